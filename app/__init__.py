@@ -1,0 +1,1 @@
+"""The process: command line, web server, HTTP API, socket feed and access."""

@@ -1,0 +1,1 @@
+"""Floortwin beside its peers, measured in one run."""

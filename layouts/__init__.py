@@ -1,0 +1,1 @@
+"""The Dash pages, each with its callbacks."""

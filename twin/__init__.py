@@ -1,0 +1,1 @@
+"""The factory itself. Metres, seconds, radians and UTC; y points up."""

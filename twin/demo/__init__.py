@@ -1,0 +1,1 @@
+"""A simulated site whose devices use the same door as real ones."""

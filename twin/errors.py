@@ -1,0 +1,8 @@
+"""The one kind of failure that a user can mend."""
+
+
+class InputError(Exception):
+    """Bad input. The message names the file or field, the place, the cause and the way out.
+
+    The command line prints it and exits with 2, the API replies 422, and pages show it as it is.
+    """

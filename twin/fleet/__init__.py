@@ -1,0 +1,1 @@
+"""Routes, missions and robots."""

@@ -1,0 +1,1 @@
+"""Drawings and maps, read into shapely geometry."""

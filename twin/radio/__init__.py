@@ -1,0 +1,1 @@
+"""Surveys, locating and tracking."""

@@ -1,0 +1,55 @@
+"""Radio measurements as the rest of the twin sees them, whatever file they came from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from twin.levels import Level
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """A row for each scan and a column for each transmitter (or fixed receiver)."""
+
+    transmitters: tuple[str, ...]
+    rssi_dbm: csr_array
+    """float32, below zero. Only what was heard is stored."""
+
+
+@dataclass(frozen=True)
+class SurveyReport:
+    """What the reader understood of a file."""
+
+    rows: int
+    scans: int
+    places: int
+    floors: int
+    transmitters: int
+    notes: tuple[str, ...]
+    """How the file was read, and what was left out and why, in words for the user."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Scans taken at known positions."""
+
+    fingerprints: Fingerprints
+    xy: NDArray[np.float64]
+    """(scans, 2), in the survey's own coordinates."""
+    level: NDArray[np.int32]
+    """(scans,), an index into `levels`."""
+    levels: tuple[Level, ...]
+    report: SurveyReport
+    device: NDArray[np.int32] | None = None
+    """(scans,), the same number for scans by the same device."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """What one tag heard, or who heard it, at one moment. It may hold a single reading."""
+
+    tag: str
+    time_s: float
+    rssi_dbm: dict[str, float]
