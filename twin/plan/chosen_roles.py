@@ -1,0 +1,30 @@
+"""The roles that the user chose, matched to the layers that a file really has."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from twin.errors import InputError
+from twin.plan.model import Plan, Role
+from twin.plan.options import PlanOptions
+
+
+def chosen_roles(layer_names: Collection[str], options: PlanOptions) -> dict[str, Role]:
+    # CAD programs ignore the case of layer names.
+    real_names = {name.casefold(): name for name in layer_names}
+    roles = {}
+    for name, role in (dict.fromkeys(options.walls, Role.WALL) | options.roles).items():
+        if name.casefold() not in real_names:
+            listed = ", ".join(f"'{real}'" for real in sorted(layer_names))
+            raise InputError(f"there is no layer '{name}'. The layers are {listed}.")
+        roles[real_names[name.casefold()]] = role
+    return roles
+
+
+def with_chosen_roles(plan: Plan, options: PlanOptions) -> Plan:
+    """For maps and pictures, whose outline does not depend on the roles."""
+    chosen = chosen_roles([layer.name for layer in plan.layers], options)
+    layers = []
+    for layer in plan.layers:
+        displaced = options.walls and layer.role is Role.WALL
+        layers.append(replace(layer, role=chosen.get(layer.name, Role.DRAWING if displaced else layer.role)))
+    return replace(plan, layers=tuple(layers))

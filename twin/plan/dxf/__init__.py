@@ -1,0 +1,1 @@
+"""DXF drawings: file -> strokes -> unit -> roles -> obstacles and footprint."""

@@ -1,0 +1,37 @@
+"""Opens a DXF file, and repairs it if need be."""
+
+import logging
+from pathlib import Path
+
+from ezdxf import recover
+from ezdxf.document import Drawing
+from ezdxf.filemanagement import readfile
+from ezdxf.lldxf.const import DXFError
+
+from twin.errors import InputError
+
+DAMAGE = (DXFError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError)
+"""ezdxf trusts its input, so damage surfaces as any of these."""
+
+# Without a handler, Python would print each of its complaints about a file.
+logging.getLogger("ezdxf").addHandler(logging.NullHandler())
+
+
+def open_document(path: Path) -> tuple[Drawing, list[str]]:
+    """The document, and notes on its repair."""
+    with path.open("rb") as file:
+        if file.read(4) == b"AC10":
+            raise InputError("this is a DWG file under another name. Use Save As with the type DXF.")
+    try:
+        return readfile(path), []
+    except Exception:  # Any failure of the strict reader is worth a try with the slow, forgiving one.
+        try:
+            document, _ = recover.readfile(path)
+        except Exception as error:
+            cause = str(error).strip().rstrip(".") or "it ends too early"
+            raise InputError(
+                f"this is no DXF file, or is beyond repair: {cause}. Export it again."
+            ) from error
+    if not len(document.modelspace()):
+        raise InputError("this is no DXF file, or it ends before its drawing begins. Export it again.")
+    return document, ["The file is damaged and was repaired. Check that no part of the plan is missing."]

@@ -1,0 +1,103 @@
+"""Turns one DXF entity into shapely geometry or a label, in the coordinates of its block."""
+
+import cmath
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+from ezdxf.entities import DXFGraphic, LWPolyline, MText, Text
+from ezdxf.math import Vec3
+from ezdxf.path import Command, Path, make_path
+from shapely.geometry.base import BaseGeometry
+
+from twin.plan.model import Label
+from twin.plan.shapes import Floats, polygons_of
+
+LINES = {"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "3DFACE"}
+FILLS = {"HATCH", "MPOLYGON", "SOLID", "TRACE"}
+CURVE_ERROR = 0.0005
+"""How far a flattened curve may stray, as a share of its size. The unit is not known yet."""
+SWING_RAD = (math.radians(25), math.radians(125))
+NO_ARC = np.full((3, 2), np.nan)
+LETTER_WIDTH = 0.8
+"""As a share of the text's height."""
+
+
+def entity_shapes(entity: DXFGraphic) -> Iterator[tuple[BaseGeometry, Floats]]:
+    """Each shape, with its arc as in `Strokes.arcs`."""
+    path = make_path(entity)
+    parts = [_points(part) for part in (path.sub_paths() if path.has_sub_paths else [path])]
+    parts = [points for points in parts if len(points) > 1 and (points != points[0]).any()]
+    if entity.dxftype() in FILLS:
+        rings = [shapely.make_valid(shapely.Polygon(points)) for points in parts if len(points) > 2]
+        # A ring inside a ring is an island.
+        filled = shapely.Polygon()
+        for ring in rings:
+            filled = filled.symmetric_difference(shapely.MultiPolygon(list(polygons_of(ring))))
+        yield from ((polygon, NO_ARC) for polygon in polygons_of(filled))
+        return
+    for points in parts:
+        line, arc = shapely.linestrings(points), _swing_arc(path)
+        if arc is NO_ARC and (width := _width(entity)):
+            yield line.buffer(width / 2, cap_style="flat", join_style="mitre"), arc
+        else:
+            yield line, arc
+
+
+def entity_label(entity: Text | MText) -> Label:
+    """Placed at about the middle of the text, whatever its alignment."""
+    if isinstance(entity, MText):
+        lines = str(entity.plain_text(fast=False)).splitlines() or [""]
+        height = entity.dxf.char_height
+        row, column = divmod(entity.dxf.attachment_point - 1, 3)
+        across = (1 - column) * LETTER_WIDTH * height * max(map(len, lines)) / 2
+        offset = Vec3(across, (row - 1) * height * len(lines) / 2)
+        middle = entity.dxf.insert + offset.rotate_deg(entity.get_rotation())
+    else:
+        lines, height = [entity.plain_text()], entity.dxf.height
+        _, anchor, far_end = entity.get_placement()
+        across = {0: 0.5, 2: -0.5}.get(entity.dxf.halign, 0) * LETTER_WIDTH * height * len(lines[0])
+        up = 0 if entity.dxf.halign == 4 else {2: 0, 3: -0.5}.get(entity.dxf.valign, 0.5) * height
+        anchor = anchor if far_end is None else anchor.lerp(far_end)
+        middle = entity.ocs().to_wcs(anchor + Vec3(across, up).rotate_deg(entity.dxf.rotation))
+    return Label(" ".join(" ".join(lines).split()), middle.x, middle.y)
+
+
+def _points(path: Path) -> Floats:
+    points = np.array([(vertex.x, vertex.y) for vertex in path.control_vertices()])
+    if not (np.abs(points) < 1e15).all():
+        raise ValueError("a coordinate is not a usable number")
+    if path.has_curves and (size := np.ptp(points, axis=0).max()) > 1e-9:
+        points = np.array([(vertex.x, vertex.y) for vertex in path.flattening(size * CURVE_ERROR, 2)])
+        if path.is_closed:
+            points[-1] = points[0]
+    return points
+
+
+def _width(entity: DXFGraphic) -> float:
+    if isinstance(entity, LWPolyline):
+        return float(entity.dxf.const_width or np.median(entity.get_points("se")))
+    return float(entity.dxf.default_start_width) if entity.dxftype() == "POLYLINE" else 0.0
+
+
+def _swing_arc(path: Path) -> Floats:
+    """The one circular arc of a short path: an arc, or a polyline that draws a leaf as well."""
+    if not path.has_curves or len(path) > 7:
+        return NO_ARC
+    commands = path.commands()
+    curves = [index for index, command in enumerate(commands) if command.type == Command.CURVE4_TO]
+    if not curves or curves[-1] - curves[0] > 1:
+        return NO_ARC
+    first, last = commands[curves[0]], commands[curves[-1]]
+    before = commands[curves[0] - 1].end if curves[0] else path.start
+    start, leaving, arriving, end = (complex(p.x, p.y) for p in (before, first[1], last[2], last[0]))  # type: ignore[misc]
+    if start in (leaving, end) or arriving == end:
+        return NO_ARC
+    # A circular arc leaves and meets its chord at half its sweep.
+    half_sweep = cmath.phase((end - start) / (leaving - start))
+    circular = abs(cmath.phase((end - arriving) / (end - start)) - half_sweep) < 0.1
+    if not circular or not SWING_RAD[0] <= 2 * abs(half_sweep) <= SWING_RAD[1]:
+        return NO_ARC
+    centre = (start + end) / 2 + 0.5j * (end - start) / math.tan(half_sweep)
+    return np.array([(point.real, point.imag) for point in (centre, start, end)])
