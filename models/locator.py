@@ -1,36 +1,48 @@
-"""The default fingerprint locator."""
+"""The default locator: shortlist places by likelihood, krige between them, blend the two, add a radius."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from scipy.sparse import csr_array
-
+from models.blend import blend
+from models.interpolation import kriging_weights, signatures_of
+from models.likelihood import shortlist
+from models.places import Places
+from models.radio_map import smooth_map
+from models.radius import RadiusRule
 from models.readings import Floats, Indices, Readings
+
+
+class Settings(NamedTuple):
+    """What a survey decides. See `smooth_map` and `blend` for their meaning."""
+
+    floor_dbm: float
+    nugget: float
+    temperature: float
+    kriging_share: float
 
 
 class Fixes(NamedTuple):
     xy: Floats
+    """(scans, 2), NaN for no fix."""
     level: Indices
+    """(scans,), -1 for no fix."""
     radius_m: Floats
+    """(scans,), holds the true position 9 times in 10. NaN for no fix."""
 
 
-@dataclass(frozen=True)
 class Locator:
-    xy: Floats
-    level: Indices
-    mean_dbm: Floats
+    """Never changes once made, so any number of threads may use it."""
+
+    def __init__(self, places: Places, settings: Settings, radius: RadiusRule) -> None:
+        self.places = places
+        self.settings = settings
+        self.radius = radius
+        self._map = smooth_map(places, settings.nugget, settings.floor_dbm)
+        self._signatures = signatures_of(places, settings.floor_dbm)
 
     def locate(self, scans: Readings) -> Fixes:
-        count = len(scans.starts) - 1
-        shape = (count, self.mean_dbm.shape[1])
-        scan = csr_array((scans.dbm + 105, scans.transmitter, scans.starts), shape=shape).toarray()
-        known = np.nan_to_num(self.mean_dbm + 105)
-        distance = (known**2).sum(axis=1) - 2 * scan @ known.T
-        near = np.argsort(distance, axis=1)[:, :4]
-        heard = np.diff(scans.starts) > 0
-        return Fixes(
-            np.where(heard[:, None], self.xy[near].mean(axis=1), np.nan),
-            np.where(heard, self.level[near[:, 0]], -1),
-            np.where(heard, 3.0, np.nan),
-        )
+        """The scans' transmitters must be columns of `places.mean_dbm`: the kernels do not check."""
+        places, settings = self.places, self.settings
+        best = shortlist(scans, self._map)
+        kriged, mismatch = kriging_weights(scans, self._signatures, best)
+        found = blend(best, kriged, places.xy, places.level, settings.temperature, settings.kriging_share)
+        return Fixes(found.xy, found.level, self.radius.radius_m(found.spread_m, mismatch, best.heard))

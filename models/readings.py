@@ -13,7 +13,7 @@ Indices = NDArray[np.int64]
 class Readings(NamedTuple):
     """Scan `i` heard `transmitter[starts[i]:starts[i + 1]]`, at the strengths in the same slice of `dbm`.
 
-    A `csr_array` holds the same, but making one takes longer than locating a scan.
+    A `csr_array` holds the same, but making one takes as long as locating a scan.
     """
 
     starts: Indices
@@ -30,5 +30,5 @@ class Readings(NamedTuple):
 
     def keep(self, wanted: NDArray[np.bool_]) -> "Readings":
         """The same scans with only the wanted readings."""
-        kept_before = np.concatenate(([0], np.cumsum(wanted)))
-        return Readings(kept_before[self.starts], self.transmitter[wanted], self.dbm[wanted])
+        kept = wanted.nonzero()[0]
+        return Readings(kept.searchsorted(self.starts), self.transmitter[kept], self.dbm[kept])

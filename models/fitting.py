@@ -1,0 +1,168 @@
+"""Choose a locator's settings, measure its error and size its radius, all on places that it has not seen.
+
+Roberts et al., Cross-validation Strategies for Data with Temporal, Spatial, Hierarchical, or Phylogenetic
+Structure (2017). Scans of one place are near copies, so a random split would promise far too much.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from models.blend import Estimates, blend
+from models.interpolation import kriging_weights, signatures_of
+from models.likelihood import Shortlist, shortlist
+from models.locator import Locator, Settings
+from models.places import Places, cell_numbers, place_size_m, summarise
+from models.radio_map import smooth_map
+from models.radius import FEW_READINGS, fit_radius
+from models.readings import Floats, Indices, Readings
+
+FEWEST_PLACES = 3
+FOLDS = 5
+BLOCK_PLACES = 4
+"""Places a step apart were measured moments apart, so squares this many places wide leave together."""
+TRIAL_SCANS = 1500
+"""Held-out scans are sampled down to this many, which keeps the cost linear in the survey's size."""
+ENOUGH_PLACES = 600
+"""No more folds are tried once this many places have been held out."""
+
+NUGGETS = (0.15, 0.5, 2.0)
+TEMPERATURES = (0.15, 0.25, 0.4, 0.6, 1.0)
+KRIGING_SHARES = (0.2, 0.45, 0.7)
+
+# A survey is one device on one day. These imitate another device, months later.
+DEVICE_OFFSET_DB = 4.0
+DRIFT_DB = 3.0
+LOST_SHARE = 0.15
+
+AS_SURVEYED, AGED, FRAGMENT = range(3)
+
+
+class TooFewPlaces(ValueError):
+    """Nothing would be left to learn from once a place is held out."""
+
+
+@dataclass(frozen=True)
+class ExpectedError:
+    """Of single scans at places that were held out of the survey."""
+
+    mean_m: float
+    median_m: float
+    p90_m: float
+    level_hit_rate: float
+    no_fix_rate: float
+
+
+class _Fold(NamedTuple):
+    known: Places
+    """The places that were not held out."""
+    known_numbers: Indices
+    scans: Readings
+    survey_row: Indices
+    condition: Indices
+
+
+class _Trial(NamedTuple):
+    """All that blending needs of the held-out scans, so that its settings can be tried cheaply."""
+
+    best: Shortlist
+    kriged: Floats
+    mismatch: Floats
+
+
+def fit_locator(
+    rssi_dbm: csr_array, xy: Floats, level: Indices, progress: Callable[[float], None] = lambda done: None
+) -> tuple[Locator, ExpectedError]:
+    """`rssi_dbm` is (scans, transmitters) and every scan heard something. Repeats exactly."""
+    place = cell_numbers(xy, level, place_size_m(xy))
+    if place.max() + 1 < FEWEST_PLACES:
+        raise TooFewPlaces(f"it has {place.max() + 1} of the {FEWEST_PLACES} places that are needed")
+    places = summarise(rssi_dbm, xy, level, place)
+    floor_dbm = float(np.percentile(rssi_dbm.data, 1))
+
+    folds = list(_hold_out(places, place, rssi_dbm))
+    row = np.concatenate([fold.survey_row for fold in folds])
+    condition = np.concatenate([fold.condition for fold in folds])
+    true_xy, true_level = xy[row], level[row]
+
+    def judge(trial: _Trial, settings: Settings) -> tuple[Estimates, Floats]:
+        found = blend(
+            trial.best, trial.kriged, places.xy, places.level, settings.temperature, settings.kriging_share
+        )
+        return found, np.hypot(*(found.xy - true_xy).T)
+
+    trials, total_error_m = {}, {}
+    for step, nugget in enumerate(NUGGETS):
+        progress(step / len(NUGGETS))
+        trials[nugget] = _try_folds(folds, nugget, floor_dbm)
+        for temperature, kriging_share in product(TEMPERATURES, KRIGING_SHARES):
+            settings = Settings(floor_dbm, nugget, temperature, kriging_share)
+            total_error_m[settings] = np.nansum(judge(trials[nugget], settings)[1][condition != FRAGMENT])
+    settings = min(total_error_m, key=total_error_m.__getitem__)
+
+    trial = trials[settings.nugget]
+    found, error_m = judge(trial, settings)
+    fixed, surveyed = found.level >= 0, condition == AS_SURVEYED
+    if not (fixed & surveyed).any():
+        raise TooFewPlaces("no two of its places hear the same transmitter")
+    radius = fit_radius(
+        error_m[fixed],
+        found.spread_m[fixed],
+        trial.mismatch[fixed],
+        trial.best.heard[fixed],
+        ordinary=np.flatnonzero(condition[fixed] != FRAGMENT),
+    )
+    expected = _expected_error(error_m[surveyed], (found.level == true_level)[surveyed])
+    return Locator(places, settings, radius), expected
+
+
+def _hold_out(places: Places, place: Indices, rssi_dbm: csr_array) -> Iterator[_Fold]:
+    random = np.random.default_rng(0)
+    block = cell_numbers(places.xy, places.level, BLOCK_PLACES * place_size_m(places.xy))
+    fold_of_place = random.permutation(block.max() + 1)[block] % FOLDS
+    folds = min(FOLDS, block.max() + 1, -(-ENOUGH_PLACES * FOLDS // len(block)))
+    for fold in range(folds):
+        rows = random.permutation(np.flatnonzero(fold_of_place[place] == fold))[: TRIAL_SCANS // folds]
+        # Every scan is tried as it was and aged; every third also as a fragment, to teach the radius.
+        survey_row = np.concatenate([rows, rows, rows[::3]])
+        condition = np.repeat([AS_SURVEYED, AGED, FRAGMENT], [len(rows), len(rows), len(rows[::3])])
+        scans = _degrade(Readings.from_matrix(rssi_dbm[survey_row]), condition, random)
+        known = np.flatnonzero(fold_of_place != fold)
+        yield _Fold(places.take(known), known, scans, survey_row, condition)
+
+
+def _degrade(scans: Readings, condition: Indices, random: np.random.Generator) -> Readings:
+    count = len(condition)
+    readings = np.diff(scans.starts)
+    scan = np.arange(count).repeat(readings)
+    fragment_size = random.uniform(1, FEW_READINGS, count)
+    change_db = random.normal(0, DEVICE_OFFSET_DB, count)[scan] + random.normal(0, DRIFT_DB, len(scan))
+    lost_share = np.choose(condition, [0.0, LOST_SHARE, 1 - fragment_size / readings])
+    aged = scans._replace(dbm=scans.dbm + change_db * (condition == AGED)[scan])
+    return aged.keep(random.random(len(scan)) >= lost_share[scan])
+
+
+def _try_folds(folds: list[_Fold], nugget: float, floor_dbm: float) -> _Trial:
+    parts = []
+    for fold in folds:
+        best = shortlist(fold.scans, smooth_map(fold.known, nugget, floor_dbm))
+        kriged, mismatch = kriging_weights(fold.scans, signatures_of(fold.known, floor_dbm), best)
+        in_whole_survey = np.where(best.place >= 0, fold.known_numbers[best.place], -1)
+        parts.append((*best._replace(place=in_whole_survey), kriged, mismatch))
+    *columns, kriged, mismatch = map(np.concatenate, zip(*parts, strict=True))
+    return _Trial(Shortlist(*columns), kriged, mismatch)
+
+
+def _expected_error(error_m: Floats, on_right_level: Floats) -> ExpectedError:
+    fixed = ~np.isnan(error_m)
+    return ExpectedError(
+        mean_m=float(error_m[fixed].mean()),
+        median_m=float(np.median(error_m[fixed])),
+        p90_m=float(np.quantile(error_m[fixed], 0.9)),
+        level_hit_rate=float(on_right_level[fixed].mean()),
+        no_fix_rate=float(1 - fixed.mean()),
+    )
