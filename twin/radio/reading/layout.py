@@ -1,0 +1,92 @@
+"""Which column plays which part, and whether the table is wide or long."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from twin.radio.reading.options import SurveyOptions
+from twin.radio.reading.vocabulary import role_of, unit_of
+from twin.tables import Column, Table
+
+
+@dataclass(frozen=True)
+class Layout:
+    table: Table
+    roles: dict[str, list[Column]]
+    """For each part, the columns with the best name for it. More than one is a doubt."""
+    others: list[Column]
+    """The columns that play no part: in a wide table, the transmitters are among these."""
+    unused: list[Column]
+    """Ignored on request, or outranked for their part."""
+
+    @property
+    def is_long(self) -> bool:
+        return "rssi" in self.roles and "receiver" in self.roles
+
+    def column(self, *roles: str) -> Column | None:
+        """The column for the first of these parts that the table has."""
+        columns = next((self.roles[role] for role in roles if role in self.roles), None)
+        if columns is None:
+            return None
+        first, *rivals = columns
+        if rival := next((other for other in rivals if (other.codes != first.codes).any()), None):
+            raise self.table.source.error(
+                f"the columns {first.name!r} and {rival.name!r} seem to mean the same, but differ. "
+                "Remove one, or name it in the option ignore."
+            )
+        return first
+
+
+def is_listed(column: Column, patterns: str | None) -> bool:
+    """Whether an option such as "ap*, heading" names the column."""
+    wanted = [pattern.strip().casefold() for pattern in patterns.split(",")] if patterns else []
+    name = column.name.casefold()
+    return any(name == pattern or fnmatchcase(name, pattern) for pattern in wanted)
+
+
+def find_layout(table: Table, options: SurveyOptions) -> Layout:
+    ranked: defaultdict[str, list[tuple[int, Column]]] = defaultdict(list)
+    others, unused = [], []
+    for column in table.columns:
+        if is_listed(column, options.ignore):
+            unused.append(column)
+        elif role := role_of(column.name):
+            ranked[role[0]].append((role[1], replace(column, unit=unit_of(column.name, column.unit))))
+        else:
+            others.append(column)
+    _move_signal_level(ranked)
+
+    roles = {}
+    for part, candidates in ranked.items():
+        best = min(rank for rank, _ in candidates)
+        roles[part] = [column for rank, column in candidates if rank == best]
+        unused += [column for rank, column in candidates if rank != best]
+    _settle_radio_ends(roles)
+    return Layout(table, roles, others, unused)
+
+
+def _move_signal_level(ranked: defaultdict[str, list[tuple[int, Column]]]) -> None:
+    """Android and iwlist call the signal strength "level", which elsewhere is the floor."""
+    for rank, column in list(ranked.get("floor", [])):
+        values, _ = column.tally()
+        if column.name.casefold() == "level" and (column.unit == "dbm" or (values < -20).any()):
+            ranked["floor"].remove((rank, column))
+            ranked["rssi"].append((rank, column))
+    if not ranked.get("floor"):
+        ranked.pop("floor", None)
+
+
+def _settle_radio_ends(roles: dict[str, list[Column]]) -> None:
+    """A MAC address or beacon is the fixed end of a reading, unless a gateway is: then it is what moves."""
+    transmitter = roles.pop("transmitter", None)
+    if transmitter is None:
+        return
+    if "rssi" in roles and "receiver" not in roles:
+        roles["receiver"] = transmitter
+        return
+    fixed_name = roles["receiver"][0].name.casefold() if "receiver" in roles else ""
+    describes_fixed_end = "ssid" in transmitter[0].name.casefold() or fixed_name.startswith(("ap", "bssid"))
+    if describes_fixed_end or "tag" in roles or "device" in roles:
+        roles["alias"] = transmitter
+    else:
+        roles["tag"] = transmitter

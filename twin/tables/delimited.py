@@ -1,0 +1,86 @@
+"""Rows of a text file, whichever separator it uses."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO
+
+from twin.tables import limits
+from twin.tables.header import ROWS_SEARCHED, Header, find_header
+from twin.tables.rows import NO_HEADER, RawRows, Source
+from twin.tables.settings import Settings
+
+UNDECODABLE = "\ufffd"
+"""Stands for bytes outside the encoding. They matter only in a cell that is used."""
+ENCODING_ADVICE = "Save it as CSV UTF-8, or set the option encoding (such as cp1252 or utf-16)."
+
+
+def delimited_rows(stream: IO[bytes], source: Source, settings: Settings) -> RawRows:
+    try:
+        text = io.TextIOWrapper(stream, settings.encoding or "utf-8-sig", errors="replace")
+    except (LookupError, ValueError):
+        raise source.error(f"the option encoding names no known encoding: {settings.encoding!r}.") from None
+    lines = _bounded_lines(text, source)
+    head = list(islice(lines, ROWS_SEARCHED))
+    _require_text("".join(head), source)
+    try:
+        separator, header = _separator_and_header(head, source, settings)
+    except csv.Error:
+        raise source.error("it is not a table: a cell is longer than any name or number.") from None
+    body = chain(head[header.rows_used :], lines)
+    return RawRows(source, header, _numbered_rows(body, separator, header.rows_used, source), separator)
+
+
+def _bounded_lines(text: IO[str], source: Source) -> Iterator[str]:
+    size = 0
+    while line := text.readline(limits.MAX_LINE_CHARACTERS):
+        size += len(line)
+        if len(line) == limits.MAX_LINE_CHARACTERS:
+            raise source.error(limits.too_large("characters in one line", limits.MAX_LINE_CHARACTERS))
+        if size > limits.MAX_UNPACKED_BYTES:
+            raise source.error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
+        yield line
+
+
+def _require_text(head: str, source: Source) -> None:
+    if not head.strip():
+        raise source.error("the file is empty.")
+    if head.count("\0") + head.count(UNDECODABLE) > len(head) / 5:
+        raise source.error(f"it is neither a workbook nor text in the expected encoding. {ENCODING_ADVICE}")
+    if head.lstrip().startswith(("{", "[{", "[\n", "<")):
+        raise source.error("it looks like JSON, XML or a web page, not a table. Save it as CSV or xlsx.")
+
+
+def _separator_and_header(head: list[str], source: Source, settings: Settings) -> tuple[str, Header]:
+    """The separator that gives the most convincing header."""
+    found = []
+    for separator in ",;\t| ":
+        if separator != "," and not any(separator in line for line in head):
+            continue
+        # Titles are full of spaces, so these separate only where nothing else does.
+        if separator == " " and any(len(header.headings) > 1 for _, header in found):
+            continue
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in head]
+        if max(map(len, rows)) > limits.MAX_COLUMNS:
+            raise source.error(limits.too_large("columns", limits.MAX_COLUMNS))
+        if header := find_header(rows, settings.familiarity):
+            found.append((separator, header))
+    if not found:
+        raise source.error(NO_HEADER)
+    # Split wrongly, a row of numbers is one long word, which must not pass for a header.
+    separator, header = max(found, key=lambda pair: (len(pair[1].headings) > 1, pair[1].score))
+    return separator, header
+
+
+def _numbered_rows(
+    lines: Iterable[str], separator: str, lines_before: int, source: Source
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = lines_before + 1
+    try:
+        for row in reader:
+            yield line, row
+            line = lines_before + reader.line_num + 1
+    except csv.Error:
+        raise source.error('a quotation mark (") does not close at the end of its cell.', line) from None

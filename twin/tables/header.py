@@ -1,0 +1,120 @@
+"""Finding the row of column names among titles, export details, group names and units."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+ROWS_SEARCHED = 60
+
+_UNIT_SPELLINGS = {
+    "m": "meter meters metre metres",
+    "cm": "centimeters centimetres",
+    "mm": "millimeters millimetres",
+    "km": "",
+    "in": "inch inches",
+    "ft": "foot feet",
+    "px": "pixel pixels",
+    "deg": "° degree degrees",
+    "rad": "",
+    "s": "sec secs seconds",
+    "ms": "millis milliseconds",
+    "us": "μs",
+    "ns": "",
+    "min": "minutes",
+    "h": "hours",
+    "utc": "",
+    "db": "",
+    "dbm": "-dbm",
+    "%": "percent",
+}
+UNITS = {spelling: unit for unit, others in _UNIT_SPELLINGS.items() for spelling in (unit, *others.split())}
+
+_WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]\s*(?:in )?([^()\[\]]+?)\s*[)\]]|(.*\S)\s*(?:/| in )\s*(\S+)")
+_STARTS_AS_NUMBER = re.compile(r"[-−+(]?[.,]?\d[\d.,:/\- ]*(?:[eET][-+]?\d.*)?\)?")
+_UNIT_CELL = re.compile(r"-|[(\[].*[)\]]")
+
+
+class Heading(NamedTuple):
+    name: str
+    unit: str = ""
+    """A value of `UNITS`, or empty."""
+
+
+class Header(NamedTuple):
+    score: int
+    rows_used: int
+    """How many rows precede the data."""
+    cells: list[str]
+    """The row as it was written, to know it when it is repeated."""
+    headings: list[Heading]
+
+
+def parse_heading(cell: str) -> Heading:
+    """Split "x (m)", "RSSI [dBm]" or "y / ft". Other brackets, as in "AP1 (5 GHz)", stay in the name."""
+    text = unicodedata.normalize("NFC", cell).strip().lstrip("\ufeff")
+    if len(text) < 200 and (match := _WITH_UNIT.fullmatch(text)):
+        name, unit = (group for group in match.groups() if group)
+        if unit.casefold() in UNITS:
+            return Heading(name, UNITS[unit.casefold()])
+    return Heading(text)
+
+
+def find_header(rows: Sequence[list[str]], familiarity: Callable[[Sequence[Heading]], int]) -> Header | None:
+    """The first of the rows that names the most columns, or None if all are empty or numbers."""
+    widest = max(map(len, rows), default=0)
+    scores = [_score(row, widest, familiarity) for row in rows]
+    if not any(scores):
+        return None
+    at = scores.index(max(scores))
+    cells, rows_used = rows[at], at + 1
+    names = [re.sub(r"^\s*[#%]\s*(?=\w)", "", cells[0]), *cells[1:]]  # as NumPy and MATLAB write it
+    if at > 0 and _interlock(rows[at - 1], names):
+        names = _overlay(rows[at - 1], names)
+    elif rows_used < len(rows) and _interlock(names, rows[rows_used]) and not _are_units(rows[rows_used]):
+        names = _overlay(names, rows[rows_used])
+        rows_used += 1
+    headings = [parse_heading(name) for name in names]
+    if rows_used < len(rows) and _are_units(rows[rows_used]):
+        units = [UNITS.get(cell.strip(" ()[]").casefold(), "") for cell in rows[rows_used]]
+        units += [""] * len(headings)
+        headings = [
+            Heading(name, unit or below) for (name, unit), below in zip(headings, units, strict=False)
+        ]
+        rows_used += 1
+    return Header(scores[at], rows_used, cells, headings)
+
+
+def _score(row: list[str], widest: int, familiarity: Callable[[Sequence[Heading]], int]) -> int:
+    words = _words(row)
+    if not words:
+        return 0
+    score = len(words) + 2 * familiarity([parse_heading(word) for word in words])
+    # "Date,2026-01-31" has a familiar word too, but does not span the table.
+    return 2 * score if 2 * len(row) > widest else score
+
+
+def _words(row: list[str]) -> set[str]:
+    return {text for cell in set(row) if (text := cell.strip()) and not _STARTS_AS_NUMBER.fullmatch(text)}
+
+
+def _interlock(upper: list[str], lower: list[str]) -> bool:
+    """Whether two rows are one header, as when "x" spans both and "RSSI" spans "A", "B" and "C"."""
+    pairs = [(a.strip(), b.strip()) for a, b in zip(upper, lower, strict=False)]
+    return (
+        sum(bool(a and not b) for a, b in pairs) >= 2
+        and any(b and not a for a, b in pairs)
+        and all(_words([cell]) for pair in pairs for cell in pair if cell)
+    )
+
+
+def _overlay(upper: list[str], lower: list[str]) -> list[str]:
+    return [below.strip() or above for above, below in zip_longest(upper, lower, fillvalue="")]
+
+
+def _are_units(row: list[str]) -> bool:
+    filled = [text for cell in row if (text := cell.strip())]
+    units = [text for text in filled if text.casefold() in UNITS or _UNIT_CELL.fullmatch(text)]
+    has_numbers = any(_STARTS_AS_NUMBER.fullmatch(text) for text in filled)
+    return not has_numbers and 2 * len(units) > len(filled)

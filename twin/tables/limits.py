@@ -1,0 +1,13 @@
+"""How much one file may hold. Past these it is refused before it can exhaust the machine."""
+
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_LINE_CHARACTERS = 2_000_000
+MAX_COLUMNS = 20_000
+MAX_ROWS = 20_000_000
+MAX_CELLS = 500_000_000
+MAX_SHEET_CELLS = 30_000_000
+"""Lower than for text, as a whole sheet is held in memory, empty cells included."""
+
+
+def too_large(what: str, limit: int) -> str:
+    return f"it has more than {limit:,} {what}, which is the limit. Split the file or thin it out."

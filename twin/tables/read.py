@@ -1,0 +1,120 @@
+"""From a file to a table, leaving out the rows that are not data."""
+
+import gzip
+import zipfile
+import zlib
+from io import BufferedReader
+from pathlib import Path
+from typing import IO, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from python_calamine import CalamineError
+
+from twin.tables import limits
+from twin.tables.cells import Cells, pack_cells
+from twin.tables.delimited import delimited_rows
+from twin.tables.numbers import Kind, Numbers, parse_numbers
+from twin.tables.rows import RawRows, Source
+from twin.tables.settings import Settings
+from twin.tables.table import Column, Spellings, Table
+from twin.tables.workbook import workbook_rows
+
+_GZIP = b"\x1f\x8b"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SUMMARY = r"(?i)^(?:(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|stdev):?$"
+_COMMENT = r"^(?:# |```)"
+
+
+def read_table(path: Path, settings: Settings) -> Table:
+    """Read CSV, gzipped CSV or a workbook, told apart by content, as an upload may have any name."""
+    source = Source(path.name)
+    try:
+        with path.open("rb") as stream:
+            raw = _raw_rows(stream, source, settings)
+            cells = pack_cells(raw)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise source.error("the compressed file is damaged or cut short. Copy it again.") from None
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
+        raise source.error(
+            "it cannot be opened as a workbook: it is damaged, locked or another kind of archive. "
+            "Unpack it, or save it again as xlsx or CSV."
+        ) from None
+    except UnicodeError as error:
+        raise source.error(f"it is not in the encoding that the option names: {error}.") from None
+    except OSError as error:
+        raise Source(str(path)).error(f"it cannot be read: {error.strerror or error}.") from None
+    return _tidy_table(raw, cells, settings)
+
+
+def _raw_rows(stream: BufferedReader, source: Source, settings: Settings) -> RawRows:
+    start = stream.peek(4)
+    if Path(stream.name).stat().st_size > limits.MAX_UNPACKED_BYTES:
+        raise source.error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
+    if start.startswith(_WORKBOOKS):
+        return workbook_rows(stream, source, settings)
+    if start.startswith(_GZIP):
+        return delimited_rows(cast("IO[bytes]", gzip.GzipFile(fileobj=stream)), source, settings)
+    return delimited_rows(stream, source, settings)
+
+
+def _tidy_table(raw: RawRows, cells: Cells, settings: Settings) -> Table:
+    width = len(cells.codes)
+    is_blank = (cells.spellings == "").to_numpy()
+    first = _first_filled(cells, is_blank)
+    empty = is_blank[first]
+    is_remark = cells.spellings.str.contains(_COMMENT).to_numpy()[first]
+    is_remark |= _footer(cells, first, empty | is_remark)
+    keep = ~(empty | is_remark)
+
+    notes = list(raw.notes)
+    if is_remark.any():
+        notes.append(f"Left out {raw.source.mention(cells.lines[is_remark].tolist())}: totals or remarks.")
+    named_width = max(at + 1 for at, heading in enumerate(raw.header.headings) if heading.name)
+    if (short := keep & (cells.written < named_width)).any():
+        where = raw.source.mention(cells.lines[short].tolist())
+        notes.append(f"Fewer cells than the header on {where}: the last columns were taken as empty.")
+
+    numbers = parse_numbers(cells.spellings, settings.cell_units)
+    spellings = Spellings(cells.spellings, numbers, settings.decimal, _likely_decimal(numbers, raw.separator))
+    lines, whole = cells.lines[keep], keep.all()
+    columns = tuple(
+        Column(name, unit, raw.source, lines, codes if whole else codes[keep], spellings)
+        for (name, unit), codes in zip(raw.header.headings, cells.codes, strict=True)
+        if name or not is_blank[codes].all()
+    )
+    return Table(
+        raw.source, columns, lines, cells.lines[empty & (cells.written >= max(width, 2))], tuple(notes)
+    )
+
+
+def _first_filled(cells: Cells, is_blank: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The code of each row's first cell that is not blank, or of a blank one if it has none."""
+    first = cells.codes[0].astype(np.intp)
+    pending = np.flatnonzero(is_blank[first])
+    for codes in cells.codes[1:]:
+        first[pending] = codes[pending]
+        pending = pending[is_blank[first[pending]]]
+    return first
+
+
+def _footer(cells: Cells, first: NDArray[np.intp], skipped: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The totals, and the lines of prose, that follow the last row of data."""
+    footer = np.zeros(len(first), bool)
+    last_rows = np.flatnonzero(~skipped)[-20:]
+    texts = cells.spellings.gather(first[last_rows])
+    is_prose = texts.str.contains(r"\p{L}{3}").to_numpy() & (cells.written[last_rows] == 1)
+    is_footer = texts.str.contains(_SUMMARY).to_numpy() | (is_prose & (len(cells.codes) > 1))
+    # Where most rows start with "Max", that is somebody's name.
+    if is_footer.any() and texts.filter(is_footer).is_unique().all():
+        footer[last_rows] = np.logical_and.accumulate(is_footer[::-1])[::-1]
+    return footer
+
+
+def _likely_decimal(numbers: Numbers, separator: str) -> str | None:
+    has_points, has_commas = ((numbers.kind == kind).any() for kind in (Kind.POINT, Kind.COMMA))
+    if has_points != has_commas:
+        return "point" if has_points else "comma"
+    # Spreadsheets separate by semicolons where the comma is taken for decimals.
+    is_continental = separator == ";" and not has_points and (numbers.kind == Kind.EITHER_COMMA).any()
+    return "comma" if is_continental else None

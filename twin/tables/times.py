@@ -1,0 +1,145 @@
+"""Moments as people and loggers write them, as seconds since 1970 in UTC."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from twin.tables.table import Column
+
+DateOrder = Literal["dmy", "mdy", "either"]
+"""With "either", dates that can be read both ways are not refused."""
+
+DAY_S = 86_400
+_SECONDS_IN = {"h": 3600.0, "min": 60.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_SPREADSHEET_1970, _SPREADSHEET_2000, _SPREADSHEET_2100 = 25_569, 36_526, 73_051
+"""Spreadsheets count days, and these are their numbers for 1 January."""
+_MONTHS = {name: at + 1 for at, name in enumerate(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])}
+
+_CLOCK = (
+    r"^(?<date>.*?)[t_, ]*(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d))?(?:[.,:](?<fraction>\d+))?"
+    r" ?(?:(?<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)? ?(?:(?<sign>[-+])(?<zone_h>\d\d?):?(?<zone_min>\d\d)?)?"
+    r"(?: utc)?(?: (?<year>\d{4}))?$"
+)
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? *"
+_DATE = r"^(?<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?<b>\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?<c>\d{1,4})$"
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ -]?(\d\d)[-.]?(\d\d)[-.]?(\d\d)"
+_DASHED_CLOCK = r"^(\d{4}-\d\d-\d\d)[t_ -](\d\d)[-.](\d\d)[-.](\d\d)"
+
+
+def epoch_seconds(
+    time: Column, date: Column | None = None, date_order: DateOrder | None = None
+) -> NDArray[np.float64]:
+    """NaN where a cell is missing. A time with no zone is UTC, and one with no date falls on `date`."""
+    seconds = _column_seconds(time, date_order)
+    if not (np.nan_to_num(seconds) <= DAY_S).all():
+        return seconds
+    if date is not None:
+        return seconds + np.floor(_column_seconds(date, date_order) / DAY_S) * DAY_S
+    if time.text_cells():  # a bare clock that jumps back by most of a day has passed midnight
+        return seconds + DAY_S * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -0.75 * DAY_S)
+    return seconds
+
+
+def _column_seconds(column: Column, date_order: DateOrder | None) -> NDArray[np.float64]:
+    missing = column.is_missing()
+    texts, index = column.texts()
+    if 2 * column.text_cells() <= (~missing).sum() and not texts.str.contains(r"^20\d{12}$").all():
+        seconds = _counted_seconds(column)
+    else:
+        seconds = _written_seconds(column, texts, index, date_order)
+    if (unread := ~(np.abs(seconds) < 1e10) & ~missing).any():
+        raise column.error(int(unread.argmax()), "is not a time. Write it as 2026-01-31 14:05:09, in UTC.")
+    return seconds
+
+
+def _counted_seconds(column: Column) -> NDArray[np.float64]:
+    """Seconds, or the finer unit or the spreadsheet days that the size of the numbers shows."""
+    counts = column.numbers()
+    known = counts[~np.isnan(counts)]
+    if column.unit in _SECONDS_IN or not known.size:
+        return counts * _SECONDS_IN.get(column.unit, 1.0)
+    if known.min() > _SPREADSHEET_2000 and known.max() < _SPREADSHEET_2100:
+        # A count of seconds could be this size too, but is not written to more than six decimals.
+        if "date" in column.name.casefold() or (np.abs(known - known.round(6)) > 1e-9).any():
+            return ((counts - _SPREADSHEET_1970) * DAY_S).round(3)
+    if "date" in column.name.casefold() and known.min() > 1970_00_00 and known.max() < 2100_00_00:
+        return _midnights(pl.DataFrame({"y": counts // 10_000, "m": counts // 100 % 100, "d": counts % 100}))
+    per_second = np.select([counts > 1e17, counts > 1e14, counts > 1e11], [1e9, 1e6, 1e3], 1.0)
+    return counts / per_second
+
+
+def _written_seconds(
+    column: Column, texts: pl.Series, index: NDArray[np.int32], date_order: DateOrder | None
+) -> NDArray[np.float64]:
+    texts = texts.str.to_lowercase().str.replace_all(r"\s+", " ")
+    for pattern, spelt_out in ((_COMPACT, "$1-$2-$3 $4:$5:$6"), (_DASHED_CLOCK, "$1 $2:$3:$4")):
+        texts = texts.str.replace(pattern, spelt_out)
+    clock = texts.str.extract_groups(_CLOCK).struct.unnest().with_columns(text=texts)
+    dates = clock.select(
+        pl.concat_str(pl.coalesce("date", "text"), "year", separator=" ", ignore_nulls=True)
+    ).to_series()
+    distinct = dates.unique().sort()
+    which = dates.rank("dense").to_numpy() - 1
+    day_first, month_first = (_date_seconds(distinct, order)[which] for order in ("dmy", "mdy"))
+    if date_order in (None, "either"):
+        failures = np.isnan(day_first).sum(), np.isnan(month_first).sum()
+        differ = np.abs(day_first - month_first) > 0
+        if date_order is None and failures[0] == failures[1] and differ.any():
+            raise column.error(
+                int(differ[index].argmax()),
+                "may have the day or the month first. Set the option date_order to dmy or mdy.",
+            )
+        date_order = "dmy" if failures[0] <= failures[1] else "mdy"
+    midnight = day_first if date_order == "dmy" else month_first
+    seconds: NDArray[np.float64] = (midnight + _clock_seconds(clock))[index]
+    return np.where(column.is_missing(), np.nan, seconds)
+
+
+def _date_seconds(dates: pl.Series, order: str) -> NDArray[np.float64]:
+    """Midnight of each date: 0 for an empty one, NaN for an impossible one."""
+    parts = dates.str.replace(_WEEKDAY, "").str.extract_groups(_DATE).struct.unnest()
+    a, b, c = (
+        pl.coalesce(
+            pl.col(part).cast(pl.Int32, strict=False),
+            pl.col(part).str.head(3).replace_strict(_MONTHS, default=None, return_dtype=pl.Int32),
+        )
+        for part in "abc"
+    )
+    year_first = pl.col("a").str.contains(r"^\d{4}$")
+    # Dates with dots, as in 01.02.2026, have the day first wherever they are written.
+    open_order = pl.col("b").str.contains(r"^\d") & ~pl.lit(dates.str.contains(".", literal=True))
+    month_first = pl.col("a").str.contains("^[a-z]") | (open_order & pl.lit(order == "mdy"))
+    fields = parts.select(
+        y=pl.when(year_first).then(a).when(c < 100).then(c + 2000).otherwise(c),
+        m=pl.when(month_first & ~year_first).then(a).otherwise(b),
+        d=pl.when(year_first).then(c).when(month_first).then(b).otherwise(a),
+    )
+    return np.where((dates == "").to_numpy(), 0.0, _midnights(fields))
+
+
+def _midnights(fields: pl.DataFrame) -> NDArray[np.float64]:
+    iso = pl.concat_str(pl.col("y", "m", "d").cast(pl.Int32, strict=False), separator="-")
+    days = fields.select(iso.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)).to_series()
+    return days.to_numpy() * DAY_S
+
+
+def _clock_seconds(clock: pl.DataFrame) -> NDArray[np.float64]:
+    hour, minute, second, zone_h, zone_min = (
+        pl.col(part).cast(pl.Float64, strict=False).fill_null(0)
+        for part in ("hour", "minute", "second", "zone_h", "zone_min")
+    )
+    fraction = ("0." + pl.col("fraction")).cast(pl.Float64, strict=False).fill_null(0)
+    hour_of_day = (
+        pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
+    )
+    zone_s = (zone_h * 3600 + zone_min * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    seconds = (
+        # Excel saves a time with decimals as 15:49.3, which is minutes and seconds.
+        pl.when(pl.col("second").is_null() & pl.col("fraction").is_not_null())
+        .then(hour * 60 + minute + fraction)
+        .when((hour <= 24) & (minute < 60) & (second <= 60))
+        .then(hour_of_day * 3600 + minute * 60 + second + fraction - zone_s)
+    )
+    return clock.select(seconds).to_series().to_numpy()
