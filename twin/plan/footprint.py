@@ -25,29 +25,32 @@ COLUMN_M = (0.08, 1.6)
 
 def building_footprint(walls: Shapes, *, with_porches: bool = False) -> BaseGeometry:
     """`with_porches` takes in columns that stand just outside the walls."""
-    shell = enclosure(walls)
-    rooms = _rooms(shell)
+    if not len(walls):
+        return shapely.Polygon()
+    rooms = enclosed_rooms(walls)
     if not len(rooms) or not _holds_most(rooms, walls):
         return _hull_without_strays(walls)
     footprint = shapely.union_all(_buildings(rooms))
     footprint = _with_piers(footprint, walls)
     if with_porches:
         footprint = _with_porches(footprint, walls)
-    return without_holes(footprint).simplify(HAIR_M / 10)
+    footprint = without_holes(footprint).simplify(HAIR_M / 10)
+    shapely.prepare(footprint)
+    return footprint
 
 
-def enclosure(walls: Shapes) -> BaseGeometry:
-    """The walls, thin ones too, and all the floor that they enclose."""
+def enclosed_rooms(walls: Shapes) -> Shapes:
+    """A polygon for each building or booth that stands apart, with its walls."""
     ends, _ = segments(shapely.simplify(walls, 0.005))
     lines = shapely.linestrings(ends)
     drawn = without_holes(shapely.union_all(shapely.buffer(lines, HAIR_M, cap_style="square")))
-    # Doorways in a wall that is not there yet must not round off the yards beside it.
     shell = without_holes(drawn.union(_closed(drawn, DOORWAY_M)))
     for gap_m in WIDE_GAPS_M:
         shell = _with_indoor_pockets(shell, _closed(shell, gap_m))
-    return _with_indoor_pockets(shell, shell.convex_hull)
+    return _rooms(_with_indoor_pockets(shell, shell.convex_hull))
 
 
+@np.errstate(divide="ignore", invalid="ignore")  # GEOS meets, and copes with, mitres of parallel edges.
 def _grown(geometry: BaseGeometry, distance_m: float) -> BaseGeometry:
     """Mitred, so that growing and shrinking give corners back as they were."""
     if distance_m < 0:

@@ -54,3 +54,41 @@ def share_along(line: BaseGeometry, others: shapely.STRtree, reach: float) -> fl
     probes = shapely.line_interpolate_point(line, np.linspace(0, 1, 100, endpoint=False), normalized=True)
     near, _ = others.query(probes, "dwithin", distance=reach)
     return len(np.unique(near)) / len(probes)
+
+
+def touch_any(shapes: Shapes, others: Shapes, reach: float) -> Mask:
+    near, _ = shapely.STRtree(others).query(shapes, "dwithin", distance=reach)
+    return np.isin(np.arange(len(shapes)), near)
+
+
+def bounded_areas(shapes: Shapes) -> Shapes:
+    """The area inside each closed line or fill, and an empty polygon for each open line."""
+    areas = np.full(len(shapes), shapely.Polygon(), dtype=object)
+    filled = shapely.area(shapes) > 0
+    closed = shapely.is_closed(shapes) & (shapely.get_num_points(shapes) > 3)
+    points, ring = shapely.get_coordinates(shapes[closed], return_index=True)
+    if closed.any():
+        inside = shapely.polygons(shapely.linearrings(points, indices=ring))
+        areas[closed] = shapely.make_valid(inside, method="structure", keep_collapsed=False)
+    areas[filled] = shapes[filled]
+    return areas
+
+
+def gaps_to_parallels(shapes: Shapes) -> tuple[Floats, Floats]:
+    """For the longest straight pieces: the gap to the nearest parallel one, or infinity, and their length."""
+    ends, _ = segments(shapes)
+    points = ends @ np.array([1, 1j])
+    start, end = points[np.argsort(-np.abs(points[:, 1] - points[:, 0]))[:2000]].T
+    lengths = np.abs(end - start)[:200]
+    # Every piece as seen from the middle of each long one, with that one along the real axis.
+    middle, heading = (start + end)[:200, None] / 2, (end - start)[:200, None] / lengths[:, None]
+    first, last = (start - middle) / heading, (end - middle) / heading
+    abreast = (first.real * last.real < 0) & (np.abs((last - first).imag) < 0.01 * np.abs(last - first))
+    gaps = np.abs((first + last).imag / 2)
+    return gaps.min(axis=1, initial=np.inf, where=abreast & (gaps > 1e-4 * lengths[:, None])), lengths
+
+
+def double_line_share(shapes: Shapes) -> float:
+    """How much of the length, in metres, has a parallel at the distance of a wall's other face."""
+    gaps_m, lengths_m = gaps_to_parallels(shapes)
+    return float(lengths_m[gaps_m <= 0.6].sum() / max(lengths_m.sum(), 1e-9))

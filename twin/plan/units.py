@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from statistics import median
 
-from twin.plan.options import Unit
-
-METRES_PER_UNIT: dict[Unit, float] = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
-UNIT_WORDS: dict[Unit, str] = {
+METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048, "dm": 0.1, "yd": 0.9144}
+UNIT_WORDS = {
     "m": "metres",
     "cm": "centimetres",
     "mm": "millimetres",
     "in": "inches",
     "ft": "feet",
+    "dm": "decimetres",
+    "yd": "yards",
 }
-SHARE_OF_DRAWINGS: dict[Unit, float] = {"m": 0.33, "cm": 0.13, "mm": 0.33, "in": 0.15, "ft": 0.06}
+SHARE_OF_DRAWINGS = {"m": 0.33, "cm": 0.13, "mm": 0.33, "in": 0.15, "ft": 0.06}
 """A rough prior that only settles ties."""
 SHORTEST_BUILDING_M = 2.5
 LONGEST_BUILDING_M = 1500.0
@@ -25,7 +26,7 @@ class Yardsticks:
     """Lengths in drawing units of things whose real size is roughly known."""
 
     building: float
-    door: float | None
+    doors: tuple[float, ...]
     wall_thickness: float | None
 
 
@@ -33,13 +34,14 @@ def is_possible_building(width_m: float, height_m: float) -> bool:
     return SHORTEST_BUILDING_M <= max(width_m, height_m) <= LONGEST_BUILDING_M
 
 
-def unit_chances(yardsticks: Yardsticks) -> dict[Unit, float]:
+def unit_chances(yardsticks: Yardsticks) -> dict[str, float]:
     """The probability of each unit, likeliest first."""
     weights = {}
-    for unit, metres in METRES_PER_UNIT.items():
-        weight = SHARE_OF_DRAWINGS[unit] * _fit(yardsticks.building * metres, 35, spread=3, floor=1e-9)
-        if yardsticks.door:
-            weight *= _fit(yardsticks.door * metres, 0.9, spread=1.35, floor=1e-3)
+    for unit, share in SHARE_OF_DRAWINGS.items():
+        metres = METRES_PER_UNIT[unit]
+        weight = share * _fit(yardsticks.building * metres, 35, spread=3, floor=1e-9)
+        if yardsticks.doors:
+            weight *= _fit(median(yardsticks.doors) * metres, 0.9, spread=1.35, floor=1e-3)
         if yardsticks.wall_thickness:
             weight *= _fit(yardsticks.wall_thickness * metres, 0.18, spread=1.7, floor=0.03)
         weights[unit] = weight

@@ -219,7 +219,9 @@ def _expand(block: Block, placements: Floats, inherited_layer: str, inherited_hi
     copies = len(placements)
     shapes = np.array(block.shapes, dtype=object)
     layers = np.array([inherited_layer if layer == "0" else layer for layer in block.layers], dtype=str)
-    hints = np.array([hint or inherited_hint for hint in block.hints], dtype=np.int8)
+    hints = np.array(block.hints, dtype=np.int8)
+    # A block's name speaks only for what has no layer of its own: "MACHINE HALL" may hold the walls.
+    hints[(hints == Hint.NONE) & (layers == inherited_layer)] = inherited_hint
     strokes = Strokes(
         shapely.set_coordinates(np.tile(shapes, copies), placed(shapely.get_coordinates(shapes))),
         np.tile(layers, copies),

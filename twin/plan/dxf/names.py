@@ -32,15 +32,17 @@ OFF_THE_FLOOR = _words("""
     soffitto tetto кровл* фундамент*
 """)
 DOOR = _words("""
-    *door doorway opening opng gate swing tur *tuer *turen innentur aussentur tor rolltor *offnung porte
+    door doorway rollerdoor overheaddoor firedoor opening opng gate swing tur *tuer *turen innentur aussentur tor rolltor *offnung porte
     portail ouverture puerta porta porton *deur dorr* drzwi dver* двер* ворота проем* *门* *扉* *ドア*
 """)
 WALL = _words("""
-    *wall partition prtn column col pillar pier window glaz* glass fence* fencing railing guardrail barrier
-    facade *wand *waende *mauer* *stutze *stuetze saule *fenster zaun mur cloison poteau fenetre muro muri
-    pared parete pareti parede tabique pilar columna coluna pilastr* colonn* ventana janela finestr* muur
-    *kolom* *vagg* *vegg* scian* slup* okna stena steny duvar*
-    стен* перегород* колонн* окн* *墙* *柱* *窗* *壁* *벽*
+    *wall *wand *waende *mauer* mur muro muri pared parete pareti parede *muur muren *vagg* *vegg* scian*
+    stena steny duvar* стен* *墙* *壁* *벽*
+""")
+WALL_LIKE = _words("""
+    partition prtn column col pillar pier window glaz* glass fence* fencing railing guardrail barrier facade
+    *stutze *stuetze saule *fenster *zaun cloison poteau poteaux fenetre tabique pilar columna coluna pilastr*
+    colonn* ventana janela finestr* *kolom* slup* okna перегород* колонн* окн* *柱* *窗*
 """)
 EQUIPMENT = _words("""
     equip* eqpm eqp eq machin* mach furn* rack* shelf shelv* conveyor* *bench desk table chair cabinet case
@@ -52,9 +54,11 @@ EQUIPMENT = _words("""
 """)
 AREA_OR_MARKING = _words("""
     *room space area zone office path route lane aisle walkway marking flow footprint frame flor hatch* patt
-    fill site parking landscape tree *raum raume *flache buro *weg rahmen schraffur piece bureau cadre
+    fill entrance entry exit site parking landscape tree *raum raume *flache buro *weg rahmen schraffur piece bureau cadre
     hachure sala zona oficina marco locale locali ruimte kader помещен* зон* *房间*
 """)
+SHEET_BLOCK = _words("title* ttlb tblk north* scalebar logo legend schriftfeld plankopf cartouche cajetin")
+ARROWHEAD_BLOCK = re.compile(r"_(ARCHTICK|OBLIQUE|CLOSED|OPEN|DOT|SMALL|ORIGIN)", re.IGNORECASE)
 EXTERNAL_REFERENCE = re.compile(r"^.*(?:\$\d+\$|\|)")
 WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
 
@@ -64,6 +68,7 @@ ROLES = (
     (OFF_THE_FLOOR, Role.DRAWING),
     (DOOR, Role.DOOR),
     (WALL, Role.WALL),
+    (WALL_LIKE, Role.WALL),
     (_words("zone area marking path route"), Role.DRAWING),
     (EQUIPMENT, Role.EQUIPMENT),
     (AREA_OR_MARKING, Role.DRAWING),
@@ -75,10 +80,17 @@ def role_from_layer_name(name: str) -> Role | None:
     return next((role for pattern, role in ROLES if pattern.search(words)), None)
 
 
+def names_a_wall(name: str) -> bool:
+    """Columns, windows and fences block like walls, but do not say where the building ends."""
+    return WALL.search(_plain_words(name)) is not None
+
+
 @cache
 def hint_from_block_name(name: str) -> Hint:
     words = _plain_words(name)
-    if ANNOTATION.search(words):
+    if ARROWHEAD_BLOCK.match(name):
+        return Hint.ARROWHEAD
+    if SHEET_BLOCK.search(words) or name.upper().startswith("*D"):
         return Hint.ANNOTATION
     if EQUIPMENT.search(words):
         return Hint.EQUIPMENT

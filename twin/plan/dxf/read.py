@@ -1,35 +1,92 @@
-"""Reads a DXF drawing as a plan."""
+"""Reads a DXF drawing as a plan, in a unit that makes a possible building of it."""
 
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
-import shapely
-
-from twin.plan.chosen_roles import chosen_roles
+from twin.errors import InputError
 from twin.plan.dxf.blocks import sketch_of
 from twin.plan.dxf.document import open_document
-from twin.plan.dxf.names import role_from_layer_name
-from twin.plan.footprint import building_footprint
-from twin.plan.model import Layer, Plan, Role
-from twin.plan.options import PlanOptions, Unit
-from twin.plan.units import METRES_PER_UNIT
+from twin.plan.dxf.layout import Layout
+from twin.plan.dxf.yardsticks import measure
+from twin.plan.model import Plan
+from twin.plan.options import PlanOptions
+from twin.plan.units import (
+    METRES_PER_UNIT,
+    POSSIBLE_SIZES,
+    UNIT_WORDS,
+    Yardsticks,
+    is_possible_building,
+    unit_chances,
+)
 
-HEADER_UNITS: dict[int, Unit] = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m"}
+HEADER_UNITS = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m", 10: "yd", 14: "dm", 21: "ft", 22: "in"}
+"""By $INSUNITS. 21 and 22 are the US survey units, two millionths longer."""
+USUAL_DOOR_M = (0.4, 2.2)
+POSSIBLE_DOOR_M = (0.15, 6.0)
+SURE = 0.9
+DOUBTFUL = 0.05
+HOPELESS = 0.002
 
 
 def read_dxf(path: Path, options: PlanOptions) -> Plan:
-    document, notes = open_document(path)
-    unit = options.unit or HEADER_UNITS.get(document.units, "m")
-    sketch = sketch_of(document).scaled(METRES_PER_UNIT[unit])
-    strokes = sketch.strokes[sketch.strokes.hints != 1]
-    roles = {
-        name: role_from_layer_name(name) or (Role.WALL if name == "0" else Role.DRAWING)
-        for name in sketch.layer_names
-    } | chosen_roles(sketch.layer_names, options)
-    empty = shapely.GeometryCollection()
-    layers = tuple(
-        Layer(name, role, shapely.GeometryCollection(list(strokes.shapes[strokes.on([name])])), empty)
-        for name, role in roles.items()
-    )
-    walls = strokes.shapes[strokes.on([name for name in roles if roles[name] is Role.WALL])]
-    footprint = building_footprint(walls, with_porches=True)
-    return Plan(path.stem, unit, layers, footprint, sketch.labels, notes=(*notes, *sketch.notes))
+    document, repairs = open_document(path)
+    sketch = sketch_of(document)
+    if not len(sketch.strokes):
+        raise InputError(" ".join(["its model space shows no lines.", *repairs, *sketch.notes]))
+
+    def plan_in(unit: str) -> Plan:
+        return Layout(sketch.scaled(METRES_PER_UNIT[unit]), options).plan(path.stem, unit)
+
+    yardsticks = measure(sketch.strokes)
+    chances = unit_chances(yardsticks)
+    stated = options.unit or HEADER_UNITS.get(document.units)
+    unit = stated or next(iter(chances))
+    other = next(other for other in chances if other != unit)
+    plan = plan_in(unit)
+    reading = f"in {UNIT_WORDS[unit]} the building is {_size(plan)}"
+    if stated and not options.unit:
+        reading = f"its header says {UNIT_WORDS[unit]}, and so the building is {_size(plan)}"
+
+    if objection := _objection(plan, yardsticks, is_users_choice=options.unit is not None):
+        raise InputError(f"{reading}, {objection}. {_advice(plan_in(other))}")
+    chance = chances.get(unit, 1.0)
+    if not stated and chance < SURE:
+        raise InputError(
+            f"its header gives no unit. The likely one is {UNIT_WORDS[unit]} ({_size(plan)}): give --unit {unit}. "
+            f"The next best is {UNIT_WORDS[other]} ({_size(plan_in(other))})."
+        )
+    if not options.unit and chance < HOPELESS:
+        raise InputError(
+            f"{reading}, which is hard to believe. {_advice(plan_in(other))} "
+            f"If the header is right, say so with --unit {unit}."
+        )
+    doubts = []
+    if not stated:
+        doubts.append(f"The header gives no unit, and {reading}. If that is wrong, choose the unit.")
+    elif chance < DOUBTFUL:
+        doubts.append(f"Check the size: {reading}, but it looks more like a drawing in {UNIT_WORDS[other]}.")
+    return replace(plan, notes=(*repairs, *doubts, *plan.notes))
+
+
+def _objection(plan: Plan, yardsticks: Yardsticks, *, is_users_choice: bool) -> str | None:
+    """It takes more to overrule a person than a header, which is often a template's default."""
+    if not is_possible_building(plan.width_m, plan.height_m):
+        return f"but {POSSIBLE_SIZES}"
+    least_doors, (narrowest_m, widest_m) = (3, POSSIBLE_DOOR_M) if is_users_choice else (2, USUAL_DOOR_M)
+    if len(yardsticks.doors) >= least_doors:
+        door_m = median(yardsticks.doors) * METRES_PER_UNIT[plan.unit]
+        if not narrowest_m <= door_m <= widest_m:
+            return f"with doors {door_m:.2g} m wide"
+    return None
+
+
+def _advice(likely: Plan) -> str:
+    if not is_possible_building(likely.width_m, likely.height_m):
+        return "No other unit fits either. Check that the plan is drawn at full size in model space."
+    return f"The likely unit is {UNIT_WORDS[likely.unit]} ({_size(likely)}): give --unit {likely.unit}."
+
+
+def _size(plan: Plan) -> str:
+    sides = (f"{side_m:,.1f}" if side_m >= 1 else f"{side_m:.2g}" for side_m in (plan.width_m, plan.height_m))
+    return f"{' × '.join(sides)} m"

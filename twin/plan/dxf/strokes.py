@@ -18,6 +18,7 @@ class Hint(IntEnum):
     ANNOTATION = 1
     DOOR = 2
     EQUIPMENT = 3
+    ARROWHEAD = 4
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,99 @@
+"""Finds the frame of a sheet and its title block among strokes in metres.
+
+A frame and the outer wall of a plain hall are both rectangles around everything else. Taking a wall for a
+frame is the worse mistake, so a rectangle is a frame only if a whole building stands free inside it and
+something else speaks of paper too.
+"""
+
+import re
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from shapely.geometry.base import BaseGeometry
+
+from twin.plan.dxf.strokes import Strokes
+from twin.plan.footprint import enclosed_rooms
+from twin.plan.model import Label
+from twin.plan.shapes import Mask, Shapes, double_line_share, outlines, share_along
+
+TITLE_WORDS = re.compile(
+    r"\b1 ?: ?\d{2,4}\b|\b(drawn|checked|sheet|dwg|drawing|rev|revision|title|project|scale|date|plan|legend"
+    r"|ma(ß|ss)stab|gezeichnet|datum|[ée]chelle|escala|scala|schaal|масштаб)\b|比例",
+    re.IGNORECASE,
+)
+PAPER_RATIOS = (2**0.5, 11 / 8.5, 17 / 11)
+TOUCH_M = 0.01
+LEAST_BUILDING_SHARE = 0.08
+
+
+def frame_parts(strokes: Strokes, may_be_wall: Mask, labels: tuple[Label, ...]) -> Mask:
+    """`strokes` are all that may be real. Only those that may be walls can make or be a frame."""
+    groups = np.full(len(strokes), -1)
+    groups[may_be_wall] = _touching_groups(strokes.shapes[may_be_wall])
+    boxes = _boxes(strokes.shapes[may_be_wall], groups[may_be_wall])
+    titles = shapely.MultiPoint([(label.x, label.y) for label in labels if TITLE_WORDS.search(label.text)])
+    by_size = np.argsort(-shapely.area(boxes))
+    rectangles = [
+        group
+        for group in by_size[:6]
+        if boxes[group].area > 0
+        and share_along(boxes[group].exterior, shapely.STRtree(strokes.shapes[groups == group]), TOUCH_M)
+        > 0.98
+    ]
+    is_frame = np.zeros(len(strokes), dtype=bool)
+    if rectangles:
+        sheet = boxes[rectangles[0]]
+        borders = [group for group in rectangles if boxes[group].intersection(sheet).area > 0.8 * sheet.area]
+        is_border = np.isin(groups, borders)
+        within = shapely.covers(sheet, strokes.shapes) & ~is_border
+        if _frames_a_building(sheet, strokes[is_border], strokes[within], may_be_wall[within], titles):
+            is_frame, by_size = is_border, by_size[~np.isin(by_size, borders)]
+    if len(by_size):
+        largest = boxes[by_size[0]]
+        is_title = shapely.intersects(titles, boxes) & (shapely.area(boxes) < largest.area / 2)
+        is_frame |= np.isin(groups, np.flatnonzero(is_title & (shapely.distance(largest, boxes) > 0.3)))
+    return is_frame
+
+
+def _touching_groups(shapes: Shapes) -> np.ndarray:
+    lines = outlines(shapes)
+    pairs = shapely.STRtree(lines).query(lines, "dwithin", distance=TOUCH_M)
+    links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(shapes), len(shapes)))
+    return np.asarray(connected_components(links, directed=False)[1])
+
+
+def _boxes(shapes: Shapes, groups: np.ndarray) -> Shapes:
+    bounds = shapely.bounds(shapes)
+    least = np.full((groups.max(initial=-1) + 1, 2), np.inf)
+    greatest = -least
+    np.minimum.at(least, groups, bounds[:, :2])
+    np.maximum.at(greatest, groups, bounds[:, 2:])
+    return np.asarray(shapely.box(*least.T, *greatest.T))
+
+
+def _frames_a_building(
+    sheet: BaseGeometry, border: Strokes, contents: Strokes, may_be_wall: Mask, titles: BaseGeometry
+) -> bool:
+    walls = contents[may_be_wall]
+    rooms = enclosed_rooms(walls.shapes)
+    if not len(rooms):
+        return False
+    building = max(rooms, key=lambda room: room.area)
+    if share_along(building.exterior, shapely.STRtree(walls.shapes), 0.1) < 0.7:
+        return False  # Rows of racks enclose floor too, but their aisles are open.
+    is_titled = not titles.intersection(sheet).difference(building).is_empty
+    housed = shapely.dwithin(shapely.union_all(rooms), contents.shapes, 1.5)
+    lengths_m = shapely.length(contents.shapes)
+    if lengths_m[housed].sum() < (0.6 if is_titled else 0.9) * lengths_m.sum():
+        return False
+    if is_titled:
+        return bool(building.area > 0.02 * sheet.area)
+    left, bottom, right, top = sheet.bounds
+    shorter, longer = sorted((right - left, top - bottom))
+    return bool(building.area > LEAST_BUILDING_SHARE * sheet.area) and bool(
+        np.isclose(longer / shorter, PAPER_RATIOS, rtol=0.003).any()
+        or double_line_share(border.shapes) < 0.3 < 0.6 < double_line_share(walls.shapes)
+        and building.area > 2 * LEAST_BUILDING_SHARE * sheet.area
+    )
