@@ -114,7 +114,7 @@ def fit_locator(
         found.spread_m[fixed],
         trial.mismatch[fixed],
         trial.best.heard[fixed],
-        ordinary=np.flatnonzero(condition[fixed] != FRAGMENT),
+        ordinary=np.flatnonzero(surveyed[fixed]),
     )
     expected = _expected_error(error_m[surveyed], (found.level == true_level)[surveyed])
     return Locator(places, settings, radius), expected

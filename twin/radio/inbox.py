@@ -1,0 +1,123 @@
+"""One tag's scans, put in order and pieced together into fingerprints that are worth locating."""
+
+import math
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from twin.radio.survey import Scan
+
+WINDOW_S = 4.0
+"""A receiver's reading stands this long, if it sends no newer one."""
+LATE_BATCHES = 3
+"""This many batches in a row from the past, moving forward, mean that the device's clock was set back."""
+LATE_SPAN_S = 2.0
+"""They must cover this much time, or they may be one slow receiver catching up."""
+
+
+class Sighting(NamedTuple):
+    time_s: float
+    rssi_dbm: Mapping[str, float]
+    fresh_share: float
+    """The share of its readings that no earlier sighting held."""
+    revises: bool
+    """It replaces the last sighting, which was made from the first readings of the same second."""
+
+
+@dataclass(slots=True)
+class _Heard:
+    """What one receiver reported in the latest second that it did."""
+
+    second: int
+    time_s: float
+    total_dbm: float
+    readings: int
+
+
+class Inbox:
+    """Holds one scan and one mean a receiver at most, however many arrive."""
+
+    __slots__ = ("_last_whole", "_late_s", "_open_second", "_window", "time_s")
+
+    def __init__(self) -> None:
+        self.time_s = -math.inf
+        """Of the newest scan, by the device's clock."""
+        self._last_whole: Mapping[str, float] = {}
+        self._window: dict[str, _Heard] = {}
+        self._open_second: int | None = None
+        self._late_s: tuple[float, ...] = ()
+
+    def receive(self, scans: list[Scan], known: Container[str]) -> list[Sighting]:
+        """`scans` are in order of time. Repeated and late ones give no sighting."""
+        if self._clock_was_set_back(scans[-1].time_s):
+            self.time_s, self._last_whole, self._window, self._open_second = -math.inf, {}, {}, None
+
+        sightings: list[Sighting] = []
+        unreported = False
+        for scan in scans:
+            is_piece = self._is_piece(scan)
+            if scan.time_s < self.time_s - (WINDOW_S if is_piece else 0.0):
+                continue
+            if unreported and not (is_piece and scan.time_s <= math.ceil(self.time_s)):
+                sightings.append(self._report_window())
+                unreported = False
+            self.time_s = max(self.time_s, scan.time_s)
+            if is_piece:
+                unreported |= self._merge(scan, known)
+            elif scan.rssi_dbm != self._last_whole:  # Android repeats its last scan when it may not make one
+                self._last_whole, self._open_second = scan.rssi_dbm, None
+                self._window.clear()
+                sightings.append(Sighting(scan.time_s, scan.rssi_dbm, 1.0, False))
+        if unreported:
+            sightings.append(self._report_window())
+        return sightings
+
+    def allow_repeat(self) -> None:
+        """A new model may place the last scan elsewhere, so it is worth locating once more."""
+        self._last_whole = {}
+
+    def _clock_was_set_back(self, newest_s: float) -> bool:
+        if newest_s >= self.time_s:
+            self._late_s = ()
+            return False
+        if self._late_s and newest_s <= self._late_s[-1]:
+            self._late_s = ()
+        # The first and the latest few are enough to tell both the count and the span.
+        self._late_s = (*self._late_s[: LATE_BATCHES - 1], newest_s)
+        return len(self._late_s) == LATE_BATCHES and newest_s - self._late_s[0] >= LATE_SPAN_S
+
+    def _is_piece(self, scan: Scan) -> bool:
+        """Amid single readings, a few that share a timestamp are not a whole scan either."""
+        size = len(scan.rssi_dbm)
+        if size == 1 or size >= len(self._window):
+            return size == 1
+        return scan.time_s - self.time_s <= WINDOW_S
+
+    def _merge(self, scan: Scan, known: Container[str]) -> bool:
+        """Says whether the scan held anything new."""
+        second, is_news = math.ceil(self.time_s), False
+        for receiver, dbm in scan.rssi_dbm.items():
+            heard = self._window.get(receiver)
+            if receiver not in known or (heard and self._repeats(heard, scan.time_s, dbm)):
+                continue
+            if heard and heard.second == second:
+                heard.time_s = scan.time_s
+                heard.total_dbm += dbm
+                heard.readings += 1
+            else:
+                self._window[receiver] = _Heard(second, scan.time_s, dbm, 1)
+            is_news = True
+        self._last_whole = {}
+        return is_news
+
+    def _repeats(self, heard: _Heard, time_s: float, dbm: float) -> bool:
+        """A reading sent twice, or a repeated scan that heard only one transmitter."""
+        return time_s <= heard.time_s or (len(self._window) == 1 and heard.total_dbm == dbm * heard.readings)
+
+    def _report_window(self) -> Sighting:
+        second = math.ceil(self.time_s)
+        self._window = {name: h for name, h in self._window.items() if h.time_s >= self.time_s - WINDOW_S}
+        rssi_dbm = {name: heard.total_dbm / heard.readings for name, heard in self._window.items()}
+        fresh = sum(heard.second == second for heard in self._window.values())
+        revises, self._open_second = self._open_second == second, second
+        return Sighting(self.time_s, rssi_dbm, max(fresh, 1) / max(len(rssi_dbm), 1), revises)
