@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from twin.fleet.routes.outlines import Outlines, single_parts
+from twin.fleet.routes.gaps import lanes
+from twin.fleet.routes.outlines import Floats, Outlines, Shapes, chains_of, segments_of, single_parts
 from twin.plan.model import Plan
 
 MITRE_LIMIT = 1.42
@@ -18,7 +19,7 @@ HAIR_M = 1e-6
 """Gives lines a thickness at radius 0, and seals the point where two cells touch diagonally."""
 
 BUFFER_ERROR = 0.002
-"""As a share of the distance. GEOS skips the join at a very slight bend, and so falls short by up to 0.13%."""
+"""A share of the distance. GEOS skips the join at a very slight bend, and falls short by up to 0.13%."""
 
 
 def fits_one_cell(plan: Plan, radius_m: float) -> bool:
@@ -28,14 +29,55 @@ def fits_one_cell(plan: Plan, radius_m: float) -> bool:
 
 def free_space(plan: Plan, outlines: Outlines, radius_m: float) -> BaseGeometry:
     if plan.cell_m is not None and fits_one_cell(plan, radius_m):
-        # A robot exactly one cell wide still needs a sliver of floor to drive along.
-        growth_m = min(radius_m + HAIR_M, plan.cell_m / 2 - HAIR_M / 10)
-    else:
-        growth_m = radius_m * (1 + BUFFER_ERROR) + HAIR_M
+        return _between_cells(plan, outlines, radius_m, plan.cell_m)
+    growth_m = radius_m * (1 + BUFFER_ERROR) + HAIR_M
+    free = _outside(plan, _checked_growth(outlines.shapes, growth_m, radius_m))
+    reopened = lanes(outlines, free, growth_m)
+    indoors = shapely.union_all(reopened[shapely.intersects(plan.footprint, reopened)])
+    # Snapping removes edges one rounding error long, whose directions would mislead the search.
+    return _areas(shapely.union_all([free, indoors], grid_size=HAIR_M / 10))
 
+
+def _between_cells(plan: Plan, outlines: Outlines, radius_m: float, cell_m: float) -> BaseGeometry:
+    """Every radius up to half a cell leaves the same shape, so draw it for a quarter and slide its sides.
+
+    A buffer of nearly half a cell would lose the sliver that a robot one cell wide drives along.
+    """
+    growth_m = min(radius_m + HAIR_M, cell_m / 2 - HAIR_M / 10)
+    origin = np.array(plan.bounds[:2])
+
+    def slide(points: Floats) -> Floats:
+        cell_corners = origin + np.round((points - origin) / cell_m) * cell_m
+        moved: Floats = cell_corners + np.sign(points - cell_corners) * growth_m
+        return moved
+
+    return shapely.transform(_outside(plan, _grown(outlines.shapes, cell_m / 4)), slide)
+
+
+def _checked_growth(shapes: Shapes, growth_m: float, radius_m: float) -> Shapes:
+    """GEOS can lose part of a line that doubles back, so any shape that falls short is grown edge by edge."""
+    grown = _grown(shapes, growth_m)
+    rims = shapely.boundary(grown)
+    shapely.prepare(grown)
+    shapely.prepare(rims)
+    short = ~shapely.covers(grown, shapes) | shapely.dwithin(rims, shapes, radius_m)
+    edges = shapely.linestrings(segments_of(chains_of(shapes[short])))
+    solids = shapes[short & (shapely.get_dimensions(shapes) == 2)]
+    return np.concatenate([grown[~short], solids, _grown(edges, growth_m)])
+
+
+def _grown(shapes: Shapes, growth_m: float) -> Shapes:
+    with np.errstate(divide="ignore", invalid="ignore"):  # raised by the same lines that double back
+        return np.asarray(
+            shapely.buffer(shapes, growth_m, cap_style="square", join_style="mitre", mitre_limit=MITRE_LIMIT)
+        )
+
+
+def _outside(plan: Plan, grown: Shapes) -> BaseGeometry:
     # One buffer of the whole drawing takes quadratic time; a union of small buffers does not.
-    shapes = np.concatenate([outlines.solids, outlines.lines, outlines.dots])
-    grown = shapely.buffer(shapes, growth_m, cap_style="square", join_style="mitre", mitre_limit=MITRE_LIMIT)
-    free = plan.footprint.difference(shapely.union_all(grown))
-    parts = single_parts(free)
+    return _areas(plan.footprint.difference(shapely.union_all(grown)))
+
+
+def _areas(geometry: BaseGeometry) -> BaseGeometry:
+    parts = single_parts(geometry)
     return shapely.MultiPolygon(list(parts[shapely.area(parts) > 0]))

@@ -1,4 +1,4 @@
-"""The corners that a search has reached but not yet left: a binary heap whose keys can fall (Williams 1964)."""
+"""The corners reached but not yet left: a binary heap whose keys can fall (Williams 1964)."""
 
 import numpy as np
 from numba import njit

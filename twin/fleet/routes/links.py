@@ -24,9 +24,9 @@ class Links(NamedTuple):
     """One number: how much of `targets` is filled."""
 
 
-def new_links(sight: Sight, capacity: int = STORED_LINKS) -> Links:
+def new_links(sight: Sight) -> Links:
     spans = np.full((2 * len(sight.corners), 2), NONE, np.int32)
-    return Links(spans, np.empty(max(capacity, len(sight.seen)), np.int32), np.zeros(1, np.int32))
+    return Links(spans, np.empty(max(STORED_LINKS, len(sight.seen)), np.int32), np.zeros(1, np.int32))
 
 
 @njit(cache=True, nogil=True)

@@ -12,7 +12,6 @@ import shapely
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from twin.fleet.routes.outlines import Floats, Shapes
@@ -54,12 +53,12 @@ class Mesh(NamedTuple):
 
 
 def triangulate(free_space: BaseGeometry) -> Floats:
-    """Shape (triangles, 3, 2), anticlockwise. Triangles near each other on the floor are near in the array."""
+    """Shape (triangles, 3, 2), anticlockwise."""
     rings = shapely.get_coordinates(shapely.constrained_delaunay_triangles(_tiles(free_space)))
     triangles: Floats = rings.reshape(-1, 4, 2)[:, :3]
     clockwise = areas_m2(triangles) < 0
     triangles[clockwise] = triangles[clockwise, ::-1]
-    return np.ascontiguousarray(triangles[KDTree(triangles.mean(axis=1), leafsize=2).indices])
+    return triangles
 
 
 def areas_m2(triangles: Floats) -> Floats:
@@ -106,8 +105,8 @@ def _tiles(free_space: BaseGeometry) -> Shapes:
     # Noding all lines at once gives neighbouring tiles exactly the same points along their border.
     lines = shapely.union(free_space.boundary, shapely.MultiLineString(cuts))
     faces: Shapes = shapely.get_parts(shapely.polygonize([lines]))
-    shapely.prepare(free_space)
-    return np.asarray(faces[shapely.intersects(free_space, shapely.point_on_surface(faces))])
+    inner_points = shapely.STRtree(shapely.point_on_surface(faces))
+    return np.asarray(faces[inner_points.query(shapely.get_parts(free_space), predicate="contains")[1]])
 
 
 def _following(edges: NDArray[np.intp]) -> NDArray[np.intp]:

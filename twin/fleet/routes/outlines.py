@@ -20,26 +20,20 @@ ROUNDING_M = 1e-9
 class Outlines:
     def __init__(self, plan: Plan) -> None:
         parts = single_parts(shapely.GeometryCollection([plan.obstacles, plan.footprint.boundary]))
-        dimensions = shapely.get_dimensions(parts)
-        is_dot = shapely.length(parts) == 0
-        self.solids: Shapes = parts[(dimensions == 2) & ~is_dot]
-        self.dots: Shapes = shapely.centroid(parts[is_dot])
+        parts = single_parts(shapely.make_valid(parts))
+        is_stroke = shapely.get_dimensions(parts) == 1
         # Drawings hold many loose strokes that meet end to end; joined, they are far cheaper to grow.
-        strokes = shapely.MultiLineString(list(parts[(dimensions == 1) & ~is_dot]))
-        self.lines: Shapes = shapely.get_parts(shapely.line_merge(strokes))
+        lines = shapely.get_parts(shapely.line_merge(shapely.MultiLineString(list(parts[is_stroke]))))
+        self.shapes: Shapes = np.concatenate([parts[~is_stroke], lines])
+        """Single polygons, lines and dots."""
 
     @cached_property
     def chains(self) -> Shapes:
-        """Every line, and every ring of every solid."""
-        return np.concatenate([self.lines, shapely.remove_repeated_points(shapely.get_rings(self.solids))])
+        return chains_of(self.shapes)
 
     @cached_property
     def segments(self) -> Floats:
-        """Shape (segments, 2 ends, 2). A dot is a segment of no length."""
-        points, chain = shapely.get_coordinates(self.chains, return_index=True)
-        joined = np.stack([points[:-1], points[1:]], axis=1)[chain[:-1] == chain[1:]]
-        dots = shapely.get_coordinates(self.dots)
-        return np.concatenate([joined, np.stack([dots, dots], axis=1)])
+        return segments_of(self.chains)
 
     @cached_property
     def tree(self) -> shapely.STRtree:
@@ -52,9 +46,23 @@ class Outlines:
         return not len(self.tree.query(shapely.linestrings(path), predicate="dwithin", distance=reach_m))
 
 
-def single_parts(geometry: BaseGeometry) -> Shapes:
+def chains_of(shapes: Shapes) -> Shapes:
+    """The dots and lines, and every ring of every polygon."""
+    chains = np.concatenate([shapes[shapely.get_dimensions(shapes) < 2], shapely.get_rings(shapes)])
+    return np.asarray(shapely.remove_repeated_points(chains))
+
+
+def segments_of(chains: Shapes) -> Floats:
+    """Shape (segments, 2 ends, 2). A dot is a segment of no length."""
+    points, chain = shapely.get_coordinates(chains, return_index=True)
+    joined = np.stack([points[:-1], points[1:]], axis=1)[chain[:-1] == chain[1:]]
+    dots = points[np.bincount(chain)[chain] == 1]
+    return np.concatenate([joined, np.stack([dots, dots], axis=1)])
+
+
+def single_parts(geometry: BaseGeometry | Shapes) -> Shapes:
     """The points, lines and polygons in a geometry, however deeply it nests them."""
     parts: Shapes = shapely.get_parts(geometry)
     while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
         parts = shapely.get_parts(parts)
-    return parts[~shapely.is_empty(parts)]
+    return np.asarray(parts[~shapely.is_empty(parts)])

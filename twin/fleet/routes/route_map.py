@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from twin.errors import InputError
+from twin.fleet.routes.boxes import box_tree, neighbours_together, triangle_at
 from twin.fleet.routes.free_space import fits_one_cell, free_space
 from twin.fleet.routes.links import CROSSINGS_IN_ADVANCE, link_in_advance, new_links
-from twin.fleet.routes.locate import box_tree, triangle_at
 from twin.fleet.routes.mesh import NONE, areas_m2, connect, triangulate
 from twin.fleet.routes.outlines import Floats, Outlines
 from twin.fleet.routes.refusals import End, cannot_stand, no_route
@@ -22,6 +23,7 @@ from twin.fleet.routes.smoothing import with_few_turns
 from twin.plan.model import Plan
 
 ROBOT_RADIUS_M = 0.3
+LARGEST_RADIUS_M = 1000
 INSET_M = 1e-6
 """How far inside the free space a point on its edge is put, so that rounding cannot push it out."""
 
@@ -30,8 +32,8 @@ class RouteMap:
     """Safe to share between threads: searches take turns at the one working memory."""
 
     def __init__(self, plan: Plan, radius_m: float = ROBOT_RADIUS_M) -> None:
-        if not 0 <= radius_m < math.inf:
-            raise InputError(f"The robot's radius must be a number of metres, 0 or more, not {radius_m}.")
+        if not 0 <= radius_m <= LARGEST_RADIUS_M:
+            raise InputError(f"The robot's radius must be from 0 to {LARGEST_RADIUS_M} m, not {radius_m}.")
         self.plan = plan
         self.radius_m = radius_m
         self._outlines = Outlines(plan)
@@ -39,7 +41,7 @@ class RouteMap:
         """Where the robot's centre may be."""
         self._has_curves = not fits_one_cell(plan, radius_m)
 
-        self._triangles = triangulate(self.free_space)
+        self._triangles = neighbours_together(triangulate(self.free_space))
         self._boxes = box_tree(self._triangles)
         self._mesh = connect(self._triangles)
         sight = new_sight(self._mesh)
@@ -89,7 +91,7 @@ class RouteMap:
         return max(shapely.get_parts(self.free_space), key=shapely.area, default=shapely.Polygon())
 
     @cached_property
-    def _largest_room(self) -> tuple[Floats, Floats]:
+    def _largest_room(self) -> tuple[NDArray[np.intp], Floats]:
         """Its triangles, and each one's share of its area."""
         areas = areas_m2(self._triangles)
         inside = np.flatnonzero(self._mesh.rooms == np.bincount(self._mesh.rooms, areas).argmax())

@@ -9,24 +9,26 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from twin.fleet.routes.boxes import triangle_at
 from twin.fleet.routes.frontier import ENTRY, drop_first, lift
 from twin.fleet.routes.links import Links, link
-from twin.fleet.routes.locate import triangle_at
-from twin.fleet.routes.mesh import NONE, STRAIGHT_RAD, Indices, Mesh, Records
+from twin.fleet.routes.mesh import NONE, Indices, Mesh, Records
 from twin.fleet.routes.outlines import Floats
 from twin.fleet.routes.sight import Sight, in_view, look_from_point
 
 OFF_THE_MESH = -1
 NOT_CONNECTED = -2
 NUDGE_M = 1e-8
+SLACK_RAD = 1e-3
+"""Rounding picks between ways that are almost in line, so the one kept may be this far from taut."""
 
 VISIT = np.dtype(
     [
         ("driven_m", "f8"),  # the shortest way from the start so far
         ("reached_in", "i8"),  # the number of the search that `driven_m` belongs to
         ("sees_goal_in", "i8"),  # the number of the last search whose goal was visible from here
-        ("bend", "i4"),
-        ("parent", "i4"),  # the corner before, or NONE for the start
+        ("bend", "i8"),
+        ("parent", "i8"),  # the corner before, or NONE for the start
     ]
 )
 
@@ -100,10 +102,10 @@ def _last_corner(
     outward_x = outward_y = 0.0  # points away from the corner, square to the way the robot came
     while True:
         for bend in onward:
-            index = np.int64(bend >> 1)
+            index = bend >> 1
             corner, visit = corners[index], visits[index]
             leg_x, leg_y = corner.x - x, corner.y - y
-            if leg_x * outward_x + leg_y * outward_y > STRAIGHT_RAD * (abs(leg_x) + abs(leg_y)):
+            if leg_x * outward_x + leg_y * outward_y > SLACK_RAD * (abs(leg_x) + abs(leg_y)):
                 continue
             total_m = driven_m + math.sqrt(leg_x * leg_x + leg_y * leg_y)
             if visit.reached_in != number:
@@ -113,11 +115,11 @@ def _last_corner(
                 continue
             visit.driven_m, visit.bend, visit.parent = total_m, bend, here
             to_go_m = _length(goal_x - corner.x, goal_y - corner.y)
-            lift(heap, slots, np.int64(slots[index]), index, total_m + to_go_m)
+            lift(heap, slots, slots[index], index, total_m + to_go_m)
 
         if not waiting:
             return NONE
-        here = heap[0].corner
+        here = int(heap[0].corner)
         waiting -= 1
         drop_first(heap, slots, waiting)
         slots[here] = NONE
@@ -131,7 +133,7 @@ def _last_corner(
         scale = (-1 if visit.bend % 2 else 1) / (abs(came_x) + abs(came_y))
         outward_x, outward_y = -came_y * scale, came_x * scale
         if links.spans[visit.bend, 0] == NONE:
-            link(sight, links, np.int64(visit.bend))
+            link(sight, links, visit.bend)
         onward = links.targets[links.spans[visit.bend, 0] : links.spans[visit.bend, 1]]
 
 

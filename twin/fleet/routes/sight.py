@@ -43,7 +43,7 @@ def look_from_point(sight: Sight, triangle: int, x: float, y: float) -> tuple[in
         right, left = sight.edges[edge], sight.edges[following(edge)]
         found = _note(sight.seen, found, sight.corners, right.corner, x, y)
         _aim(sight.views[side], edge, right.x - x, right.y - y, left.x - x, left.y - y)
-    return _follow(sight, np.int64(3), found, x, y)
+    return _follow(sight, 3, found, x, y)
 
 
 @njit(cache=True, nogil=True)
@@ -112,7 +112,7 @@ def _follow(sight: Sight, pending: int, found: int, x: float, y: float) -> tuple
         pending -= 1
         view = views[pending]
         right_x, right_y, left_x, left_y = view.right_x, view.right_y, view.left_x, view.left_y
-        entry = np.int64(edges[view.edge].twin)
+        entry = edges[view.edge].twin
         while entry != NONE:
             crossed += 1
             right_exit = following(entry)

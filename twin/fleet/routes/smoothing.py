@@ -8,6 +8,7 @@ from twin.fleet.routes.route import Point, turn_rad
 
 SHORT_LEG_M = 0.75
 """Longer legs are worth their checkpoints."""
+SLIGHT_TURN_RAD = math.radians(2)
 WIDEST_TURN_RAD = math.radians(100)
 """Two turns that add up to more would meet far from the corner, and make a detour."""
 
@@ -17,15 +18,22 @@ def with_few_turns(points: Sequence[Point], outlines: Outlines, radius_m: float)
     kept = list(points)
     index = 0
     while index + 1 < len(kept):
-        if math.dist(kept[index], kept[index + 1]) < SHORT_LEG_M and _absorb(kept, index, outlines, radius_m):
+        if _is_fussy(kept[index : index + 3]) and _absorb(kept, index, outlines, radius_m):
             index = max(index - 1, 0)
         else:
             index += 1
     return kept
 
 
+def _is_fussy(ahead: Sequence[Point]) -> bool:
+    """Whether the first leg is short, or ends in hardly any turn."""
+    if math.dist(ahead[0], ahead[1]) < SHORT_LEG_M:
+        return True
+    return len(ahead) == 3 and abs(turn_rad(*ahead)) < SLIGHT_TURN_RAD
+
+
 def _absorb(points: list[Point], leg: int, outlines: Outlines, radius_m: float) -> bool:
-    """Removes the leg from `points[leg]` to the next point, by skipping an end or by joining its neighbours."""
+    """Removes the leg that begins at `points[leg]`, by skipping an end or by joining its neighbours."""
     for end in (leg, leg + 1):
         if 0 < end < len(points) - 1 and outlines.is_clear([points[end - 1], points[end + 1]], radius_m):
             del points[end]
@@ -42,6 +50,8 @@ def _absorb(points: list[Point], leg: int, outlines: Outlines, radius_m: float) 
 def _joint(before: Point, first: Point, second: Point, after: Point) -> Point | None:
     """Where the legs on either side would meet, if both turns go the same way and are gentle enough."""
     first_rad, second_rad = turn_rad(before, first, second), turn_rad(first, second, after)
+    if math.dist(first, second) >= SHORT_LEG_M:
+        return None
     if first_rad * second_rad <= 0 or abs(first_rad + second_rad) > WIDEST_TURN_RAD:
         return None
     further_m = math.dist(first, second) * math.sin(second_rad) / math.sin(first_rad + second_rad)
