@@ -6,3 +6,7 @@ class InputError(Exception):
 
     The command line prints it and exits with 2, the API replies 422, and pages show it as it is.
     """
+
+
+class NotFound(InputError):
+    """The thing that was named does not exist. The API replies 404."""

@@ -1,0 +1,154 @@
+"""Where every asset is now, in arrays, so that thousands cost little more than one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+import sqlalchemy as sql
+from numpy.typing import NDArray
+
+from twin.errors import InputError
+from twin.levels import Level, LevelName, level_name
+from twin.messages import Kind
+from twin.store import schema
+from twin.store.database import Database
+
+MAX_ASSETS = 50_000
+MAX_LEVELS = 1_000
+FRESH_S = 30.0
+"""An asset heard this recently counts as seen. Android scans only about this often."""
+FORGET_AFTER_S = 24 * 3600.0
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ROW = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("radius_m", "f8"),  # NaN where the source does not say
+        ("heading_rad", "f8"),
+        ("time_s", "f8"),  # by the device's clock
+        ("heard_s", "f8"),  # by ours, which is the one that ages are told by
+        ("placed_s", "f8"),  # when a ready-made position last came
+        ("level", "i4"),
+        ("kind", "i4"),
+    ]
+)
+
+
+class Asset(NamedTuple):
+    id: str
+    kind: Kind
+    x: float
+    y: float
+    floor: LevelName
+    building: LevelName | None
+    radius_m: float | None
+    time: float
+    heard: float
+
+
+@dataclass(frozen=True)
+class Assets:
+    """A copy of the table at one moment. `ids` is the same object until an asset comes or goes."""
+
+    ids: tuple[str, ...]
+    levels: tuple[Level, ...]
+    rows: NDArray[Any]
+
+    def each(self, heard_since_s: float = -math.inf) -> Iterator[Asset]:
+        chosen = np.flatnonzero(self.rows["heard_s"] >= heard_since_s)
+        for index, row in zip(chosen.tolist(), self.rows[chosen].tolist(), strict=True):
+            x, y, radius_m, _, time_s, heard_s, _, level, kind = row
+            building, floor = self.levels[level]
+            radius_m = None if math.isnan(radius_m) else radius_m
+            yield Asset(self.ids[index], KINDS[kind], x, y, floor, building, radius_m, time_s, heard_s)
+
+    def seen(self, now_s: float) -> NDArray[np.bool_]:
+        return np.asarray(now_s - self.rows["heard_s"] <= FRESH_S)
+
+    def on_floor(self, floor: LevelName) -> NDArray[np.bool_]:
+        return np.isin(
+            self.rows["level"], [code for code, level in enumerate(self.levels) if level.floor == floor]
+        )
+
+
+class AssetTable:
+    """Changed by the twin's loop alone."""
+
+    def __init__(self) -> None:
+        self.rows = np.zeros(0, ROW)
+        self._ids: tuple[str, ...] = ()
+        self._row_of: dict[str, int] = {}
+        self._level_codes: dict[Level, int] = {}
+
+    def snapshot(self) -> Assets:
+        return Assets(self._ids, tuple(self._level_codes), self.rows.copy())
+
+    def check_room(self, ids: Sequence[str]) -> None:
+        if len(self._ids) + len(set(ids).difference(self._row_of)) > MAX_ASSETS:
+            raise InputError(f"A site holds at most {MAX_ASSETS:,} assets. Does a device change its name?")
+
+    def indices(self, ids: Sequence[str]) -> NDArray[np.intp]:
+        """The row of each id. New assets get one, which the caller must fill."""
+        if new_ids := [asset_id for asset_id in dict.fromkeys(ids) if asset_id not in self._row_of]:
+            self.check_room(new_ids)
+            self._row_of.update((asset_id, row) for row, asset_id in enumerate(new_ids, len(self._ids)))
+            self._ids += tuple(new_ids)
+            self.rows = np.concatenate([self.rows, np.zeros(len(new_ids), ROW)])
+            self.rows["placed_s"][-len(new_ids) :] = -math.inf
+        return np.array([self._row_of[asset_id] for asset_id in ids], np.intp)
+
+    def level_code(self, level: Level) -> int:
+        if level not in self._level_codes and len(self._level_codes) >= MAX_LEVELS:
+            raise InputError(f"A site holds at most {MAX_LEVELS:,} floors.")
+        return self._level_codes.setdefault(level, len(self._level_codes))
+
+    def level_of(self, asset_id: str) -> Level | None:
+        row = self._row_of.get(asset_id)
+        return None if row is None else list(self._level_codes)[self.rows["level"][row]]
+
+    def forget(self, heard_before_s: float) -> list[str]:
+        stays = self.rows["heard_s"] >= heard_before_s
+        gone = [self._ids[row] for row in np.flatnonzero(~stays)]
+        if gone:
+            self._ids = tuple(self._ids[row] for row in np.flatnonzero(stays))
+            self._row_of = {asset_id: row for row, asset_id in enumerate(self._ids)}
+            self.rows = self.rows[stays]
+        return gone
+
+
+def load_assets(database: Database) -> AssetTable:
+    table = AssetTable()
+    stored = database.read(
+        sql.select(schema.assets).order_by(schema.assets.c.heard_s.desc()).limit(MAX_ASSETS)
+    )
+    for index, row in zip(table.indices([row.id for row in stored]), stored, strict=True):
+        level = Level(None if row.building is None else level_name(row.building), level_name(row.floor))
+        radius_m = math.nan if row.radius_m is None else row.radius_m
+        codes = table.level_code(level), KINDS.index(row.kind)
+        table.rows[index] = (row.x, row.y, radius_m, math.nan, row.time_s, row.heard_s, -math.inf, *codes)
+    return table
+
+
+def save_assets(database: Database, assets: Assets, heard_since_s: float, now_s: float) -> None:
+    """Write what has changed, and delete what has been silent for too long."""
+    rows = [
+        {
+            "id": asset.id,
+            "kind": asset.kind,
+            "x": asset.x,
+            "y": asset.y,
+            "floor": str(asset.floor),
+            "building": None if asset.building is None else str(asset.building),
+            "radius_m": asset.radius_m,
+            "time_s": asset.time,
+            "heard_s": asset.heard,
+        }
+        for asset in assets.each(heard_since_s)
+    ]
+    with database.write() as connection:
+        if rows:
+            database.upsert(schema.assets, rows)
+        connection.execute(schema.assets.delete().where(schema.assets.c.heard_s < now_s - FORGET_AFTER_S))

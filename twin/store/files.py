@@ -1,0 +1,70 @@
+"""Users' files, kept inside the site in chunks so that none is ever held in memory whole."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import sqlalchemy as sql
+
+from twin.errors import InputError
+from twin.store import schema
+from twin.store.database import Database
+
+CHUNK_BYTES = 2**20
+MAX_FILE_BYTES = 2**30
+MAX_NAME_BYTES = 200
+
+
+def add_file(database: Database, name: str, stream: IO[bytes]) -> int:
+    """Store a file. Each chunk is a write of its own, so that a slow upload holds nobody up."""
+    insert = schema.files.insert().values(name=_plain_name(name)).returning(schema.files.c.id)
+    with database.write() as connection:
+        file_id: int = connection.execute(insert).scalar_one()
+    try:
+        size_bytes = 0
+        while chunk := stream.read(CHUNK_BYTES):
+            if size_bytes + len(chunk) > MAX_FILE_BYTES:
+                raise InputError(f"{name} is over the limit of {MAX_FILE_BYTES >> 30} GB.")
+            row = {"file_id": file_id, "position": size_bytes, "content": chunk}
+            with database.write() as connection:
+                connection.execute(schema.file_chunks.insert(), row)
+            size_bytes += len(chunk)
+        if not size_bytes:
+            raise InputError(f"{name} is empty.")
+    except BaseException:
+        drop_unused_files(database, file_id)
+        raise
+    return file_id
+
+
+@contextmanager
+def file_on_disk(database: Database, file_id: int) -> Iterator[Path]:
+    """A temporary copy under the file's own name, for the readers to open."""
+    chunks = schema.file_chunks.c
+    [[name]] = database.read(sql.select(schema.files.c.name).where(schema.files.c.id == file_id))
+    with tempfile.TemporaryDirectory(prefix="floortwin-") as folder:
+        path = Path(folder, name)
+        with path.open("wb") as copy:
+            while rows := database.read(
+                sql.select(chunks.content).where(chunks.file_id == file_id, chunks.position == copy.tell())
+            ):
+                copy.write(rows[0].content)
+        yield path
+
+
+def drop_unused_files(database: Database, only_id: int | None = None) -> None:
+    """Delete the files, or the one file, that no plan, model or unfinished job needs."""
+    delete = schema.files.delete()
+    for table in (schema.plans, schema.models, schema.jobs):
+        delete = delete.where(~sql.exists().where(table.c.file_id == schema.files.c.id))
+    with database.write() as connection:
+        connection.execute(delete if only_id is None else delete.where(schema.files.c.id == only_id))
+
+
+def _plain_name(name: str) -> str:
+    """A name that is one file on any system, with its ending kept."""
+    plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(" .") or "file"
+    return plain.encode()[-MAX_NAME_BYTES:].decode(errors="ignore")

@@ -1,0 +1,63 @@
+"""The tables of a site. A change here needs a migration in `migrations/versions`."""
+
+from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+# Users' own files, kept so that every plan and model can be made again.
+files = Table(
+    "files",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+file_chunks = Table(
+    "file_chunks",
+    metadata,
+    Column("file_id", Integer, ForeignKey("files.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+
+def _records(name: str) -> Table:
+    """A table of pydantic records, each perhaps made from a file and with bulky content of its own."""
+    return Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        Column("state", Text, index=True),
+        Column("file_id", Integer, ForeignKey("files.id")),
+        Column("record", JSON, nullable=False),
+        Column("content", LargeBinary),
+        sqlite_autoincrement=True,
+    )
+
+
+plans = _records("plans")
+models = _records("models")
+missions = _records("missions")
+jobs = _records("jobs")
+
+assets = Table(
+    "assets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("x", Double, nullable=False),
+    Column("y", Double, nullable=False),
+    Column("floor", Text, nullable=False),
+    Column("building", Text),
+    Column("radius_m", Double),
+    Column("time_s", Double, nullable=False),
+    Column("heard_s", Double, nullable=False),
+)
