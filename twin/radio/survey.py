@@ -30,6 +30,14 @@ class SurveyReport:
     notes: tuple[str, ...]
     """How the file was read, and what was left out and why, in words for the user."""
 
+    @property
+    def summary(self) -> str:
+        floors = "1 floor" if self.floors == 1 else f"{self.floors} floors"
+        return (
+            f"{self.rows:,} rows: {self.scans:,} scans at {self.places:,} places on {floors}, "
+            f"with {self.transmitters:,} transmitters"
+        )
+
 
 @dataclass(frozen=True)
 class Survey:

@@ -1,0 +1,188 @@
+"""Heavy work on an uploaded file, done in a child process that can report, be cancelled or crash."""
+
+import logging
+import multiprocessing
+import signal
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from twin.errors import InputError
+from twin.loop import Repeater
+from twin.store import schema
+from twin.store.database import Database
+from twin.store.files import drop_unused_files, file_on_disk
+from twin.store.records import Record, Records
+
+MAX_UNFINISHED = 20
+POLL_S = 0.1
+
+Progress = Callable[[float, str], None]
+"""Takes the share done, from 0 to 1, and what is being done."""
+
+log = logging.getLogger(__name__)
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class Job(Record):
+    kind: str
+    name: str
+    file_id: int | None
+    """Let go when the job ends."""
+    options: dict[str, Any]
+    state: JobState = JobState.QUEUED
+    progress: float = 0.0
+    message: str = "Waiting for its turn"
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in (JobState.QUEUED, JobState.RUNNING)
+
+
+@dataclass(frozen=True)
+class JobKind:
+    work: Callable[[Path, dict[str, Any], Progress], Any]
+    """Runs in the child, so it must be a module's own function."""
+    store: Callable[[Job, Any], str]
+    """Stores the result, in the same transaction that ends the job, and says what came of it."""
+    apply: Callable[[], None]
+    """Brings what was stored into the live twin."""
+
+
+class Jobs:
+    """Runs one job at a time, oldest first. Jobs that a crash cut short start again."""
+
+    def __init__(self, database: Database, kinds: Mapping[str, JobKind]) -> None:
+        self._database, self._kinds = database, kinds
+        self._records = Records(database, schema.jobs, Job)
+        self._lock = threading.RLock()
+        # A running job is stored as queued, which is what it is after a restart.
+        self._unfinished = {job.id: job for job in reversed(self._records.latest([JobState.QUEUED]))}
+        self._closing = False
+        self.revision = 0
+        self.thread = Repeater("job runner", self.run_next, POLL_S)
+        drop_unused_files(database)
+
+    def submit(self, job: Job) -> Job:
+        with self._lock:
+            if len(self._unfinished) >= MAX_UNFINISHED:
+                drop_unused_files(self._database, job.file_id)
+                raise InputError(f"{MAX_UNFINISHED} uploads are waiting already. Cancel some, or wait.")
+            job = self._records.add(job)
+            self._show(job)
+            return job
+
+    def get(self, job_id: int) -> Job:
+        with self._lock:
+            return self._unfinished.get(job_id) or self._records.get(job_id)
+
+    def recent(self, kind: str) -> list[Job]:
+        """The unfinished jobs of a kind, or else the last that ended."""
+        with self._lock:
+            unfinished = [job for job in self._unfinished.values() if job.kind == kind]
+            return unfinished or [job for job in self._records.latest(limit=50) if job.kind == kind][:1]
+
+    def cancel(self, job_id: int) -> Job:
+        self._end(self.get(job_id), JobState.CANCELLED, "Cancelled. Nothing was changed.")
+        return self.get(job_id)
+
+    def close(self) -> None:
+        self._closing = True
+        self.thread.stop()
+
+    def run_next(self) -> None:
+        with self._lock:
+            job = next(iter(self._unfinished.values()), None)
+        if job is None or job.file_id is None:
+            return
+        try:
+            self._report(job, 0.0, "Starting")
+            with file_on_disk(self._database, job.file_id) as path:
+                result = self._await_child(job, path)
+            if result is not None:
+                self._finish(job, result)
+        except InputError as error:
+            self._end(job, JobState.FAILED, str(error))
+        except Exception:
+            log.exception("The work on %r failed.", job.name)
+            self._end(job, JobState.FAILED, f"{job.name} could not be handled. The server's log says why.")
+
+    def _await_child(self, job: Job, path: Path) -> Any:
+        """The result of the work, or None if it was cancelled first."""
+        context = multiprocessing.get_context("spawn")
+        receiver, sender = context.Pipe(duplex=False)
+        arguments = self._kinds[job.kind].work, path, job.options, sender
+        child = context.Process(target=_work_in_child, args=arguments, daemon=True)
+        child.start()
+        sender.close()
+        try:
+            while job.id in self._unfinished and not self._closing:
+                match receiver.recv() if receiver.poll(POLL_S) else None:
+                    case ("progress", share, doing):
+                        self._report(job, share, doing)
+                    case ("refused", reason):
+                        raise InputError(reason.replace(str(path), job.name))
+                    case ("result", result):
+                        return result
+            return None
+        except EOFError:
+            raise InputError(f"The work on {job.name} crashed. The server's log may say why.") from None
+        finally:
+            child.kill()
+            child.join()
+            receiver.close()
+
+    def _finish(self, job: Job, result: Any) -> None:
+        kind = self._kinds[job.kind]
+        with self._lock:  # until the result is live, nobody hears that the job is done
+            if job.id in self._unfinished:
+                with self._database.write():
+                    self._end(job, JobState.DONE, kind.store(job, result))
+                kind.apply()
+
+    def _report(self, job: Job, share: float, doing: str) -> None:
+        with self._lock:
+            if job.id in self._unfinished:
+                self._show(job.changed(state=JobState.RUNNING, progress=share, message=doing))
+
+    def _end(self, job: Job, state: JobState, message: str) -> None:
+        with self._lock:
+            if job.id in self._unfinished:
+                progress = 1.0 if state == JobState.DONE else self._unfinished[job.id].progress
+                with self._database.write():
+                    self._records.save(
+                        job.changed(state=state, message=message, progress=progress, file_id=None)
+                    )
+                    drop_unused_files(self._database, job.file_id)
+                del self._unfinished[job.id]
+                self.revision += 1
+
+    def _show(self, job: Job) -> None:
+        self._unfinished[job.id] = job
+        self.revision += 1
+
+
+def _work_in_child(
+    work: Callable[[Path, dict[str, Any], Progress], Any],
+    path: Path,
+    options: dict[str, Any],
+    parent: Connection,
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which ends its child
+    try:
+        parent.send(
+            ("result", work(path, options, lambda share, doing: parent.send(("progress", share, doing))))
+        )
+    except InputError as error:
+        parent.send(("refused", str(error)))

@@ -1,0 +1,96 @@
+"""The one thread that changes the live state."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+Clock = Callable[[], float]
+"""Gives epoch seconds. It is passed in, so that tests can run faster than real time."""
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+class Repeater:
+    """Runs `work` on a thread of its own. A failure is logged once, as is the recovery."""
+
+    def __init__(self, name: str, work: Callable[[], None], period_s: float) -> None:
+        self._work, self._period_s = work, period_s
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self.running:
+            self._thread.join()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def _run(self) -> None:
+        failing = False
+        due_s = time.monotonic()
+        while not self._stopping.wait(due_s - time.monotonic()):
+            # Late rounds are dropped, not made up for.
+            due_s = max(due_s + self._period_s, time.monotonic())
+            try:
+                self._work()
+            except Exception:
+                if not failing:
+                    log.exception("The %s failed, and keeps trying.", self._thread.name)
+                failing = True
+            else:
+                if failing:
+                    log.warning("The %s works again.", self._thread.name)
+                failing = False
+
+
+class Loop:
+    """Calls `step` at a steady rate and, between steps, runs the commands of other threads.
+
+    `publish` follows every change, so whoever sent a command sees its effect once `call` returns.
+    Until the loop is started, commands run on the caller's thread.
+    """
+
+    def __init__(self, step: Callable[[], None], publish: Callable[[], None], period_s: float) -> None:
+        self._step, self._publish, self._period_s = step, publish, period_s
+        # Callers wait for their result, so the queue holds one command for each thread at most.
+        self._commands: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self.thread = Repeater("twin's loop", self._round, period_s=0)
+
+    def call(self, command: Callable[[], Result]) -> Result:
+        outcome: Future[Result] = Future()
+        if self.thread.running:
+            self._commands.put((command, outcome))
+        else:
+            self._obey(command, outcome)
+        return outcome.result()
+
+    def _round(self) -> None:
+        step_due_s = time.monotonic() + self._period_s
+        while (left_s := step_due_s - time.monotonic()) > 0:
+            try:
+                self._obey(*self._commands.get(timeout=left_s))
+            except queue.Empty:
+                break
+        try:
+            self._step()
+        finally:
+            self._publish()
+
+    def _obey(self, command: Callable[[], Result], outcome: Future[Result]) -> None:
+        try:
+            result = command()
+            self._publish()
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(result)

@@ -1,0 +1,87 @@
+"""The site's models: the live one, the ones before it, and those that wait for the operator."""
+
+from enum import StrEnum
+
+from twin.errors import InputError
+from twin.floors import Floors
+from twin.radio.model import ExpectedError, RadioModel
+from twin.radio.reading.options import SurveyOptions
+from twin.radio.review import concerns
+from twin.radio.survey import SurveyReport
+from twin.radio.trained import Trained
+from twin.store import schema
+from twin.store.database import Database
+from twin.store.files import drop_unused_files
+from twin.store.records import Record, Records
+
+
+class ModelState(StrEnum):
+    WAITING = "waiting"
+    LIVE = "live"
+    PREVIOUS = "previous"
+    EARLIER = "earlier"
+
+
+class StoredModel(Record):
+    state: ModelState
+    survey_name: str
+    file_id: int
+    options: SurveyOptions
+    report: SurveyReport
+    expected: ExpectedError
+    concerns: tuple[str, ...]
+    created_s: float
+
+    @property
+    def outcome(self) -> str:
+        if self.state == ModelState.LIVE:
+            return f"{self.survey_name} is live, with an expected error of {self.expected.mean_m:.2f} m."
+        return " ".join([f"{self.survey_name} is not live, and waits for your decision.", *self.concerns])
+
+
+class ModelShelf:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.records = Records(database, schema.models, StoredModel)
+
+    def live(self) -> RadioModel | None:
+        stored = self.records.latest([ModelState.LIVE])
+        return RadioModel.from_bytes(self.records.content(stored[0].id)) if stored else None
+
+    def add(self, trained: Trained, file_id: int, floors: Floors, now_s: float) -> StoredModel:
+        """Store a model, and make it the live one unless something speaks against it."""
+        model = RadioModel.from_bytes(trained.content)
+        stored = StoredModel(
+            state=ModelState.WAITING,
+            survey_name=trained.survey_name,
+            file_id=file_id,
+            options=trained.options,
+            report=trained.report,
+            expected=model.expected,
+            concerns=concerns(model, self.live(), floors),
+            created_s=now_s,
+        )
+        with self._database.write():
+            stored = self.records.add(stored, trained.content)
+            return stored if stored.concerns else self._promote(stored)
+
+    def use(self, model_id: int) -> StoredModel:
+        with self._database.write():
+            stored = self.records.get(model_id)
+            return stored if stored.state == ModelState.LIVE else self._promote(stored)
+
+    def remove(self, model_id: int) -> None:
+        with self._database.write():
+            stored = self.records.get(model_id)
+            if stored.state == ModelState.LIVE:
+                raise InputError("The live model cannot be deleted. Make another one live first.")
+            self.records.remove(model_id)
+            drop_unused_files(self._database, stored.file_id)
+
+    def _promote(self, stored: StoredModel) -> StoredModel:
+        step_down = {ModelState.LIVE: ModelState.PREVIOUS, ModelState.PREVIOUS: ModelState.EARLIER}
+        for other in self.records.latest(list(step_down)):
+            self.records.save(other.changed(state=step_down[other.state]))
+        stored = stored.changed(state=ModelState.LIVE)
+        self.records.save(stored)
+        return stored

@@ -1,0 +1,50 @@
+"""The whole live state at one moment. Pages, the API and the feed read this and nothing else."""
+
+from dataclasses import dataclass
+
+from twin.fleet.dispatch import Fleet
+from twin.floors import Floors
+from twin.levels import LevelName
+from twin.presence import ShownPath
+from twin.radio.model import RadioModel
+from twin.store.assets import Assets
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    now_s: float
+    assets: Assets
+    paths: tuple[ShownPath, ...]
+    fleet: Fleet
+    floors: Floors
+    model: RadioModel | None
+    measured_error_m: float | None
+    site_revision: int
+    """Rises when a plan or a model changes."""
+
+    def floor_names(self) -> list[LevelName]:
+        """Every floor that has a plan, a survey or an asset, lowest first."""
+        levels = self.assets.levels + (self.model.levels if self.model else ())
+        names = {level.floor for level in levels} | {name for name in self.floors.plans if name is not None}
+        return sorted(names, key=lambda name: (isinstance(name, str), name)) or [0]
+
+
+@dataclass(frozen=True)
+class Kpis:
+    assets_seen: int
+    error_m: float | None
+    error_is_measured: bool
+    """Measured on assets that also report a better position; otherwise expected from the survey."""
+    missions_done: int
+    robot_use: float | None
+
+
+def kpis(snapshot: Snapshot) -> Kpis:
+    expected_m = snapshot.model.expected.mean_m if snapshot.model else None
+    return Kpis(
+        assets_seen=int(snapshot.assets.seen(snapshot.now_s).sum()),
+        error_m=expected_m if snapshot.measured_error_m is None else snapshot.measured_error_m,
+        error_is_measured=snapshot.measured_error_m is not None,
+        missions_done=snapshot.fleet.missions_done,
+        robot_use=snapshot.fleet.robot_use,
+    )

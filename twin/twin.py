@@ -1,0 +1,205 @@
+"""The running twin, and each thing that a page, a route or a device can ask of it."""
+
+import time
+from collections.abc import Sequence
+from typing import IO, Self
+
+from twin.fleet.dispatch import Dispatcher
+from twin.fleet.missions import Mission
+from twin.fleet.trips import Trip, plan_trip
+from twin.floors import FloorPlan, StoredPlan, load_floors, store_plan
+from twin.jobs import Job, JobKind, Jobs
+from twin.levels import LevelName
+from twin.loop import Clock, Loop, Repeater
+from twin.messages import MissionRequest, PathMessage, PositionMessage, RobotReport, ScanMessage
+from twin.plan.model import Role
+from twin.plan.options import PlanOptions
+from twin.presence import Presence, clean_scan
+from twin.radio.model import RadioModel
+from twin.radio.reading.options import SurveyOptions
+from twin.radio.shelf import ModelShelf, StoredModel
+from twin.radio.trained import Trained
+from twin.snapshot import Snapshot
+from twin.store.assets import load_assets, save_assets
+from twin.store.database import Database
+from twin.store.files import add_file
+from twin.uploads import read_drawing, train_on_survey
+
+STEP_S = 0.1
+SAVE_POSITIONS_S = 0.5
+
+
+class Twin:
+    """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead."""
+
+    snapshot: Snapshot
+
+    def __init__(self, database: Database, clock: Clock = time.time) -> None:
+        self._database, self.clock = database, clock
+        self.models = ModelShelf(database)
+        self.jobs = Jobs(
+            database,
+            {
+                "survey": JobKind(train_on_survey, self._store_model, self._load_model),
+                "plan": JobKind(read_drawing, self._store_plan, self._load_plans),
+            },
+        )
+        self._presence = Presence(load_assets(database))
+        self._dispatcher = Dispatcher(database, clock())
+        self._floors = load_floors(database)
+        self._model: RadioModel | None = None
+        self._site_revision = 0
+        self._saved_s = clock()
+        self._loop = Loop(self._step, self._publish, STEP_S)
+        self._saver = Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S)
+        self._load_model()
+
+    def __enter__(self) -> Self:
+        for thread in (self._loop.thread, self._saver, self.jobs.thread):
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.jobs.close()
+        self._saver.stop()
+        self._loop.thread.stop()
+        self.save_positions()
+
+    @property
+    def running(self) -> bool:
+        return self._loop.thread.running
+
+    def step(self) -> None:
+        self._loop.call(self._step)
+
+    def save_positions(self) -> None:
+        snapshot = self.snapshot
+        save_assets(self._database, snapshot.assets, self._saved_s, snapshot.now_s)
+        self._saved_s = snapshot.now_s
+
+    # Devices
+
+    def receive_scans(self, messages: Sequence[ScanMessage]) -> int:
+        """Returns how many tags got a fix."""
+        now_s = self.clock()
+        scans = [clean_scan(message, now_s) for message in messages]
+        kinds = {message.tag: message.kind for message in messages if message.kind}
+        return self._loop.call(lambda: self._presence.locate(scans, kinds, self.clock()))
+
+    def receive_positions(self, positions: Sequence[PositionMessage]) -> None:
+        self._loop.call(lambda: self._presence.place(positions, self.clock()))
+
+    def receive_path(self, path: PathMessage) -> None:
+        self._loop.call(lambda: self._presence.show_path(path, self.clock()))
+
+    def receive_robot(self, report: RobotReport) -> None:
+        position = PositionMessage(kind="robot", **report.model_dump())
+
+        def hear() -> None:
+            self._presence.place([position], self.clock())
+            self._dispatcher.hear(report, self.clock())
+
+        self._loop.call(hear)
+
+    # Missions
+
+    def preview_trip(self, request: MissionRequest) -> Trip:
+        """Moves nothing."""
+        now = self.snapshot
+        return plan_trip(request, now.floors, now.fleet.robots, now.fleet.missions, now.floor_names()[0])
+
+    def send_robot(self, request: MissionRequest) -> Mission:
+        trip = self.preview_trip(request)
+        mission = Mission(
+            goal=request.goal, start=request.start, floor=trip.floor, robot=trip.robot, created_s=self.clock()
+        )
+        return self._loop.call(lambda: self._dispatcher.add(mission))
+
+    def mission(self, mission_id: int) -> Mission:
+        return self._loop.call(lambda: self._dispatcher.get(mission_id))
+
+    def cancel_mission(self, mission_id: int) -> Mission:
+        return self._loop.call(lambda: self._dispatcher.cancel(mission_id))
+
+    def resume_mission(self, mission_id: int) -> Mission:
+        return self._loop.call(lambda: self._dispatcher.resume(mission_id))
+
+    def hold_robots(self, held: bool) -> None:
+        self._loop.call(lambda: self._dispatcher.hold(held))
+
+    # Surveys and plans
+
+    def upload_survey(self, name: str, stream: IO[bytes], options: SurveyOptions) -> Job:
+        file_id = add_file(self._database, name, stream)
+        return self.jobs.submit(Job(kind="survey", name=name, file_id=file_id, options=options.model_dump()))
+
+    def use_model(self, model_id: int) -> StoredModel:
+        stored = self.models.use(model_id)
+        self._load_model()
+        return stored
+
+    def delete_model(self, model_id: int) -> None:
+        self.models.remove(model_id)
+        self._load_model()
+
+    def upload_plan(self, name: str, stream: IO[bytes], options: PlanOptions, floor: LevelName | None) -> Job:
+        return self._read_plan(name, add_file(self._database, name, stream), options, floor)
+
+    def change_roles(self, floor_plan: FloorPlan, roles: Sequence[Role]) -> Job:
+        """Read a plan's file again with these roles, one for each of its layers."""
+        stored, layers = floor_plan.stored, floor_plan.plan.layers
+        changes = {layer.name: role for layer, role in zip(layers, roles, strict=True) if role != layer.role}
+        options = stored.options.model_copy(update={"roles": stored.options.roles | changes})
+        return self._read_plan(floor_plan.plan.name, stored.file_id, options, stored.floor)
+
+    def _read_plan(self, name: str, file_id: int, options: PlanOptions, floor: LevelName | None) -> Job:
+        job_options = {"plan": options.model_dump(mode="json"), "floor": floor}
+        return self.jobs.submit(Job(kind="plan", name=name, file_id=file_id, options=job_options))
+
+    def _store_model(self, job: Job, trained: Trained) -> str:
+        assert job.file_id is not None
+        return self.models.add(trained, job.file_id, self._floors, self.clock()).outcome
+
+    def _store_plan(self, job: Job, content: bytes) -> str:
+        assert job.file_id is not None
+        stored = StoredPlan(file_id=job.file_id, options=job.options["plan"], floor=job.options["floor"])
+        store_plan(self._database, stored, content)
+        return f"{job.name} is the plan now."
+
+    def _load_model(self) -> None:
+        model = self.models.live()
+
+        def swap() -> None:
+            self._model = model
+            self._site_revision += 1
+            if model:
+                self._presence.use(model)
+
+        self._loop.call(swap)
+
+    def _load_plans(self) -> None:
+        floors = load_floors(self._database)
+        floors.prepare_routes()
+
+        def swap() -> None:
+            self._floors = floors
+            self._site_revision += 1
+            self._dispatcher.replan()
+
+        self._loop.call(swap)
+
+    def _step(self) -> None:
+        self._presence.step(self.clock())
+        self._dispatcher.step(self._floors, self.snapshot.assets, self.clock())
+
+    def _publish(self) -> None:
+        self.snapshot = Snapshot(
+            now_s=self.clock(),
+            assets=self._presence.assets.snapshot(),
+            paths=self._presence.paths,
+            fleet=self._dispatcher.snapshot(),
+            floors=self._floors,
+            model=self._model,
+            measured_error_m=self._presence.live_error.mean_m,
+            site_revision=self._site_revision,
+        )
