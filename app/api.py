@@ -1,0 +1,125 @@
+"""The HTTP API. Each route checks its input and calls one function of the twin."""
+
+from typing import Any
+
+import orjson
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import HTTPException
+
+from app.feed import Feed, assets_json
+from twin.errors import InputError, NotFound
+from twin.fleet.missions import Mission
+from twin.jobs import Job
+from twin.levels import level_name
+from twin.messages import MissionRequest, Model, ScanBatch, parse
+from twin.plan.options import PlanOptions
+from twin.radio.reading.options import SurveyOptions
+from twin.twin import Twin
+
+MAX_JSON_BYTES = 16 * 2**20
+
+
+def api_routes(twin: Twin, feed: Feed, simulated: bool) -> Blueprint:
+    api = Blueprint("api", __name__, url_prefix="/api/v1")
+    _device_routes(api, twin, feed)
+    _mission_routes(api, twin)
+    _upload_routes(api, twin, simulated)
+
+    @api.app_errorhandler(InputError)
+    def refuse(error: InputError) -> Response:
+        return reply({"error": str(error)}, 404 if isinstance(error, NotFound) else 422)
+
+    @api.app_errorhandler(HTTPException)
+    def explain(error: HTTPException) -> Response:
+        return reply({"error": error.description}, error.code or 500)
+
+    return api
+
+
+def _device_routes(api: Blueprint, twin: Twin, feed: Feed) -> None:
+    @api.post("/scans")
+    def post_scans() -> Response:
+        return reply(feed.take_scans(_body(ScanBatch)))
+
+    @api.get("/assets")
+    def get_assets() -> Response:
+        return reply(assets_json(twin.snapshot))
+
+
+def _mission_routes(api: Blueprint, twin: Twin) -> None:
+    @api.post("/missions")
+    def post_mission() -> Response:
+        return reply(_mission_json(twin.send_robot(_body(MissionRequest))))
+
+    @api.get("/missions")
+    def get_missions() -> Response:
+        fleet = twin.snapshot.fleet
+        missions = [_mission_json(mission) for mission in fleet.missions + fleet.ended]
+        return reply({"missions": missions, "held": fleet.held})
+
+    @api.route("/missions/<int:mission_id>", methods=["GET", "DELETE"])
+    def read_or_cancel_mission(mission_id: int) -> Response:
+        act = twin.cancel_mission if request.method == "DELETE" else twin.mission
+        return reply(_mission_json(act(mission_id)))
+
+    @api.post("/missions/<int:mission_id>/resume")
+    def resume_mission(mission_id: int) -> Response:
+        return reply(_mission_json(twin.resume_mission(mission_id)))
+
+    @api.route("/hold", methods=["PUT", "DELETE"])
+    def hold_or_release() -> Response:
+        twin.hold_robots(request.method == "PUT")
+        return reply({"held": twin.snapshot.fleet.held})
+
+
+def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
+    @api.put("/surveys/<name>")
+    def put_survey(name: str) -> Response:
+        return reply({"job": twin.upload_survey(name, request.stream, parse(SurveyOptions, _query())).id})
+
+    @api.put("/plans/<name>")
+    def put_plan(name: str) -> Response:
+        if simulated:
+            raise InputError("The demo keeps its plan. To try yours, run: floortwin demo --plan FILE")
+        query = _query()
+        floor = level_name(query.pop("floor")) if "floor" in query else None
+        if "origin_px" in query:
+            query["origin_px"] = query["origin_px"].split(",")
+        options = parse(PlanOptions, query | {"walls": request.args.getlist("walls")})
+        return reply({"job": twin.upload_plan(name, request.stream, options, floor).id})
+
+    @api.route("/jobs/<int:job_id>", methods=["GET", "DELETE"])
+    def read_or_cancel_job(job_id: int) -> Response:
+        act = twin.jobs.cancel if request.method == "DELETE" else twin.jobs.get
+        return reply(_job_json(act(job_id)))
+
+    @api.get("/models")
+    def get_models() -> Response:
+        return reply(
+            {"models": [model.model_dump(exclude={"file_id"}) for model in twin.models.records.latest()]}
+        )
+
+    @api.post("/models/<int:model_id>/use")
+    def use_model(model_id: int) -> Response:
+        return reply(twin.use_model(model_id).model_dump(exclude={"file_id"}))
+
+
+def reply(content: object, status: int = 200) -> Response:
+    return Response(orjson.dumps(content), status, mimetype="application/json")
+
+
+def _body(model: type[Model]) -> Model:
+    request.max_content_length = MAX_JSON_BYTES
+    return parse(model, request.get_data())
+
+
+def _query() -> dict[str, Any]:
+    return {key: value for key, value in request.args.items() if value and key != "token"}
+
+
+def _mission_json(mission: Mission) -> dict[str, Any]:
+    return mission.model_dump(mode="json")
+
+
+def _job_json(job: Job) -> dict[str, Any]:
+    return job.model_dump(mode="json", include={"id", "name", "state", "progress", "message"})

@@ -1,0 +1,40 @@
+"""The `floortwin` command. Commands import what they need when they run, so that help is quick."""
+
+import sys
+
+import typer
+
+from app.commands import plans, radio, serving
+from twin.errors import InputError
+
+cli = typer.Typer(
+    name="floortwin",
+    help="A factory digital twin in the browser.",
+    epilog="Example: floortwin demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    serving.demo,
+    serving.serve,
+    plans.plan,
+    plans.route,
+    radio.train,
+    radio.locate,
+    radio.track,
+    radio.replay,
+):
+    cli.command()(command)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="floortwin")
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The commands, by subject. Results go to standard output, and all else to standard error."""

@@ -1,0 +1,152 @@
+"""Commands that train on, locate, track and replay radio readings."""
+
+import csv
+import json
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from app.commands.options import AsJson, IntoSite, takes_survey_options
+from twin.errors import InputError
+from twin.radio.reading.options import SurveyOptions
+
+if TYPE_CHECKING:
+    from twin.radio.model import RadioModel
+    from twin.radio.survey import Scan
+
+ModelFile = Annotated[Path, Argument(help="A model made by `floortwin train --out`.")]
+Readings = Annotated[Path, Argument(help="A table of readings: CSV, gzipped CSV or xlsx.")]
+
+
+@takes_survey_options
+def train(
+    survey: Annotated[Path, Argument(help="Scans at known positions: CSV, gzipped CSV or xlsx.")],
+    options: SurveyOptions,
+    out: Annotated[Path | None, Option(metavar="MODEL", help="Write the model to this file.")] = None,
+    site: IntoSite = None,
+    model: Annotated[str, Option(metavar="NAME", help="The kind of locator.")] = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Fit a locator to a survey, and print the error to expect.
+
+    Example: floortwin train survey.csv --out hall.model
+    """
+    from twin.radio.trained import train_on_file
+
+    if out and out.exists() and survey.exists() and out.samefile(survey):
+        raise InputError(f"{out} is the survey itself. Give --out another name.")
+    trained = train_on_file(survey, options, model)
+    report, expected = trained.report, trained.expected
+    for note in report.notes:
+        print(note, file=sys.stderr)
+    if out:
+        out.write_bytes(trained.content)
+    if site:
+        from twin.floors import load_floors
+        from twin.radio.shelf import ModelShelf
+        from twin.store.database import Database
+        from twin.store.files import add_file
+
+        with Database(site) as database, survey.open("rb") as stream:
+            file_id = add_file(database, survey.name, stream)
+            stored = ModelShelf(database).add(trained, file_id, load_floors(database), time.time())
+        print(stored.outcome, file=sys.stderr)
+    if as_json:
+        print(json.dumps({"survey": asdict(report), "expected_error": asdict(expected)}))
+    else:
+        print(report.summary)
+        print(
+            f"Expected error, on places held out: {expected.mean_m:.2f} m on average, "
+            f"9 in 10 within {expected.p90_m:.2f} m, right floor {expected.level_hit_rate:.1%}"
+        )
+
+
+@takes_survey_options
+def locate(model: ModelFile, scans: Readings, options: SurveyOptions) -> None:
+    """Print a position for each scan of a file, as CSV. Empty cells mean no fix.
+
+    Example: floortwin locate hall.model scans.csv
+    """
+    from twin.radio.reading import read_fingerprints
+
+    locator = _open_model(model)
+    fixes = locator.locate(read_fingerprints(scans, options))
+    levels = locator.levels
+    _print_csv(
+        ("x", "y", "floor", "building", "radius_m"),
+        (
+            (*xy, levels[level].floor, levels[level].building, radius_m) if level >= 0 else (None,) * 5
+            for xy, level, radius_m in zip(
+                fixes.xy.tolist(), fixes.level, fixes.radius_m.tolist(), strict=True
+            )
+        ),
+    )
+
+
+@takes_survey_options
+def track(model: ModelFile, readings: Readings, options: SurveyOptions) -> None:
+    """Follow each tag through a recording, and print a position a second, as CSV.
+
+    Example: floortwin track hall.model walk.csv
+    """
+    from twin.radio import tracking
+
+    rows = tracking.track(_open_model(model), _recorded_scans(readings, options))
+    _print_csv(("time", "tag", "x", "y", "floor", "radius_m"), rows)
+
+
+@takes_survey_options
+def replay(
+    readings: Readings,
+    options: SurveyOptions,
+    url: Annotated[str, Option(help="The twin's address, or its start link with the token.")],
+    speed: Annotated[float, Option(metavar="N", min=0.001, help="Times faster than recorded.")] = 1.0,
+) -> None:
+    """Send a recording to a running twin, as its devices would.
+
+    Example: floortwin replay walk.csv --url http://127.0.0.1:8050 --speed 4
+    """
+    from app import replay as sender
+
+    scans = _recorded_scans(readings, options)
+    fixes = sender.replay(scans, url, speed)
+    print(f"Sent {len(scans):,} scans.")
+    if not fixes:
+        print("None was located: the twin has no live model that knows these transmitters.", file=sys.stderr)
+
+
+def _open_model(path: Path) -> "RadioModel":
+    from twin.radio.model import RadioModel
+
+    try:
+        return RadioModel.from_bytes(path.read_bytes())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _recorded_scans(path: Path, options: SurveyOptions) -> list["Scan"]:
+    from twin.radio.reading import read_recording
+
+    recording = read_recording(path, options)
+    for note in recording.notes:
+        print(note, file=sys.stderr)
+    if not recording.scans:
+        raise InputError(f"{path} holds no readings.")
+    return recording.scans
+
+
+def _print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"  # a spreadsheet would run it as a formula
+    return round(value, 3) if isinstance(value, float) else value

@@ -1,0 +1,91 @@
+"""Commands that run a twin."""
+
+import hashlib
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import platformdirs
+from typer import Argument, Option
+
+from app.commands.options import Host, NoBrowser, Port, takes_plan_options
+from twin.plan.options import PlanOptions
+
+if TYPE_CHECKING:
+    from twin.store.database import Database
+
+
+@takes_plan_options
+def demo(
+    options: PlanOptions,
+    plan: Annotated[Path | None, Option(metavar="FILE", help="Simulate on your own plan.")] = None,
+    site: Annotated[str | None, Option(help="Keep the demo here, and not in your user data folder.")] = None,
+    host: Host = "127.0.0.1",
+    port: Port = 8050,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Serve a simulated lab, or fill your own plan with simulated people and robots.
+
+    Example: floortwin demo --plan hall.dxf
+    """
+    from app import server
+    from app.http_server import HttpServer
+    from layouts.site import SiteInfo
+    from twin.demo.simulation import STEP_S, Simulation
+    from twin.demo.site import LAB, fill_demo_site
+    from twin.loop import Repeater
+    from twin.store.database import Database
+    from twin.twin import Twin
+
+    with ExitStack() as stack:
+        http = HttpServer(host, port)
+        database = (
+            stack.enter_context(Database(site)) if site else _open_demo_site(plan or LAB, options, stack)
+        )
+        radio = fill_demo_site(database, plan or LAB, options, time.time())
+        twin = Twin(database)
+        info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
+        devices = Repeater("simulation", Simulation(twin, radio).step, STEP_S)
+        server.serve(twin, info, http, not no_browser, [devices])
+
+
+def serve(
+    site: Annotated[str, Argument(help="A site file, made if missing, or a database URL.")],
+    host: Host = "127.0.0.1",
+    port: Port = 8050,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Serve your own site.
+
+    Example: floortwin serve plant.floortwin
+    """
+    from app import server
+    from app.http_server import HttpServer
+    from layouts.site import SiteInfo
+    from twin.store.database import Database
+    from twin.twin import Twin
+
+    http = HttpServer(host, port)
+    with Database(site) as database:
+        name = "" if "://" in site else Path(site).stem
+        server.serve(
+            Twin(database), SiteInfo(name, bool(database.setting("simulated"))), http, not no_browser
+        )
+
+
+def _open_demo_site(plan: Path, options: PlanOptions, stack: ExitStack) -> "Database":
+    """Each plan's demo has a site of its own, so that its missions and uploads outlast a restart."""
+    from importlib.metadata import version
+
+    from twin.store.database import Database, SiteInUse
+
+    identity = plan.read_bytes() + f"{plan.resolve()} {options!r} {version('floortwin')}".encode()
+    name = f"demo-{hashlib.sha256(identity).hexdigest()[:12]}.floortwin"
+    try:
+        return stack.enter_context(Database(platformdirs.user_data_path("floortwin") / name))
+    except SiteInUse:
+        print("This demo is running already, so the second one keeps nothing.", file=sys.stderr)
+        return stack.enter_context(Database(Path(stack.enter_context(tempfile.TemporaryDirectory()), name)))

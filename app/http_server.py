@@ -1,0 +1,75 @@
+"""Cheroot, a threaded production server that runs on every system, taught to hand over WebSockets."""
+
+import socket
+import threading
+from contextlib import suppress
+from typing import Any
+from wsgiref.types import WSGIApplication
+
+from cheroot import wsgi
+
+from app.feed import MAX_SOCKETS, PING_S, PING_TIMEOUT_S
+from twin.errors import InputError
+
+THREADS = 2 * MAX_SOCKETS + 32  # a socket that is being upgraded from polling holds two
+MAX_HEADER_BYTES = 64 * 2**10
+
+
+class Gateway(wsgi.Gateway_10):
+    def respond(self) -> None:
+        is_socket = self.env["PATH_INFO"].startswith("/socket.io")
+        if not is_socket or self.env.get("HTTP_UPGRADE", "").lower() != "websocket":
+            return super().respond()
+        connection = self.req.conn.socket
+        connection.settimeout(PING_S + PING_TIMEOUT_S)  # frees the thread of a viewer that has stalled
+        # Compressing each frame for each viewer would cost more than all the rest of the feed.
+        self.env.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)
+        # Under this name simple-websocket takes the connection, and raises ConnectionError when done.
+        self.env["werkzeug.socket"] = connection
+        self.req.close_connection = True
+        try:
+            response = self.req.server.wsgi_app(self.env, self.start_response)
+        except ConnectionError:
+            self.req.sent_headers = True
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        else:
+            self.write(b"".join(response))
+        return None
+
+    def start_response(self, *arguments: Any) -> Any:
+        # Cheroot would read the rest of a refused upload into memory in one piece.
+        while getattr(self.req.rfile, "remaining", 0) and self.req.rfile.read(2**16):
+            pass
+        return super().start_response(*arguments)
+
+
+class HttpServer:
+    """Takes its port at once, so that a port in use is found before anything slow is done."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self._server = wsgi.Server((host, port), None, numthreads=0, request_queue_size=256, timeout=30)
+        self._server.gateway = Gateway
+        self._server.numthreads = THREADS
+        self._server.max_request_header_size = MAX_HEADER_BYTES
+        self._server.keep_alive_conn_limit = 500
+        failures: list[OSError] = []
+
+        def prepare() -> None:
+            try:
+                self._server.prepare()
+            except OSError as error:
+                failures.append(error)
+
+        # Threads inherit being daemons, so open sockets never keep the process from ending.
+        preparing = threading.Thread(target=prepare, daemon=True)
+        preparing.start()
+        preparing.join()
+        if failures:
+            raise InputError(f"Cannot listen on {host}:{port}; is it in use? Choose another with --port.")
+        shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        self.url = f"http://{shown_host}:{self._server.bind_addr[1]}/"
+
+    def serve(self, application: WSGIApplication) -> None:
+        self._server.wsgi_app = application
+        threading.Thread(target=self._server.serve, name="http", daemon=True).start()

@@ -1,0 +1,67 @@
+"""Puts the twin, its pages, its API and its feed together, and serves them until told to stop."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import webbrowser
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from flask import Flask, Response
+
+from app.access import TOKEN_VARIABLE, Guard, operator_token
+from app.api import api_routes, reply
+from app.feed import Feed
+from app.http_server import HttpServer
+from layouts.shell import add_pages
+from layouts.site import SiteInfo
+from twin.loop import Repeater
+from twin.store.files import MAX_FILE_BYTES
+from twin.twin import Twin
+
+
+def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed]:
+    server = Flask(__name__, static_folder=None)
+    server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
+    feed = Feed(server, twin)
+    server.register_blueprint(api_routes(twin, feed, site.simulated))
+    add_pages(server, twin, site)
+
+    @server.get("/healthz")
+    def health() -> Response:
+        return reply({"running": twin.running}, 200 if twin.running else 503)
+
+    server.wsgi_app = Guard(server.wsgi_app, token)  # type: ignore[method-assign]
+    return server, feed
+
+
+def serve(
+    twin: Twin, site: SiteInfo, http: HttpServer, open_browser: bool, devices: Sequence[Repeater] = ()
+) -> None:
+    token = operator_token()
+    application, feed = web_application(twin, site, token)
+    twin.snapshot.floors.prepare_routes()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    link = f"{http.url}?token={quote(token)}"
+    threads = [feed.thread, *devices]
+    with twin:
+        try:
+            for thread in threads:
+                thread.start()
+            http.serve(application)
+            # A token that the user chose stays out of the log.
+            print(
+                f"Floortwin is running at {http.url if os.environ.get(TOKEN_VARIABLE) else link}", flush=True
+            )
+            if open_browser:
+                threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+            while True:
+                time.sleep(3600)
+        except KeyboardInterrupt:
+            print("Stopping.", file=sys.stderr)
+        finally:
+            for thread in threads:
+                thread.stop()

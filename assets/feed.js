@@ -1,0 +1,57 @@
+// Receives frames (see app/frames.py), keeps only the newest, and tells Dash when to look again.
+import { io } from "./vendor/socket.io.esm.min.js";
+
+const COLUMNS = ["x", "y", "radius", "heading", "age", "level", "kind"];
+const PULSE_SOONEST_MS = 200;
+const PULSE_LATEST_MS = 2000;
+const LOST_AFTER_MS = 3000;
+const RETRY_MS = 5000;
+
+/** `assets` holds a typed array for each of COLUMNS. x and y count from `origin`. */
+export const live = { roster: null, assets: null, origin: [0, 0], routes: [], receivedMs: 0 };
+
+let pulsed = { revision: null, ms: -Infinity };
+
+function receive(frame) {
+  const count = frame.columns.byteLength / 4 / COLUMNS.length;
+  live.roster = frame.roster ?? live.roster;
+  live.assets = Object.fromEntries(
+    COLUMNS.map((name, index) => [name, new Float32Array(frame.columns, 4 * count * index, count)]),
+  );
+  live.origin = frame.origin;
+  live.routes = frame.routes;
+  live.receivedMs = performance.now();
+  document.body.classList.toggle("held", frame.held);
+  dispatchEvent(new Event("frame"));
+  pulse(frame.revision);
+}
+
+function pulse(revision) {
+  const waitMs = revision === pulsed.revision ? PULSE_LATEST_MS : PULSE_SOONEST_MS;
+  // While a callback is under way another pulse would only make Dash discard its answer.
+  const busy = window.dash_stores?.[0].getState().isLoading ?? true;
+  if (live.receivedMs - pulsed.ms < waitMs || busy || document.hidden) return;
+  pulsed = { revision, ms: live.receivedMs };
+  window.dash_clientside.set_props("pulse", { data: pulsed.ms });
+}
+
+export function ageInWords(seconds) {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}
+
+function showConnection() {
+  const silentMs = performance.now() - live.receivedMs;
+  const lost = silentMs > LOST_AFTER_MS;
+  document.body.classList.toggle("lost", lost);
+  let words = live.assets ? "Live" : "Connecting";
+  if (lost) words = live.assets ? `No connection: ${ageInWords(silentMs / 1000)} old` : "No connection";
+  const status = document.getElementById("connection");
+  if (status && status.textContent !== words) status.textContent = words;
+}
+
+const socket = io({ transports: ["websocket"], reconnectionDelayMax: RETRY_MS });
+socket.on("frame", receive);
+// The client retries by itself, except when the server turned it away, as a full one does.
+setInterval(() => socket.active || socket.connect(), RETRY_MS);
+setInterval(showConnection, 500);

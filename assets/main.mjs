@@ -1,0 +1,6 @@
+// The little that must run in the browser: the socket, the canvas, pointer input and uploads.
+import "./theme.js";
+import "./feed.js";
+import "./stage.js";
+import "./asset_list.js";
+import "./upload.js";

@@ -1,0 +1,140 @@
+// Draws on the canvas. `view` turns metres into pixels: see stage.js.
+import { theme } from "./theme.js";
+
+const ROBOT_RADIUS_M = 0.3;
+const LABEL_CELL_PX = 6;
+const LONGEST_LABEL = 28;
+const TURN = 2 * Math.PI;
+
+function trace(pen, view, points) {
+  pen.beginPath();
+  for (const [x, y] of points) pen.lineTo(view.x(x), view.y(y));
+}
+
+function stroke(pen, colour, width, alpha = 1, dash = []) {
+  Object.assign(pen, { strokeStyle: colour, lineWidth: width, globalAlpha: alpha });
+  pen.setLineDash(dash);
+  pen.stroke();
+}
+
+function fill(pen, colour, alpha = 1) {
+  Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
+  pen.fill();
+}
+
+function circle(pen, x, y, radius) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, TURN);
+}
+
+/** `style` is "driven", "proposed", or "elsewhere" for a path that another system planned. */
+export function paintRoute(pen, view, points, style) {
+  const { unit } = view;
+  trace(pen, view, points);
+  if (style === "elsewhere") return stroke(pen, theme.muted, 2 * unit, 1, [2 * unit, 6 * unit]);
+  stroke(pen, theme.accent, Math.max(8 * unit, 2 * ROBOT_RADIUS_M * view.pxPerM), 0.12);
+  stroke(pen, theme.accent, 3 * unit, 1, style === "proposed" ? [8 * unit, 8 * unit] : []);
+}
+
+export function paintMark(pen, view, [xM, yM], refused) {
+  const [x, y, size] = [view.x(xM), view.y(yM), 8 * view.unit];
+  const colour = refused ? theme.warning : theme.accent;
+  circle(pen, x, y, size);
+  fill(pen, theme.surface);
+  stroke(pen, colour, 2.5 * view.unit);
+  if (!refused) {
+    circle(pen, x, y, size * 0.42);
+    return fill(pen, colour);
+  }
+  pen.beginPath();
+  for (const side of [-0.4, 0.4]) {
+    pen.moveTo(x - size * side, y - size * 0.4);
+    pen.lineTo(x + size * side, y + size * 0.4);
+  }
+  stroke(pen, colour, 2 * view.unit);
+}
+
+export function paintSurroundings(pen, view, sprite) {
+  const colour = theme[sprite.kind];
+  if (sprite.radius && !sprite.stale) {
+    circle(pen, view.x(sprite.x), view.y(sprite.y), sprite.radius * view.pxPerM);
+    fill(pen, colour, 0.035);
+    stroke(pen, colour, view.unit, 0.35, [view.unit, 4 * view.unit]);
+  }
+  const points = [...sprite.trail, sprite].map(({ x, y }) => [x, y]);
+  // Three overlapping strokes, each shorter than the last, make the trail fade.
+  for (const from of [0, 0.4, 0.75]) {
+    trace(pen, view, points.slice(Math.floor(from * points.length)));
+    stroke(pen, colour, 2.5 * view.unit, 0.16);
+  }
+}
+
+export function spriteSize(view, { kind }) {
+  return kind === "robot" ? Math.max(9 * view.unit, 0.85 * ROBOT_RADIUS_M * view.pxPerM) : 8 * view.unit;
+}
+
+export function paintSprite(pen, view, sprite) {
+  const size = spriteSize(view, sprite);
+  pen.save();
+  pen.translate(view.x(sprite.x), view.y(sprite.y));
+  pen.rotate(sprite.kind === "tag" ? TURN / 8 : -sprite.heading || 0);
+  pen.beginPath();
+  if (sprite.kind === "person") pen.arc(0, 0, size, 0, TURN);
+  else if (sprite.kind === "tag") pen.rect(-0.8 * size, -0.8 * size, 1.6 * size, 1.6 * size);
+  else pen.roundRect(-size, -size, 2 * size, 2 * size, 0.5 * size);
+  stroke(pen, theme.surface, 4 * view.unit, sprite.stale ? 0.35 : 1);
+  fill(pen, theme[sprite.kind], sprite.stale ? 0.35 : 1);
+  if (sprite.kind === "robot" && !Number.isNaN(sprite.heading)) {
+    pen.beginPath();
+    for (const [x, y] of [[-0.2, -0.45], [0.3, 0], [-0.2, 0.45]]) pen.lineTo(x * size, y * size);
+    stroke(pen, theme.surface, 0.22 * size);
+  }
+  pen.restore();
+}
+
+/** Too many to tell apart: a plain dot each, which is far quicker to draw. */
+export function paintCrowd(pen, view, sprites) {
+  const half = 2.5 * view.unit;
+  for (const kind of ["tag", "person"]) {
+    pen.fillStyle = theme[kind];
+    for (const sprite of sprites) {
+      if (sprite.kind !== kind) continue;
+      pen.globalAlpha = sprite.stale ? 0.3 : 0.9;
+      pen.fillRect(view.x(sprite.x) - half, view.y(sprite.y) - half, 2 * half, 2 * half);
+    }
+  }
+}
+
+export function paintSelection(pen, view, sprite) {
+  circle(pen, view.x(sprite.x), view.y(sprite.y), spriteSize(view, sprite) * 1.3 + 6 * view.unit);
+  stroke(pen, theme.accent, 3 * view.unit);
+}
+
+/** Returns a function that writes a label, unless a symbol or an earlier label is in its way. */
+export function labeller(pen, view, symbols) {
+  const taken = new Set(symbols.flatMap(({ x, y, size }) => cellsUnder(x, y, size, size)));
+  Object.assign(pen, { textAlign: "center", textBaseline: "middle", globalAlpha: 1 });
+  pen.setLineDash([]);
+  return (whole, x, y, { strong = false } = {}) => {
+    if (x < 0 || y < 0 || x > view.width || y > view.height) return false;
+    const text = whole.length > LONGEST_LABEL ? `${whole.slice(0, LONGEST_LABEL - 1)}…` : whole;
+    const height = (strong ? 13 : 12) * view.unit;
+    pen.font = `${strong ? 600 : 500} ${height}px ${theme.font}`;
+    const cells = cellsUnder(x, y, pen.measureText(text).width + 4, height + 2);
+    if (cells.some((cell) => taken.has(cell))) return false;
+    for (const cell of cells) taken.add(cell);
+    Object.assign(pen, { strokeStyle: theme.ground, fillStyle: strong ? theme.ink : theme.muted, lineWidth: 3 });
+    if (strong) pen.strokeText(text, x, y);
+    pen.fillText(text, x, y);
+    return true;
+  };
+}
+
+function cellsUnder(x, y, width, height) {
+  const cell = (px) => Math.floor(px / LABEL_CELL_PX);
+  const cells = [];
+  for (let column = cell(x - width / 2); column <= cell(x + width / 2); column++) {
+    for (let row = cell(y - height / 2); row <= cell(y + height / 2); row++) cells.push(column * 4096 + row);
+  }
+  return cells;
+}

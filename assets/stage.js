@@ -1,0 +1,143 @@
+// Keeps the canvas in step with Plotly's axes, and turns clicks, taps and buttons into actions.
+import { labeller } from "./paint.js";
+import { paintScene, scene } from "./scene.js";
+
+const CLICK_SLOP_PX = 6;
+const ZOOM_STEP = 1.6;
+const MARGIN_PX = { side: 24, top: 64, bottom: 64 }; // clear of the controls and the legend
+const GLIDE_FRAME_MS = 30;
+
+let requested = false;
+let paintedMs = 0;
+let pressed = null;
+
+function currentPlot() {
+  const plot = document.querySelector(".stage .js-plotly-plot");
+  return plot?._fullLayout?.xaxis?._length ? plot : null;
+}
+
+/** Plotly has no public way to ask for the ranges in the middle of a drag. */
+function viewOf(plot) {
+  const { xaxis, yaxis, width, height } = plot._fullLayout;
+  const [[left, right], [bottom, top]] = [xaxis.range, yaxis.range];
+  const pxPerM = width / (right - left);
+  return {
+    width,
+    height,
+    pxPerM,
+    unit: parseFloat(getComputedStyle(document.documentElement).fontSize) / 16,
+    x: (x) => (x - left) * pxPerM,
+    y: (y) => (top - y) * pxPerM,
+    metres: (xPx, yPx) => ({ x: left + xPx / pxPerM, y: top - yPx / pxPerM }),
+    shows: (x, y) => x >= left && x <= right && y >= bottom && y <= top,
+  };
+}
+
+function lookAt(plot, x, y, pxPerM) {
+  const [halfX, halfY] = [plot._fullLayout.width / 2 / pxPerM, plot._fullLayout.height / 2 / pxPerM];
+  Plotly.relayout(plot, { "xaxis.range": [x - halfX, x + halfX], "yaxis.range": [y - halfY, y + halfY] });
+}
+
+function fit(plot) {
+  const [leastX, leastY, greatestX, greatestY] = plot.layout.meta?.bounds ?? [0, 0, 20, 10];
+  const { width, height, unit } = viewOf(plot);
+  const pxPerM = Math.min(
+    (width - 2 * MARGIN_PX.side * unit) / (greatestX - leastX),
+    (height - (MARGIN_PX.top + MARGIN_PX.bottom) * unit) / (greatestY - leastY),
+  );
+  lookAt(plot, (leastX + greatestX) / 2, (leastY + greatestY) / 2, pxPerM);
+}
+
+export function bringIntoView(x, y) {
+  const plot = currentPlot();
+  if (plot && !viewOf(plot).shows(x, y)) lookAt(plot, x, y, viewOf(plot).pxPerM);
+}
+
+function showScale(stage, view) {
+  const longestM = (110 * view.unit) / view.pxPerM;
+  const decade = 10 ** Math.floor(Math.log10(longestM));
+  const lengthM = decade * [5, 2, 1].find((step) => step * decade <= longestM);
+  const bar = stage.querySelector(".scale-bar");
+  const width = `${Math.round(lengthM * view.pxPerM)}px`;
+  if (bar.style.width !== width || !bar.textContent) {
+    bar.style.width = width;
+    bar.textContent = `${+lengthM.toPrecision(1)} m`;
+  }
+}
+
+function draw(nowMs) {
+  requested = false;
+  const plot = currentPlot();
+  if (!plot) return;
+  const stage = plot.closest(".stage");
+  if (plot.fittedTo === undefined) for (const event of ["afterplot", "relayouting"]) plot.on(`plotly_${event}`, redraw);
+  const bounds = JSON.stringify([plot.layout.meta?.bounds, plot._fullLayout.width]);
+  if (plot.fittedTo !== bounds) {
+    plot.fittedTo = bounds;
+    fit(plot);
+  }
+
+  const view = viewOf(plot);
+  const canvas = stage.querySelector("canvas");
+  const [width, height] = [view.width, view.height].map((px) => Math.round(px * devicePixelRatio));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = canvas.getContext("2d");
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, view.width, view.height);
+  Object.assign(pen, { lineCap: "round", lineJoin: "round" });
+
+  const floor = document.getElementById("floor")?.value;
+  const symbols = floor === undefined ? [] : paintScene(pen, view, floor, nowMs);
+  const write = labeller(pen, view, symbols);
+  for (const { text, x, y, size } of symbols) {
+    [-1, 1].some((side) => write(text, x, y + side * (size + 12 * view.unit), { strong: true }));
+  }
+  for (const [text, x, y] of plot.layout.meta?.labels ?? []) write(text, view.x(x), view.y(y));
+  showScale(stage, view);
+  paintedMs = nowMs;
+  if (symbols.length && !scene.crowded) requestAnimationFrame(glide);
+}
+
+function glide(nowMs) {
+  if (requested || paintedMs === nowMs || document.body.classList.contains("lost")) return;
+  if (nowMs - paintedMs >= GLIDE_FRAME_MS) draw(nowMs);
+  else requestAnimationFrame(glide);
+}
+
+function redraw() {
+  if (!requested) requestAnimationFrame(draw);
+  requested = true;
+}
+
+for (const event of ["frame", "redraw", "route-preview"]) addEventListener(event, redraw);
+
+// Plotly's own click can carry an earlier pointer position, so the position is taken from the event.
+addEventListener(
+  "pointerdown",
+  (event) => {
+    const onPlan = event.target.closest?.("#live-plan") && event.isPrimary && event.button === 0;
+    pressed = onPlan ? event : null;
+  },
+  { capture: true },
+);
+addEventListener("pointermove", ({ clientX, clientY }) => {
+  if (pressed && Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) > CLICK_SLOP_PX) pressed = null;
+});
+addEventListener("pointerup", ({ timeStamp }) => {
+  const plot = currentPlot();
+  if (!pressed || !plot) return;
+  const box = plot.getBoundingClientRect();
+  const point = viewOf(plot).metres(pressed.clientX - box.left, pressed.clientY - box.top);
+  pressed = null;
+  window.dash_clientside.set_props("click", { data: { ...point, timeStamp } });
+});
+
+addEventListener("click", ({ target }) => {
+  const zoom = target.closest?.("[data-zoom]")?.dataset.zoom;
+  const plot = currentPlot();
+  if (!zoom || !plot) return;
+  if (zoom === "fit") return fit(plot);
+  const view = viewOf(plot);
+  const { x, y } = view.metres(view.width / 2, view.height / 2);
+  lookAt(plot, x, y, view.pxPerM * (zoom === "in" ? ZOOM_STEP : 1 / ZOOM_STEP));
+});

@@ -1,0 +1,51 @@
+"""The four figures above the plan."""
+
+from typing import Any
+
+from dash import Dash, Output, State, dcc, html
+from dash.development.base_component import Component
+
+from layouts.parts import PULSE, figure, if_changed
+from twin.radio.live_error import WINDOW_S
+from twin.snapshot import Kpis, kpis
+from twin.store.assets import FRESH_S
+from twin.twin import Twin
+
+MEASURED = (
+    f"Over the last {WINDOW_S / 60:.0f} minutes, the mean distance between the radio's position and "
+    "the better one that a robot or another system reported for the same asset. "
+    "Each square metre counts once."
+)
+EXPECTED = "The live model's mean error on surveyed places that were held out of its training."
+
+
+def layout() -> Component:
+    return html.Div([html.Div(id="kpis", className="figures"), dcc.Store(id="kpis-shown")], className="kpis")
+
+
+def tiles(now: Kpis) -> list[Component]:
+    return [
+        figure("Assets seen", f"{now.assets_seen:,}", "now", f"Assets heard in the last {FRESH_S:.0f} s."),
+        figure(
+            "Position error",
+            "–" if now.error_m is None else f"{now.error_m:.1f}",
+            "no survey" if now.error_m is None else "m measured" if now.error_is_measured else "m expected",
+            MEASURED if now.error_is_measured else EXPECTED,
+        ),
+        figure("Missions done", f"{now.missions_done:,}", "in all", "Missions that reached their goal."),
+        figure(
+            "Robot use",
+            "–" if now.robot_use is None else f"{100 * now.robot_use:.0f}",
+            "no robot" if now.robot_use is None else "% driving",
+            "The share of the robots' connected time spent driving, since the twin started.",
+        ),
+    ]
+
+
+def add_callbacks(app: Dash, twin: Twin) -> None:
+    @app.callback(
+        Output("kpis", "children"), Output("kpis-shown", "data"), PULSE, State("kpis-shown", "data")
+    )
+    def show_kpis(_: Any, shown: str | None) -> tuple[list[Component], str]:
+        drawn = tiles(kpis(twin.snapshot))
+        return drawn, if_changed(drawn, shown)

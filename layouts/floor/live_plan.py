@@ -1,0 +1,109 @@
+"""The plan of the chosen floor, with a radio map on it if one is chosen."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+import numpy as np
+from dash import Dash, Input, Output, Patch, State, dcc, html
+from dash.development.base_component import Component
+
+from layouts import figures
+from layouts.parts import PULSE, field, if_changed, notice, select
+from layouts.site import SiteInfo
+from layouts.stage import stage
+from twin.levels import LevelName, level_name
+from twin.plan.model import Bounds, Plan
+from twin.radio.maps import places_on, radio_map
+from twin.snapshot import Snapshot
+from twin.twin import Twin
+
+NO_RADIO_MAP = " "  # no transmitter has this name, as names are trimmed
+LEGEND = [
+    ("robot", "Robot"),
+    ("person", "Person"),
+    ("tag", "Tag"),
+    ("radius", "90% radius"),
+    ("route", "Route"),
+]
+
+
+def layout(snapshot: Snapshot, site: SiteInfo) -> Component:
+    floors = snapshot.floor_names()
+    controls = [
+        field("Floor", select(floors, id="floor", value=str(floors[0]))),
+        field("Radio map", dbc.Select(id="radio-map", value=NO_RADIO_MAP)),
+    ]
+    return stage(
+        "live-plan",
+        LEGEND,
+        html.Div(controls, className="stage-controls"),
+        html.Div(id="stage-hint"),
+        html.Div("Simulated data", className="stage-mark") if site.simulated else None,
+        dcc.Store(id="site-shown"),
+    )
+
+
+def _bounds(snapshot: Snapshot, plan: Plan | None) -> Bounds | None:
+    if plan:
+        return plan.bounds
+    if snapshot.model is None:
+        return None
+    xy = snapshot.model.places.xy
+    least_x, least_y, greatest_x, greatest_y = np.append(xy.min(axis=0) - 1, xy.max(axis=0) + 1).tolist()
+    return least_x, least_y, greatest_x, greatest_y
+
+
+def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[Patch, Component | None]:
+    """The figure, and what to do next if something is missing from it."""
+    floor_plan, model = snapshot.floors.at(floor), snapshot.model
+    plan = floor_plan.plan if floor_plan else None
+    traces = figures.plan_traces(plan) if plan else []
+    hint = None
+    if model is None:
+        survey_link = dcc.Link("upload a survey", href="/surveys")
+        plan_link = [] if plan else ["add a ", dcc.Link("floor plan", href="/plan"), " and "]
+        hint = notice(["To see tags move here, ", *plan_link, survey_link, "."])
+    elif transmitter in model.transmitters:
+        signal = radio_map(model, transmitter, floor, plan)
+        traces += [figures.radio_trace(signal)] if signal else []
+        hint = None if signal else notice(f"{transmitter} was not heard on this floor.")
+    if model and not plan:
+        traces.append(figures.places_trace(model.places.xy[places_on(model, floor)]))
+    return figures.floor_patch(traces, plan, _bounds(snapshot, plan)), hint
+
+
+def add_callbacks(app: Dash, twin: Twin) -> None:
+    @app.callback(
+        Output("site-shown", "data"),
+        Output("floor", "options"),
+        Output("floor", "value"),
+        Output("radio-map", "options"),
+        PULSE,
+        State("site-shown", "data"),
+        State("floor", "value"),
+    )
+    def offer_choices(
+        _: Any, shown: str | None, floor: str
+    ) -> tuple[str, list[str], str, list[dict[str, str]]]:
+        now = twin.snapshot
+        floors = [str(name) for name in now.floor_names()]
+        key = if_changed((now.site_revision, floors), shown)
+        maps = [
+            {"label": name, "value": name} for name in sorted(now.model.transmitters if now.model else ())
+        ]
+        return (
+            key,
+            floors,
+            floor if floor in floors else floors[0],
+            [{"label": "Off", "value": NO_RADIO_MAP}, *maps],
+        )
+
+    @app.callback(
+        Output("live-plan", "figure"),
+        Output("stage-hint", "children"),
+        Input("floor", "value"),
+        Input("radio-map", "value"),
+        Input("site-shown", "data"),
+    )
+    def show_floor(floor: str, transmitter: str, _: str) -> tuple[Patch, Component | None]:
+        return floor_view(twin.snapshot, level_name(floor), transmitter)

@@ -1,0 +1,102 @@
+"""The frame around every page: navigation, the hold button, and the one place errors are shown."""
+
+import logging
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import Dash, Input, Output, dcc, html, set_props
+from dash.development.base_component import Component
+from flask import Blueprint, Flask
+
+from layouts import plan, surveys
+from layouts.floor import page as floor
+from layouts.parts import icon, icon_button, notice
+from layouts.site import SiteInfo
+from twin.errors import InputError
+from twin.twin import Twin
+
+ASSETS = Path(__file__).parents[1] / "assets"
+PAGES = {
+    "/": ("Floor", "broadcast-pin", floor),
+    "/surveys": ("Surveys", "wifi", surveys),
+    "/plan": ("Plan", "layers", plan),
+}
+
+log = logging.getLogger(__name__)
+
+
+def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:
+    bootstrap = str(files("flask_bootstrap") / "static" / "bootstrap5" / "css")
+    server.register_blueprint(Blueprint("bootstrap", __name__, bootstrap, "/bootstrap"))
+    app = Dash(
+        __name__,
+        server=False,
+        title="Floortwin",
+        update_title=None,
+        assets_folder=str(ASSETS),
+        assets_ignore=r"\.js$",  # modules, which main.mjs imports
+        external_stylesheets=["/bootstrap/bootstrap.min.css", "/bootstrap/font/bootstrap-icons.min.css"],
+        suppress_callback_exceptions=True,
+        on_error=_show_error,
+        enable_mcp=False,
+    )
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
+        "{%favicon%}", '<link rel="icon" href="/assets/logo.svg">'
+    )
+    app.layout = _frame(site)
+    _add_callbacks(app, twin, site)
+    for _, _, page in PAGES.values():
+        page.add_callbacks(app, twin, site)
+    app.init_app(server)
+
+
+def _frame(site: SiteInfo) -> Component:
+    links = [
+        dbc.NavLink([icon(symbol), html.Span(name)], href=path, active="exact")
+        for path, (name, symbol, _) in PAGES.items()
+    ]
+    header = html.Header(
+        [
+            html.H1([html.Img(src="/assets/logo.svg", alt=""), "Floortwin"]),
+            html.Span(site.name, className="site-name"),
+            html.Span("Simulated", className="chip", title="People, robots and radio are simulated.")
+            if site.simulated
+            else None,
+            html.Nav(links),
+            html.Span(id="connection", role="status"),
+            icon_button("circle-half", "Switch between light and dark", id="theme"),
+            # Two buttons, so that a click on a stale one can never do the opposite. The feed shows one.
+            html.Button([icon("sign-stop"), "Hold all robots"], id="hold", className="btn"),
+            html.Button([icon("play-fill"), "Held: resume robots"], id="release", className="btn"),
+        ]
+    )
+    problem = dbc.Toast(id="problem", header="That did not work", is_open=False, dismissable=True)
+    stores = [dcc.Location(id="address"), dcc.Store(id="pulse")]
+    return html.Div([header, html.Main(id="page"), problem, *stores], className="shell")
+
+
+def _add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
+    @app.callback(Output("page", "children"), Input("address", "pathname"))
+    def show_page(path: str) -> Any:
+        if path not in PAGES:
+            return html.Div(notice("There is no such page. Choose one above."), className="sheet")
+        return PAGES[path][2].layout(twin, site)
+
+    @app.callback(Input("hold", "n_clicks"), prevent_initial_call=True)
+    def hold_robots(_: int) -> None:
+        twin.hold_robots(True)
+
+    @app.callback(Input("release", "n_clicks"), prevent_initial_call=True)
+    def release_robots(_: int) -> None:
+        twin.hold_robots(False)
+
+
+def _show_error(error: Exception) -> None:
+    if not isinstance(error, InputError):
+        log.error("A page's callback failed.", exc_info=error)
+    text = (
+        str(error) if isinstance(error, InputError) else "Something went wrong. The server's log says what."
+    )
+    set_props("problem", {"children": text, "is_open": True})

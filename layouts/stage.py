@@ -1,0 +1,31 @@
+"""A plan that can be panned and zoomed, with the canvas on which `assets/stage.js` draws over it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dash import html
+from dash.development.base_component import Component
+
+from layouts.figures import empty_graph
+from layouts.parts import aria, data, icon_button
+
+
+def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any) -> Component:
+    """`legend` pairs a swatch's class with its words."""
+    zoom = [
+        icon_button("plus-lg", "Zoom in", **data(zoom="in")),
+        icon_button("dash-lg", "Zoom out", **data(zoom="out")),
+        icon_button("arrows-fullscreen", "Show the whole plan", **data(zoom="fit")),
+    ]
+    keys = [html.Li([html.Span(className=f"swatch {swatch}"), words]) for swatch, words in legend]
+    return html.Div(
+        [
+            empty_graph(graph_id),
+            html.Canvas(**aria(hidden="true")),
+            *overlays,
+            html.Div([html.Div(className="scale-bar"), html.Ul(keys)], className="legend"),
+            html.Div(zoom, className="zoom"),
+        ],
+        className="stage",
+        id=f"{graph_id}-stage",
+    )
