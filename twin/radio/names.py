@@ -1,6 +1,7 @@
 """One spelling for each transmitter and one meaning for each reading, in files and live scans alike."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 WEAKEST_DBM = -150.0
@@ -9,26 +10,29 @@ WEAKEST_DBM = -150.0
 NOT_HEARD_MARK = 100.0
 """What the public fingerprint sets write for a transmitter that was not heard."""
 
-_MAC_ADDRESS = re.compile(
+BLUETOOTH_UNAVAILABLE = 127.0
+
+MAC_ADDRESS = (
     r"[0-9a-f]{12}"
     r"|[0-9a-f]{1,2}(?:[:\-_. ][0-9a-f]{1,2}){5}"  # macOS drops each leading zero
     r"|[0-9a-f]{4}(?:[:\-_. ][0-9a-f]{4}){2}"
-    r"|[0-9a-f]{6}[:\-_. ][0-9a-f]{6}"
+    r"|[0-9a-f]{6}[:\-][0-9a-f]{6}"
 )
+_NAMES_A_MAC = re.compile(rf"(?:rssi?[_ ])?({MAC_ADDRESS})(?:[_ ]rssi?)?")
 
 
 @lru_cache(maxsize=65_536)
 def transmitter_key(name: str) -> str:
     """A MAC address as aa:bb:cc:dd:ee:ff; any other name trimmed and case-folded."""
-    text = name.strip().casefold()
-    if not _MAC_ADDRESS.fullmatch(text):
+    text = unicodedata.normalize("NFC", name.strip().casefold())
+    if not (match := _NAMES_A_MAC.fullmatch(text)):
         return text
-    digits = "".join(group.zfill(2) for group in re.split(r"[:\-_. ]", text))
+    digits = "".join(group.zfill(2) for group in re.split(r"[:\-_. ]", match[1]))
     return bytes.fromhex(digits).hex(":")
 
 
 def heard_dbm(value: float) -> float | None:
     """One live reading in dBm, or None where the value is a way of saying "not heard"."""
-    # 127 is Bluetooth's "not available", so no unsigned value from 100 up is a magnitude.
-    dbm = -value if 0 < value < NOT_HEARD_MARK else value
-    return float(dbm) if WEAKEST_DBM < dbm < 0 else None
+    if value in (NOT_HEARD_MARK, BLUETOOTH_UNAVAILABLE) or not 0 < abs(value) < -WEAKEST_DBM:
+        return None
+    return -float(abs(value))

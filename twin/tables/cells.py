@@ -62,11 +62,12 @@ def _batches(raw: RawRows, lines: "array[int]", written: "array[int]") -> Iterat
     """Rows of the header's width. The line and the first width of each are appended as it passes."""
     width = len(raw.header.headings)
     rows_a_batch = max(_CELLS_A_BATCH // width, 1)
-    batch = []
+    header, batch = raw.header.cells, []
     for line, row in raw.rows:
         if line > limits.MAX_ROWS:
             raise raw.source.error(limits.too_large("rows", limits.MAX_ROWS))
-        if not row or row == raw.header.cells:
+        # Files joined end to end repeat the header, and the byte-order mark before it.
+        if not row or (row[-1] == header[-1] and [row[0].lstrip("\ufeff"), *row[1:]] == header):
             continue
         lines.append(line)
         written.append(len(row))

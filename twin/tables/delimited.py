@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
 
@@ -10,6 +12,9 @@ from twin.tables import limits
 from twin.tables.header import ROWS_SEARCHED, Header, find_header
 from twin.tables.rows import NO_HEADER, RawRows, Source
 from twin.tables.settings import Settings
+
+_COMMENT_MARK = re.compile(r"^[#%] (?=\w)")
+"""NumPy and MATLAB put one before the header."""
 
 UNDECODABLE = "\ufffd"
 """Stands for bytes outside the encoding. They matter only in a cell that is used."""
@@ -24,12 +29,12 @@ def delimited_rows(stream: IO[bytes], source: Source, settings: Settings) -> Raw
     lines = _bounded_lines(text, source)
     head = list(islice(lines, ROWS_SEARCHED))
     _require_text("".join(head), source)
-    try:
-        separator, header = _separator_and_header(head, source, settings)
-    except csv.Error:
-        raise source.error("it is not a table: a cell is longer than any name or number.") from None
-    body = chain(head[header.rows_used :], lines)
-    return RawRows(source, header, _numbered_rows(body, separator, header.rows_used, source), separator)
+    head[0] = _COMMENT_MARK.sub("", head[0])
+    separator, header = _separator_and_header(head, source, settings)
+    above = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    list(islice(above, header.rows_used))  # a quoted name may run over several lines
+    body = chain(head[above.line_num :], lines)
+    return RawRows(source, header, _numbered_rows(body, separator, above.line_num, source), separator)
 
 
 def _bounded_lines(text: IO[str], source: Source) -> Iterator[str]:
@@ -54,15 +59,15 @@ def _require_text(head: str, source: Source) -> None:
 
 def _separator_and_header(head: list[str], source: Source, settings: Settings) -> tuple[str, Header]:
     """The separator that gives the most convincing header."""
-    found = []
+    found: list[tuple[str, Header]] = []
     for separator in ",;\t| ":
         if separator != "," and not any(separator in line for line in head):
             continue
         # Titles are full of spaces, so these separate only where nothing else does.
         if separator == " " and any(len(header.headings) > 1 for _, header in found):
             continue
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in head]
-        if max(map(len, rows)) > limits.MAX_COLUMNS:
+        rows = _leading_rows(head, separator)
+        if max(map(len, rows), default=0) > limits.MAX_COLUMNS:
             raise source.error(limits.too_large("columns", limits.MAX_COLUMNS))
         if header := find_header(rows, settings.familiarity):
             found.append((separator, header))
@@ -71,6 +76,13 @@ def _separator_and_header(head: list[str], source: Source, settings: Settings) -
     # Split wrongly, a row of numbers is one long word, which must not pass for a header.
     separator, header = max(found, key=lambda pair: (len(pair[1].headings) > 1, pair[1].score))
     return separator, header
+
+
+def _leading_rows(head: list[str], separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # with the wrong separator, a whole line is one overlong cell
+        rows.extend(csv.reader(head, delimiter=separator, skipinitialspace=True))
+    return rows
 
 
 def _numbered_rows(
@@ -83,4 +95,5 @@ def _numbered_rows(
             yield line, row
             line = lines_before + reader.line_num + 1
     except csv.Error:
-        raise source.error('a quotation mark (") does not close at the end of its cell.', line) from None
+        cause = "a quotation mark is not closed at the end of its cell, or the cell is absurdly long."
+        raise source.error(cause, line) from None

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 ROWS_SEARCHED = 60
@@ -32,7 +32,8 @@ _UNIT_SPELLINGS = {
 UNITS = {spelling: unit for unit, others in _UNIT_SPELLINGS.items() for spelling in (unit, *others.split())}
 
 _WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]\s*(?:in )?([^()\[\]]+?)\s*[)\]]|(.*\S)\s*(?:/| in )\s*(\S+)")
-_STARTS_AS_NUMBER = re.compile(r"[-−+(]?[.,]?\d[\d.,:/\- ]*(?:[eET][-+]?\d.*)?\)?")
+_VALUE = re.compile(r"(?i)[-−+(]?[.,]?\d[-−\d.,:;/|\s]*(?:[et][-+]?\d.*)?\)?|n/?a|nan|null|none|-+")
+"""A number, a date, or a word for having neither."""
 _UNIT_CELL = re.compile(r"-|[(\[].*[)\]]")
 
 
@@ -53,7 +54,7 @@ class Header(NamedTuple):
 
 def parse_heading(cell: str) -> Heading:
     """Split "x (m)", "RSSI [dBm]" or "y / ft". Other brackets, as in "AP1 (5 GHz)", stay in the name."""
-    text = unicodedata.normalize("NFC", cell).strip().lstrip("\ufeff")
+    text = unicodedata.normalize("NFC", cell).replace("\n", " ").strip().lstrip("\ufeff")
     if len(text) < 200 and (match := _WITH_UNIT.fullmatch(text)):
         name, unit = (group for group in match.groups() if group)
         if unit.casefold() in UNITS:
@@ -66,7 +67,7 @@ def find_header(rows: Sequence[list[str]], familiarity: Callable[[Sequence[Headi
     widest = max(map(len, rows), default=0)
     scores = [_score(row, widest, familiarity) for row in rows]
     if not any(scores):
-        return None
+        return _numbered_header(rows)
     at = scores.index(max(scores))
     cells, rows_used = rows[at], at + 1
     names = [re.sub(r"^\s*[#%]\s*(?=\w)", "", cells[0]), *cells[1:]]  # as NumPy and MATLAB write it
@@ -76,7 +77,7 @@ def find_header(rows: Sequence[list[str]], familiarity: Callable[[Sequence[Headi
         names = _overlay(names, rows[rows_used])
         rows_used += 1
     headings = [parse_heading(name) for name in names]
-    if rows_used < len(rows) and _are_units(rows[rows_used]):
+    if rows_used + 1 < len(rows) and _are_units(rows[rows_used]):
         units = [UNITS.get(cell.strip(" ()[]").casefold(), "") for cell in rows[rows_used]]
         units += [""] * len(headings)
         headings = [
@@ -86,17 +87,24 @@ def find_header(rows: Sequence[list[str]], familiarity: Callable[[Sequence[Headi
     return Header(scores[at], rows_used, cells, headings)
 
 
+def _numbered_header(rows: Sequence[list[str]]) -> Header | None:
+    """Columns may be named 1, 2, 3."""
+    names = [cell.strip() for cell in rows[0]] if rows else []
+    if len(names) < 2 or not all(name.isdecimal() for name in names):
+        return None
+    is_rising = all((len(a), a) < (len(b), b) for a, b in pairwise(names))
+    return Header(1, 1, rows[0], [Heading(name) for name in names]) if is_rising else None
+
+
 def _score(row: list[str], widest: int, familiarity: Callable[[Sequence[Heading]], int]) -> int:
-    words = _words(row)
+    cells = {text for cell in set(row) if (text := cell.strip())}
+    # A serial number, such as 00:11:22:33:44:55, looks like a value to all but the caller.
+    words = [c for c in cells if not _VALUE.fullmatch(c) or (len(c) > 10 and familiarity([Heading(c)]))]
     if not words:
         return 0
     score = len(words) + 2 * familiarity([parse_heading(word) for word in words])
     # "Date,2026-01-31" has a familiar word too, but does not span the table.
     return 2 * score if 2 * len(row) > widest else score
-
-
-def _words(row: list[str]) -> set[str]:
-    return {text for cell in set(row) if (text := cell.strip()) and not _STARTS_AS_NUMBER.fullmatch(text)}
 
 
 def _interlock(upper: list[str], lower: list[str]) -> bool:
@@ -105,7 +113,7 @@ def _interlock(upper: list[str], lower: list[str]) -> bool:
     return (
         sum(bool(a and not b) for a, b in pairs) >= 2
         and any(b and not a for a, b in pairs)
-        and all(_words([cell]) for pair in pairs for cell in pair if cell)
+        and not any(_VALUE.fullmatch(cell) for pair in pairs for cell in pair)
     )
 
 
@@ -116,5 +124,5 @@ def _overlay(upper: list[str], lower: list[str]) -> list[str]:
 def _are_units(row: list[str]) -> bool:
     filled = [text for cell in row if (text := cell.strip())]
     units = [text for text in filled if text.casefold() in UNITS or _UNIT_CELL.fullmatch(text)]
-    has_numbers = any(_STARTS_AS_NUMBER.fullmatch(text) for text in filled)
+    has_numbers = any(_VALUE.fullmatch(text) for text in filled if text != "-")
     return not has_numbers and 2 * len(units) > len(filled)

@@ -63,7 +63,7 @@ def _plain(written: pl.Series, cell_units: tuple[str, ...]) -> pl.Series:
     units = "|".join(map(re.escape, cell_units))
     return (
         written.str.normalize("NFKC")
-        .str.replace_all("[−–—‐]", "-")
+        .str.replace_all(r"[−\p{Pd}]", "-")
         .str.replace(rf"(?i)\s*(?:{units})$", "")
         .str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
         .str.replace(r"^'?([-+]?) ?", "${1}")

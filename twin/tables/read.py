@@ -90,7 +90,7 @@ def _tidy_table(raw: RawRows, cells: Cells, settings: Settings) -> Table:
 
 def _first_filled(cells: Cells, is_blank: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The code of each row's first cell that is not blank, or of a blank one if it has none."""
-    first = cells.codes[0].astype(np.intp)
+    first: NDArray[np.intp] = cells.codes[0].astype(np.intp)
     pending = np.flatnonzero(is_blank[first])
     for codes in cells.codes[1:]:
         first[pending] = codes[pending]
@@ -112,9 +112,8 @@ def _footer(cells: Cells, first: NDArray[np.intp], skipped: NDArray[np.bool_]) -
 
 
 def _likely_decimal(numbers: Numbers, separator: str) -> str | None:
-    has_points, has_commas = ((numbers.kind == kind).any() for kind in (Kind.POINT, Kind.COMMA))
-    if has_points != has_commas:
-        return "point" if has_points else "comma"
     # Spreadsheets separate by semicolons where the comma is taken for decimals.
-    is_continental = separator == ";" and not has_points and (numbers.kind == Kind.EITHER_COMMA).any()
-    return "comma" if is_continental else None
+    if separator == ";" and (numbers.kind == Kind.EITHER_COMMA).any():
+        return "comma"
+    has_points, has_commas = ((numbers.kind == kind).any() for kind in (Kind.POINT, Kind.COMMA))
+    return None if has_points == has_commas else "point" if has_points else "comma"

@@ -15,7 +15,8 @@ DAY_S = 86_400
 _SECONDS_IN = {"h": 3600.0, "min": 60.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _SPREADSHEET_1970, _SPREADSHEET_2000, _SPREADSHEET_2100 = 25_569, 36_526, 73_051
 """Spreadsheets count days, and these are their numbers for 1 January."""
-_MONTHS = {name: at + 1 for at, name in enumerate(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])}
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, start=1)}
 
 _CLOCK = (
     r"^(?<date>.*?)[t_, ]*(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d))?(?:[.,:](?<fraction>\d+))?"
@@ -23,7 +24,8 @@ _CLOCK = (
     r"(?: utc)?(?: (?<year>\d{4}))?$"
 )
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? *"
-_DATE = r"^(?<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?<b>\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(?<c>\d{1,4})$"
+_GAP = r"(?:st|nd|rd|th)?[-/., ]+"
+_DATE = rf"^(?<a>\d{{1,4}}|[a-z]{{3,9}}){_GAP}(?<b>\d\d?|[a-z]{{3,9}}){_GAP}(?<c>\d{{1,4}})$"
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ -]?(\d\d)[-.]?(\d\d)[-.]?(\d\d)"
 _DASHED_CLOCK = r"^(\d{4}-\d\d-\d\d)[t_ -](\d\d)[-.](\d\d)[-.](\d\d)"
 
@@ -36,9 +38,9 @@ def epoch_seconds(
     if not (np.nan_to_num(seconds) <= DAY_S).all():
         return seconds
     if date is not None:
-        return seconds + np.floor(_column_seconds(date, date_order) / DAY_S) * DAY_S
-    if time.text_cells():  # a bare clock that jumps back by most of a day has passed midnight
-        return seconds + DAY_S * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -0.75 * DAY_S)
+        seconds += np.floor(_column_seconds(date, date_order) / DAY_S) * DAY_S
+    elif time.text_cells():  # a bare clock that jumps back by most of a day has passed midnight
+        seconds += DAY_S * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -0.75 * DAY_S)
     return seconds
 
 
@@ -60,13 +62,16 @@ def _counted_seconds(column: Column) -> NDArray[np.float64]:
     known = counts[~np.isnan(counts)]
     if column.unit in _SECONDS_IN or not known.size:
         return counts * _SECONDS_IN.get(column.unit, 1.0)
-    if known.min() > _SPREADSHEET_2000 and known.max() < _SPREADSHEET_2100:
-        # A count of seconds could be this size too, but is not written to more than six decimals.
-        if "date" in column.name.casefold() or (np.abs(known - known.round(6)) > 1e-9).any():
-            return ((counts - _SPREADSHEET_1970) * DAY_S).round(3)
-    if "date" in column.name.casefold() and known.min() > 1970_00_00 and known.max() < 2100_00_00:
+    is_date = "date" in column.name.casefold()
+    # A count of seconds could be as large as a spreadsheet's days, but has no more than six decimals.
+    is_finely_written = (np.abs(known - known.round(6)) > 1e-9).any()
+    if known.min() > _SPREADSHEET_2000 and known.max() < _SPREADSHEET_2100 and (is_date or is_finely_written):
+        return ((counts - _SPREADSHEET_1970) * DAY_S).round(3)
+    if is_date and known.min() > 1970_00_00 and known.max() < 2100_00_00:
         return _midnights(pl.DataFrame({"y": counts // 10_000, "m": counts // 100 % 100, "d": counts % 100}))
-    per_second = np.select([counts > 1e17, counts > 1e14, counts > 1e11], [1e9, 1e6, 1e3], 1.0)
+    per_second: NDArray[np.float64] = np.select(
+        [counts > 1e17, counts > 1e14, counts > 1e11], [1e9, 1e6, 1e3], 1.0
+    )
     return counts / per_second
 
 
@@ -122,7 +127,7 @@ def _date_seconds(dates: pl.Series, order: str) -> NDArray[np.float64]:
 def _midnights(fields: pl.DataFrame) -> NDArray[np.float64]:
     iso = pl.concat_str(pl.col("y", "m", "d").cast(pl.Int32, strict=False), separator="-")
     days = fields.select(iso.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)).to_series()
-    return days.to_numpy() * DAY_S
+    return (days * DAY_S).to_numpy()
 
 
 def _clock_seconds(clock: pl.DataFrame) -> NDArray[np.float64]:

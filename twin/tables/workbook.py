@@ -61,7 +61,7 @@ def _numbered_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
     last_row_of = {top: bottom for top, (bottom, _) in sheet.merged_cell_ranges if bottom > top[0]}
     carried: dict[int, tuple[int, str]] = {}
     for index, cells in enumerate(sheet.iter_rows()):
-        row = [str(cell).removesuffix(".0") if type(cell) is float else str(cell) for cell in cells]
+        row = [_spelt(cell) if type(cell) is float else str(cell) for cell in cells]
         if last_row_of:
             for at, text in enumerate(row):
                 if last_row := last_row_of.get((index, sheet.start[1] + at)):
@@ -69,6 +69,12 @@ def _numbered_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
                 elif at in carried and index <= carried[at][0] and any(map(str.isdigit, "".join(row))):
                     row[at] = carried[at][1]
         yield index + 1, row
+
+
+def _spelt(number: float) -> str:
+    """12 without its .0, and 1.234 as 1.2340, which no convention takes for thousands."""
+    text = repr(number).removesuffix(".0")
+    return text + "0" if text[-4:-3] == "." else text
 
 
 def _require_modest_size(stream: IO[bytes], source: Source) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from twin.radio.names import transmitter_key
 from twin.radio.reading.grouping import group_rows
 from twin.radio.reading.layout import Layout, find_layout
 from twin.radio.reading.options import SurveyOptions
@@ -33,8 +34,6 @@ def read_survey(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Surve
     """Scans at known positions. Those that lack a position or heard nothing are left out, with a note."""
     layout = _read_layout(path, options)
     table = layout.table
-    if not len(table):
-        raise table.source.error("it has column names but no rows below them.")
     positions = find_positions(layout, options.unit)
     readings = find_readings(layout, options, is_survey=True)
     notes = [*table.notes, *readings.notes, *positions.notes]
@@ -93,8 +92,6 @@ def read_recording(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Re
     """A scan for each reading of a long table, or for each row of a wide one."""
     layout = _read_layout(path, options)
     table = layout.table
-    if not len(table):
-        raise table.source.error("it has column names but no rows below them.")
     readings = find_readings(layout, options, is_survey=False)
     rssi_dbm = _mean_by_scan(readings, np.arange(len(table)))
     wanted = np.diff(rssi_dbm.indptr) > 0 if layout.is_long else np.ones(len(table), bool)
@@ -147,7 +144,8 @@ def _wide_scans(layout: Layout, readings: Readings) -> csr_array:
     """A line of bare separators is a scan that heard nothing, if scans are all that the table holds."""
     table = layout.table
     lines = table.lines
-    if all(column.is_missing().all() for columns in layout.roles.values() for column in columns):
+    transmitters = set(readings.transmitters)
+    if all(transmitter_key(c.name) in transmitters or c.is_missing().all() for c in table.columns):
         lines = np.union1d(lines, table.hollow_lines)
     return _mean_by_scan(readings, np.searchsorted(lines, table.lines), len(lines))
 

@@ -11,8 +11,8 @@ from twin.radio.reading.readings import Readings
 from twin.tables import epoch_seconds
 
 DEFAULT_WINDOW_S = 1.0
-_LONGEST_STEP_M = 0.4
-"""Between two readings of one scan. A longer step is a move to the next place of the survey."""
+_LONGEST_STRIDE_M = 0.2
+"""Positions that usually change by less between readings are a walk, and not a series of places."""
 
 Integers = NDArray[np.int64]
 
@@ -33,7 +33,8 @@ def group_rows(
 ) -> Grouping:
     """Without `xy`, coordinates part scans only in a table that has nothing else to go by."""
     rows = len(layout.table)
-    stream = _combined(rows, *_labels(layout, "tag", "device", "place"), level)
+    unplaced = None if xy is None else np.isnan(xy.sum(axis=1))
+    stream = _combined(rows, *_labels(layout, "tag", "device", "place"), level, unplaced)
     receiver = readings.transmitter.astype(np.int64)
     time, scan_id = layout.column("time", "date"), layout.column("scan")
     spot = _combined(rows, *(xy.T if xy is not None else ()))
@@ -64,7 +65,7 @@ def _by_time(
     xy: NDArray[np.float64] | None,
 ) -> tuple[Integers, str]:
     rows = len(stream)
-    stay = stream if xy is None else _stays(stream, time_s, xy)
+    stay = stream if xy is None or _is_walk(stream, time_s, xy) else _combined(rows, stream, spot)
     if window_s is None:
         stamp = _combined(rows, stay, time_s)
         if (time_s % 60 == 0).all():
@@ -102,13 +103,10 @@ def _in_file_order(scan: Integers) -> Integers:
     return np.argsort(np.argsort(first_row))[index]
 
 
-def _stays(stream: Integers, time_s: NDArray[np.float64], xy: NDArray[np.float64]) -> Integers:
-    """Number the stretches in which a tag stands still or walks, but does not jump."""
-    order = np.lexsort((xy[:, 1], xy[:, 0], time_s, stream))
-    jumps = ~(np.hypot(*np.diff(xy[order], axis=0).T) <= _LONGEST_STEP_M)
-    stay = np.zeros(len(stream), np.int64)
-    stay[order[1:]] = np.cumsum(jumps | (np.diff(stream[order]) != 0))
-    return stay
+def _is_walk(stream: Integers, time_s: NDArray[np.float64], xy: NDArray[np.float64]) -> bool:
+    steps_m = np.hypot(*np.diff(xy[np.lexsort((time_s, stream))], axis=0).T)
+    steps_m = steps_m[steps_m > 0]
+    return bool(steps_m.size and np.median(steps_m) < _LONGEST_STRIDE_M)
 
 
 def _revisits(

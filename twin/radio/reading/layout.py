@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from twin.radio.reading.options import SurveyOptions
-from twin.radio.reading.vocabulary import role_of, unit_of
+from twin.radio.reading.vocabulary import Hint, Role, hint_of, role_of
 from twin.tables import Column, Table
 
 
@@ -50,30 +50,35 @@ def find_layout(table: Table, options: SurveyOptions) -> Layout:
     for column in table.columns:
         if is_listed(column, options.ignore):
             unused.append(column)
-        elif role := role_of(column.name):
-            ranked[role[0]].append((role[1], replace(column, unit=unit_of(column.name, column.unit))))
+        elif role := _role(column):
+            ranked[role.part].append((role.rank, replace(column, unit=column.unit or role.unit)))
         else:
             others.append(column)
-    _move_signal_level(ranked)
 
     roles = {}
     for part, candidates in ranked.items():
         best = min(rank for rank, _ in candidates)
         roles[part] = [column for rank, column in candidates if rank == best]
         unused += [column for rank, column in candidates if rank != best]
+    if sum(hint_of(column.name, column.unit) is Hint.TRANSMITTER for column in others) >= 2:
+        unused += roles.pop("rssi", [])  # beside AP1 and AP2, it can only be a summary
     _settle_radio_ends(roles)
+    texts = [column for column in others if 2 * column.text_cells() > len(column)]
+    if "rssi" in roles and "receiver" not in roles and len(texts) == 1:
+        roles["receiver"] = texts
+        others.remove(texts[0])
     return Layout(table, roles, others, unused)
 
 
-def _move_signal_level(ranked: defaultdict[str, list[tuple[int, Column]]]) -> None:
-    """Android and iwlist call the signal strength "level", which elsewhere is the floor."""
-    for rank, column in list(ranked.get("floor", [])):
-        values, _ = column.tally()
-        if column.name.casefold() == "level" and (column.unit == "dbm" or (values < -20).any()):
-            ranked["floor"].remove((rank, column))
-            ranked["rssi"].append((rank, column))
-    if not ranked.get("floor"):
-        ranked.pop("floor", None)
+def _role(column: Column) -> Role | None:
+    """What the name says, unless the column is full of dBm, like that of a receiver called Gateway."""
+    role = role_of(column.name)
+    if role is None or role.part in ("x", "y", "time", "rssi"):
+        return role
+    values, counts = column.tally()
+    if counts[values < -20].sum() <= counts[(values > -20) & (values < 100) & (values != 0)].sum():
+        return role
+    return role._replace(part="rssi") if column.name.casefold() == "level" else None  # as Android has it
 
 
 def _settle_radio_ends(roles: dict[str, list[Column]]) -> None:

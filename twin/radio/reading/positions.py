@@ -51,13 +51,10 @@ def find_positions(layout: Layout, unit: str | None) -> Positions:
 
     buildings, building, has_building = _level_names(layout.column("building"), len(xy))
     floors, floor, has_floor = _level_names(layout.column("floor"), len(xy))
-    pairs, level = np.unique(building * max(len(floors), 1) + floor, return_inverse=True)
+    pairs, level = np.unique(building * len(xy) + floor, return_inverse=True)
     levels = tuple(
-        Level(
-            buildings[pair // max(len(floors), 1)] if buildings else None,
-            floors[pair % len(floors)] if floors else 0,
-        )
-        for pair in pairs.tolist()
+        Level(buildings[in_building] if buildings else None, floors[on_floor] if floors else 0)
+        for in_building, on_floor in (divmod(pair, len(xy)) for pair in pairs.tolist())
     )
     known = ~np.isnan(xy).any(axis=1) & has_building & has_floor
     return Positions(xy, level.astype(np.int32), levels, known, tuple(notes))

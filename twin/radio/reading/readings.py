@@ -78,6 +78,8 @@ def _long_readings(layout: Layout, receiver: Column, rssi: Column, scale: Scale)
     if rssi.unit == "%":
         raise rssi.source.error(f"the column {rssi.name!r} is in per cent. Export signal strengths in dBm.")
     names, index = receiver.labels()
+    if not any(names):
+        raise rssi.source.error(f"the column {receiver.name!r} is empty. Name the source of each reading.")
     keys = [transmitter_key(name) for name in names]
     transmitters = sorted(set(keys) - {""})
     number_of = {key: number for number, key in enumerate(transmitters)}

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin.radio.names import NOT_HEARD_MARK, WEAKEST_DBM
+from twin.radio.names import BLUETOOTH_UNAVAILABLE, NOT_HEARD_MARK, WEAKEST_DBM
 from twin.radio.reading.layout import Layout, is_listed
 from twin.radio.reading.options import SurveyOptions
-from twin.radio.reading.strength import USUAL_FLOORS_DBM
+from twin.radio.reading.strength import USUAL_FLOORS_DBM, Tally
 from twin.radio.reading.vocabulary import Hint, hint_of
 from twin.tables import Column
 
+_SILENCES = (0, NOT_HEARD_MARK, BLUETOOTH_UNAVAILABLE, -150, 200, -200, 255, -255, 999, -999, -9999)
 _STRONGEST_DBM = -10.0
 _STRONGEST_MEDIAN_DBM = -20.0
 
@@ -37,7 +38,7 @@ def quoted(columns: list[Column]) -> str:
 
 def find_signals(layout: Layout, options: SurveyOptions, *, is_survey: bool) -> SignalColumns:
     """Doubtful columns stay out of a survey. In scans they stay in, as a model skips unknown names."""
-    candidates = layout.others or layout.roles.get("rssi", [])
+    candidates = layout.others
     if options.signals:
         reasons = {c: "not in the option signals" for c in candidates if not is_listed(c, options.signals)}
         guessed = []
@@ -70,10 +71,10 @@ def _reasons_to_leave_out(
     doubtful = [column for column, hint in hints.items() if hint in (Hint.RADIO, Hint.NONE)]
     if not doubtful:
         return reasons
-    signs = _signs(certain, mark) or _signs(doubtful, mark, dense_wins=False)
+    sign = _sign(certain, mark) or _sign(doubtful, mark) or -1
     families = _families(doubtful)
     for family in families:
-        if not _could_be_signals(family, signs, mark, is_survey):
+        if not _could_be_signals(family, sign, mark, is_survey):
             reasons |= dict.fromkeys(family, _BY_VALUE)
     if is_survey:
         plausible = [family for family in families if family[0] not in reasons]
@@ -100,8 +101,20 @@ def _strangers(
         unnamed.remove(largest)
     if len(named) < 2 or sum(map(len, unnamed)) > len(named):
         return []
-    marks = [NOT_HEARD_MARK, -200, *USUAL_FLOORS_DBM, *([] if mark is None else [mark])]
-    return [column for family in unnamed if _share_of(family, marks) < 0.1 for column in family]
+    marks = [NOT_HEARD_MARK, -200, mark or NOT_HEARD_MARK, *USUAL_FLOORS_DBM]
+    named_have_gaps = _gap_share(named) > 0.01
+    return [
+        column
+        for family in unnamed
+        if _share_of(family, marks) < 0.1 and not (named_have_gaps and _gap_share(family) >= 0.1)
+        for column in family
+    ]
+
+
+def _gap_share(columns: list[Column]) -> float:
+    """The share of cells that are empty or 0."""
+    filled = sum(counts[values != 0].sum() for values, counts in map(Column.tally, columns))
+    return float(1 - filled / max(len(columns) * len(columns[0]), 1))
 
 
 def _share_of(columns: list[Column], marks: list[float]) -> float:
@@ -109,22 +122,22 @@ def _share_of(columns: list[Column], marks: list[float]) -> float:
     return float(marked / max(len(columns) * len(columns[0]), 1))
 
 
-def _readings(columns: list[Column], mark: float | None) -> tuple[np.ndarray, np.ndarray]:
+def _readings(columns: list[Column], mark: float | None) -> Tally:
     """The values, and their counts, that are not a usual way to say "not heard"."""
     tallies = [column.tally() for column in columns]
     values = np.concatenate([np.empty(0), *(values for values, _ in tallies)])
     counts = np.concatenate([np.empty(0, int), *(counts for _, counts in tallies)])
-    is_reading = ~np.isin(values, [0, NOT_HEARD_MARK, 127, 255, -200, -255, -999, -9999, mark or 0])
+    is_reading = ~np.isin(values, [*_SILENCES, mark or 0])
     return values[is_reading], counts[is_reading]
 
 
-def _signs(columns: list[Column], mark: float | None, *, dense_wins: bool = True) -> int:
+def _sign(columns: list[Column], mark: float | None) -> int:
     """-1 if these columns write their minus signs, 1 if they do not, and 0 if they do not show."""
     values, counts = _readings(columns, mark)
-    negative, positive = counts[values < _STRONGEST_MEDIAN_DBM].sum(), counts[values > 0].sum()
-    if not negative and not positive:
-        return 0
-    return -1 if negative >= (positive if dense_wins else positive / 2) else 1
+    looks_like_dbm = (np.abs(values) > -_STRONGEST_MEDIAN_DBM) & (np.abs(values) < -WEAKEST_DBM)
+    negative, positive = (counts[looks_like_dbm & side].sum() for side in (values < 0, values > 0))
+    # Many things are positive, so even a minority of negative values speaks for signed readings.
+    return -1 if 4 * negative > positive else int(positive > 0)
 
 
 def _could_be_signals(family: list[Column], sign: int, mark: float | None, is_survey: bool) -> bool:
@@ -135,7 +148,7 @@ def _could_be_signals(family: list[Column], sign: int, mark: float | None, is_su
     values, counts = _readings(family, mark)
     if not values.size:
         return not is_survey or len(family) >= 3 or _share_of(family, [NOT_HEARD_MARK]) > 0
-    dbm = -(sign or -1) * values
+    dbm = -sign * values
     if counts[(dbm > WEAKEST_DBM) & (dbm <= _STRONGEST_DBM)].sum() < 0.95 * counts.sum():
         return False
     if not is_survey:

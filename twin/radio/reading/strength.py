@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from twin.radio.names import NOT_HEARD_MARK, WEAKEST_DBM
+from twin.radio.names import BLUETOOTH_UNAVAILABLE, NOT_HEARD_MARK, WEAKEST_DBM
 from twin.tables import Column
 
 USUAL_FLOORS_DBM = (-99, -100, -105, -110, -115, -120, -125, -127, -128, -130, -140)
 _FLOORS_START_DBM = -90
+_NEARBY_DB = 6
+_MOST_GATEWAYS = 8
+"""A table with more columns than this is Wi-Fi or Bluetooth, unless its readings say otherwise."""
 _PILE = 20
 """Fewer equal readings than this can be chance."""
 
@@ -34,20 +37,21 @@ class Scale:
 
 def find_scale(columns: list[Column], not_heard: float | None, *, is_long: bool, is_survey: bool) -> Scale:
     values, counts = _merged([column.tally() for column in columns])
-    in_range = (np.abs(values) < -WEAKEST_DBM) & (values != 0) & (values != NOT_HEARD_MARK)
-    unsigned = counts[in_range & (values > 0) & (values != 127)].sum() > counts[in_range & (values < 0)].sum()
+    in_range = (np.abs(values) < -WEAKEST_DBM) & ~np.isin(values, [0, NOT_HEARD_MARK, BLUETOOTH_UNAVAILABLE])
+    unsigned = counts[in_range & (values > 0)].sum() > counts[in_range & (values < 0)].sum()
     limit = -WEAKEST_DBM if unsigned else NOT_HEARD_MARK
-    sign = -1 if unsigned else 1
 
-    marks = [] if not_heard is None else [not_heard, -not_heard if unsigned else not_heard]
+    marks = [] if not_heard is None else [not_heard, *([-not_heard] if not_heard < 0 else [])]
     if unsigned and not _hundred_is_a_reading(values, counts):
-        marks += [NOT_HEARD_MARK, 127]
+        marks += [NOT_HEARD_MARK, BLUETOOTH_UNAVAILABLE]
     readings = ~np.isnan(Scale(tuple(marks), limit).dbm(values))
     dbm = _merged([(-np.abs(values[readings]), counts[readings])])
-    if not_heard is None and (floor := _floor(dbm, is_long)) is not None:
-        if is_survey:
+    if not_heard is None and readings.any():
+        # A long table needs no row for silence, so there a floor must be beyond doubt.
+        floor = _piled_floor(dbm, is_long) or (None if is_long else _lone_floor(dbm, len(columns)))
+        if floor and is_survey:
             _require_clear_floor(floor, dbm, columns[0])
-        marks.append(sign * floor)
+        marks += [floor, -floor] if floor else []
 
     scale = Scale(tuple(marks), limit)
     heard = ~np.isnan(scale.dbm(values))
@@ -76,42 +80,45 @@ def _hundred_is_a_reading(values: NDArray[np.float64], counts: NDArray[np.int64]
     return bool(beyond.any() and counts[values == NOT_HEARD_MARK].sum() <= 3 * counts[near].max(initial=1))
 
 
-def _floor(tally: Tally, is_long: bool) -> float | None:
-    """The weak value that stands in for "not heard", if there is one.
-
-    Real readings thin out towards the radio's limit. A floor piles up on one value, or lies apart.
-    """
+def _piled_floor(tally: Tally, is_long: bool) -> float | None:
+    """Real readings thin out towards the radio's limit, whereas a floor piles up on one value."""
     dbm, counts = tally
-    weak = dbm <= _FLOORS_START_DBM
-    if not weak.any():
-        return None
-    at = int(counts[weak].argmax())
-    value, count = float(dbm[at]), counts[at]
-    is_usual, is_weakest = value in USUAL_FLOORS_DBM, at == 0
-    rival = counts[(np.abs(dbm - value) <= 10) & (dbm != value)].max(initial=0)
-    if is_long:  # here silence needs no row, so a floor must be beyond doubt
-        return value if is_usual and is_weakest and count >= _PILE and count >= 5 * rival else None
-    if count >= _PILE and (is_usual or is_weakest) and count >= (2 if is_usual and is_weakest else 5) * rival:
-        return value
-    # Too few to pile up, as in a single scan: the weakest value must be a round one, and lie apart.
-    value, count = float(dbm[0]), counts[0]
-    if value not in USUAL_FLOORS_DBM:
+    for at in sorted(
+        np.flatnonzero((dbm <= _FLOORS_START_DBM) & (counts >= _PILE)), key=lambda at: -counts[at]
+    ):
+        is_usual, is_weakest = dbm[at] in USUAL_FLOORS_DBM, at == 0
+        rival = counts[(np.abs(dbm - dbm[at]) <= _NEARBY_DB) & (dbm != dbm[at])].max(initial=0)
+        if is_usual and is_weakest:
+            is_floor = counts[at] >= (5 if is_long else 2) * rival
+        else:
+            is_floor = (is_usual or is_weakest) and not is_long and counts[at] >= 5 * rival
+            is_floor &= is_usual or counts[at] == counts.max()
+        if is_floor:
+            return float(dbm[at])
+    return None
+
+
+def _lone_floor(tally: Tally, transmitters: int) -> float | None:
+    """With too few cells for a pile, as in one scan, a floor is the weakest value, round and apart."""
+    dbm, counts = tally
+    floor, count = float(dbm[0]), counts[0]
+    if floor not in USUAL_FLOORS_DBM:
         return None
     if len(dbm) == 1:
-        return value if count > 1 else None
-    gap_db = dbm[1] - value
-    could_be_lora = dbm[1] <= -100 or dbm[-1] < -75
+        return floor if count > 1 else None
+    gap_db = dbm[1] - floor
+    could_be_lora = dbm[1] < -105 or (transmitters <= _MOST_GATEWAYS and (dbm[1] <= -100 or dbm[-1] < -75))
     if could_be_lora:
-        return value if count >= 2 and (gap_db >= 10 or count >= 3 * counts[1:].max()) else None
-    return value if gap_db >= 5 or count >= 3 * counts[1] else None
+        return floor if count >= 2 and (gap_db >= 15 or count >= 3 * counts[1:].max()) else None
+    return floor if gap_db >= 5 or count >= 3 * counts[1] else None
 
 
 def _require_clear_floor(floor: float, tally: Tally, column: Column) -> None:
     dbm, counts = tally
     if counts[dbm < floor].sum() > 0.1 * counts[dbm != floor].sum():
         raise column.source.error(
-            f"{floor:g} fills {counts[dbm == floor].sum():,} cells as if it meant not heard, yet many readings "
-            f"are weaker. Set the option not_heard to {floor:g} if it does, or to 100 if it is a reading."
+            f"{floor:g} fills {counts[dbm == floor].sum():,} cells as if it meant not heard, yet many "
+            f"readings are weaker. Set the option not_heard to {floor:g} if it does, or to 0 if it does not."
         )
 
 

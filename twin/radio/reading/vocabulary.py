@@ -4,17 +4,19 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
+from twin.radio.names import MAC_ADDRESS
 from twin.tables import Heading
 from twin.tables.header import UNITS
 
 _ROLE_NAMES = {
     "x": "x xpos posx xcoord coordx locx ecoord easting east longitude lon lng long",
     "y": "y ypos posy ycoord coordy locy ncoord northing north latitude lat",
-    "floor": "floor storey story etage level lvl",
+    "floor": "floor floorlevel storey story etage level lvl",
     "building": "building bldg block",
     "place": "place point rp refpoint referencepoint location loc position space room zone label spot",
-    "time": "time timestamp datetime ts t epoch unix unixtime epochtime unixtimestamp receivedat scantime",
+    "time": "timestamp datetime unixtime epoch unix time ts scantime sampletime receivedat createdat t",
     "date": "date day",
     "scan": "scan fingerprint fp sample",
     "tag": "tag asset badge tracker",
@@ -26,12 +28,21 @@ _ROLE_NAMES = {
 _ROLES = {
     name: (role, rank) for role, names in _ROLE_NAMES.items() for rank, name in enumerate(names.split())
 }
-_QUALIFIERS = frozenset(
-    ["id", "no", "nr", "num", "number", "name", "index", "value", "pos", "position", "coord", "coords", "coordinate", "loc", "location", "axis", "true", "truth", "ground", "gt", "real", "actual", "ref", "map", "local", "label", "address", "mac", "mean", "avg", "wifi", "ble", "unix", "epoch"]
+_QUALIFIER = re.compile(
+    r"id|no|nr|num|number|name|index|value|pos|position|coords?|coordinates?|loc|location|axis|label|eui"
+    r"|true|truth|ground|gt|real|actual|ref|map|local|address|mac|mean|avg|wifi|ble|unix|epoch|iso"
 )
+_OWNER_OF_POSITION = re.compile(r"^(?:point|rp|grid|world|pose|robot|tag|user|device|phone)(?=[xy]$)")
+_UNITS_OF_ROLE = {
+    "x": ("m", "cm", "mm", "km", "in", "ft", "px", "deg"),
+    "y": ("m", "cm", "mm", "km", "in", "ft", "px", "deg"),
+    "time": ("h", "min", "s", "ms", "us", "ns", "utc"),
+    "rssi": ("db", "dbm", "%"),
+}
 
-_RADIO_WORDS = frozenset(
-    ["ap", "wap", "mac", "bssid", "rssi", "rss", "dbm", "beacon", "ibeacon", "sensor", "rx", "receiver", "gateway", "gw", "anchor", "router", "node", "tx", "transmitter", "wifi", "wlan", "ble", "bt", "lora", "zigbee", "esp", "signal"]
+_RADIO_WORD = re.compile(
+    r"ap|wap|mac|bssid|rssi?|dbm|signal|i?beacon|sensor|rx|tx|receiver|transmitter|gateway|gw|anchor|router"
+    r"|node|wifi|wlan|ble|bt|lora|zigbee|esp"
 )
 _QUANTITY = re.compile(
     r"snr|sinr|noise|rsrq|lqi|quality|count|cnt|num|total|channel|freq(uency)?|std(ev)?|var(iance)?|sigma"
@@ -45,10 +56,8 @@ _BOOKKEEPING = re.compile(
     r"(user|scene|session|run|trial|sample|row|record|operator|person|walk|step|scan)?(id|index|idx|no|nr|times)?"
     r"|unnamed|relativeposition|[xyz]"
 )
-_SUMMARIES = frozenset(["mean", "avg", "average", "median", "min", "max", "best", "strongest", "weakest", "sum"])
-_MAC_INSIDE = re.compile(
-    r"(?i)(?:[0-9a-f]{1,2}[:\-_. ]){5}[0-9a-f]{1,2}|(?:[0-9a-f]{4}[.:\-]?){2}[0-9a-f]{4}"
-)
+_SUMMARY = re.compile(r"mean|avg|average|median|min|max|best|strongest|weakest|sum")
+_MAC_INSIDE = re.compile(rf"(?i)(?<![0-9a-z])(?:{MAC_ADDRESS})(?![0-9a-z])")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
 GEOGRAPHIC_NAMES = ("longitude", "lon", "lng", "long")
@@ -66,49 +75,57 @@ class Hint(Enum):
     """It names something else: a heading, an index, Rx1 SNR."""
 
 
+class Role(NamedTuple):
+    part: str
+    rank: int
+    """Among the names for that part: x comes before longitude."""
+    unit: str = ""
+
+
 def words(name: str) -> list[str]:
     return [word.casefold() for word in _WORD.findall(name)]
 
 
-def unit_of(name: str, stated: str) -> str:
-    """The unit in brackets, or else the one that ends a name such as x_cm."""
-    _, *rest = words(name) or [""]
-    return stated or (UNITS.get(rest[-1], "") if rest else "")
-
-
 @lru_cache(maxsize=4096)
-def role_of(name: str) -> tuple[str, int] | None:
-    """The part that a column of this name plays, and its rank among the names for that part."""
+def role_of(name: str) -> Role | None:
+    """The part that a column of this name plays, if any."""
     parts = words(name)
-    if len(parts) > 1 and parts[-1] in UNITS:
-        parts.pop()
+    unit = UNITS.get(parts[-1], "") if len(parts) > 1 else ""
+    # The last word of x_m is a unit, but that of "RSSI M" is a transmitter.
+    if unit and (found := _look_up(parts[:-1])) and unit in _UNITS_OF_ROLE.get(found[0], ()):
+        return Role(*found, unit)
+    return Role(*found) if (found := _look_up(parts)) else None
+
+
+def _look_up(parts: list[str]) -> tuple[str, int] | None:
     joined = "".join(parts)
-    bare = "".join(part for part in parts if part not in _QUALIFIERS)
-    unsuffixed = re.sub(r"(?:id|name|number|address|coordinate|position)$", "", joined)
-    return next((_ROLES[spelling] for spelling in (joined, bare, unsuffixed) if spelling in _ROLES), None)
+    bare = "".join(part for part in parts if not _QUALIFIER.fullmatch(part))
+    unsuffixed = re.sub(r"(?:id|no|name|number|address|coordinate|position)$", "", joined)
+    spellings = joined, bare, unsuffixed, _OWNER_OF_POSITION.sub("", bare)
+    return next((_ROLES[spelling] for spelling in spellings if spelling in _ROLES), None)
 
 
 def hint_of(name: str, unit: str) -> Hint:
-    has_mac = bool(_MAC_INSIDE.search(name))
     parts = words(_MAC_INSIDE.sub(" ", name))
-    if unit not in ("", "db", "dbm") or any(_QUANTITY.fullmatch(part) for part in parts):
+    if unit not in ("", "db", "dbm") or any(map(_QUANTITY.fullmatch, parts)):
         return Hint.OTHER
-    radio = [part for part in parts if part in _RADIO_WORDS]
-    rest = [part for part in parts if part not in _RADIO_WORDS]
+    rest = [part for part in parts if not _RADIO_WORD.fullmatch(part)]
+    mentions_radio = len(rest) < len(parts)
     if len(rest) > 1 and rest[-1] in ("x", "y", "z", "id"):  # AP1_x is where AP1 hangs
         return Hint.OTHER
-    if has_mac or (radio and rest and all(part.isdigit() or len(part) == 1 for part in rest)):
+    is_numbered = bool(rest) and all(re.fullmatch(r"\d+|[a-w]", part) for part in rest)
+    if _MAC_INSIDE.search(name) or (mentions_radio and is_numbered):
         return Hint.TRANSMITTER
-    if rest and all(part in _SUMMARIES for part in rest):
+    if rest and all(map(_SUMMARY.fullmatch, rest)):
         return Hint.OTHER
-    if radio or unit == "dbm":
+    if mentions_radio or unit == "dbm":
         return Hint.RADIO
     return Hint.OTHER if not parts or any(map(_BOOKKEEPING.fullmatch, parts)) else Hint.NONE
 
 
 def familiarity(headings: Sequence[Heading]) -> int:
     """Points for coordinates, for signal strengths, and for anything else that a survey has."""
-    roles = {role[0] for name, _ in headings if (role := role_of(name))}
+    roles = {role.part for name, _ in headings if (role := role_of(name))}
     has_signals = "rssi" in roles or any(
         not role_of(name) and hint_of(name, unit) in (Hint.TRANSMITTER, Hint.RADIO) for name, unit in headings
     )
