@@ -9,7 +9,8 @@ import ezdxf
 from ezdxf.document import Drawing
 from ezdxf.enums import InsertUnits, TextEntityAlignment
 from ezdxf.filemanagement import new
-from ezdxf.layouts import BlockLayout, Modelspace
+from ezdxf.layouts.blocklayout import BlockLayout
+from ezdxf.layouts.layout import Modelspace
 from shapely import MultiPolygon, box
 
 LAB_DXF = Path(__file__).with_name("lab.dxf")

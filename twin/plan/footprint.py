@@ -29,12 +29,13 @@ def building_footprint(walls: Shapes, *, with_porches: bool = False) -> BaseGeom
         return shapely.Polygon()
     rooms = enclosed_rooms(walls)
     if not len(rooms) or not _holds_most(rooms, walls):
-        return _hull_without_strays(walls)
+        return hull_without_strays(walls)
     footprint = shapely.union_all(_buildings(rooms))
     footprint = _with_piers(footprint, walls)
     if with_porches:
         footprint = _with_porches(footprint, walls)
-    footprint = without_holes(footprint).simplify(HAIR_M / 10)
+    # The margin that joined the walls is not quite undone at every corner, and rounding removes the rest.
+    footprint = shapely.set_precision(without_holes(footprint), HAIR_M / 10).simplify(HAIR_M / 10)
     shapely.prepare(footprint)
     return footprint
 
@@ -100,7 +101,7 @@ def _holds_most(rooms: Shapes, walls: Shapes) -> bool:
     return bool(held.mean() >= 0.5 or shapely.length(walls[held]).sum() >= 0.5 * shapely.length(walls).sum())
 
 
-def _hull_without_strays(walls: Shapes) -> BaseGeometry:
+def hull_without_strays(walls: Shapes) -> BaseGeometry:
     centres = shapely.get_coordinates(shapely.centroid(walls))
     distances = np.linalg.norm(centres - np.median(centres, axis=0), axis=1)
     near = distances <= 5 * max(np.median(distances), np.median(extents(walls)))
@@ -110,8 +111,10 @@ def _hull_without_strays(walls: Shapes) -> BaseGeometry:
 def _columns(walls: Shapes) -> Shapes:
     sizes = extents(walls)
     closed = shapely.is_closed(walls) | (shapely.area(walls) > 0)
-    columns: Shapes = shapely.convex_hull(walls[closed & (sizes >= COLUMN_M[0]) & (sizes <= COLUMN_M[1])])
-    return columns
+    columns = shapely.convex_hull(walls[closed & (sizes >= COLUMN_M[0]) & (sizes <= COLUMN_M[1])])
+    # Slivers and arrowheads are no columns.
+    stout: Shapes = columns[shapely.area(columns) > 0.3 * extents(columns) ** 2]
+    return stout
 
 
 def _with_piers(footprint: BaseGeometry, walls: Shapes) -> BaseGeometry:

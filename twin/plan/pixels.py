@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from twin.errors import InputError
 
@@ -25,7 +25,7 @@ def open_rgba(source: Path | IO[bytes]) -> Image.Image:
             upright = ImageOps.exif_transpose(image)
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError("the picture is damaged or of an unknown kind. Save it as PNG.") from error
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"the picture cannot be read: {getattr(error, 'strerror', '') or error}.") from error

@@ -11,13 +11,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 from ezdxf.document import Drawing
-from ezdxf.entities import Dimension, DXFGraphic, Insert, MText, Polyline, Text
+from ezdxf.entities.dimension import Dimension
+from ezdxf.entities.dxfgfx import DXFGraphic
+from ezdxf.entities.insert import Insert
+from ezdxf.entities.mtext import MText
+from ezdxf.entities.polyline import Polyline
+from ezdxf.entities.text import Text
 from shapely.geometry.base import BaseGeometry
 
 from twin.errors import InputError
 from twin.plan.dxf.document import DAMAGE
 from twin.plan.dxf.entities import FILLS, LINES, entity_label, entity_shapes
-from twin.plan.dxf.names import hint_from_block_name, is_centre_line_style
+from twin.plan.dxf.names import hint_from_block_name, is_centre_line_style, role_from_layer_name
 from twin.plan.dxf.strokes import Hint, Sketch, Strokes
 from twin.plan.model import Label
 from twin.plan.shapes import Floats
@@ -77,6 +82,11 @@ class BlockReader:
         self._spellings = {layer.dxf.name.casefold(): layer.dxf.name for layer in document.layers}
         self._frozen = {layer.dxf.name for layer in document.layers if layer.is_frozen()}
         self._hidden = self._frozen | {layer.dxf.name for layer in document.layers if layer.is_off()}
+        self._axis_layers = {
+            layer.dxf.name
+            for layer in document.layers
+            if is_centre_line_style(layer.dxf.linetype) and role_from_layer_name(layer.dxf.name) is None
+        }
         self._blocks: dict[tuple[str, bool], Block] = {}
         self._hidden_in_use: set[str] = set()
         self._left_out: Counter[str] = Counter()
@@ -84,7 +94,7 @@ class BlockReader:
     def read(
         self, entities: Iterable[DXFGraphic], trail: tuple[str, ...], hide_zero: bool | None = None
     ) -> Block:
-        """`trail` names the blocks above this one. `hide_zero` is whether its layer 0 inherits a hidden layer."""
+        """`trail` names the blocks down to this one. With `hide_zero`, layer 0 inherits a hidden layer."""
         block = Block()
         for entity in entities:
             try:
@@ -142,8 +152,8 @@ class BlockReader:
         elif kind in MADE_OF_PARTS or is_mesh:
             self._add_shapes(entity.virtual_entities(), layer, Hint.NONE, block)  # type: ignore[attr-defined]
         elif kind in LINES | FILLS:
-            hint = Hint.ANNOTATION if is_centre_line_style(entity.dxf.linetype) else Hint.NONE
-            self._add_shapes([entity], layer, hint, block)
+            is_axis = is_centre_line_style(entity.dxf.linetype) or layer in self._axis_layers
+            self._add_shapes([entity], layer, Hint.ANNOTATION if is_axis else Hint.NONE, block)
         else:
             self._left_out[kind] += 1
 

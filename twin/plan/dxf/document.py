@@ -6,10 +6,12 @@ from pathlib import Path
 from ezdxf import recover
 from ezdxf.document import Drawing
 from ezdxf.filemanagement import readfile
-from ezdxf.lldxf.const import DXFError
+from ezdxf.lldxf.const import DXF12, DXFError
 
 from twin.errors import InputError
 
+HEADER_UNITS = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m", 10: "yd", 14: "dm", 21: "ft", 22: "in"}
+"""By $INSUNITS. 21 and 22 are the US survey units, two millionths longer."""
 DAMAGE = (DXFError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError)
 """ezdxf trusts its input, so damage surfaces as any of these."""
 
@@ -35,3 +37,9 @@ def open_document(path: Path) -> tuple[Drawing, list[str]]:
     if not len(document.modelspace()):
         raise InputError("this is no DXF file, or it ends before its drawing begins. Export it again.")
     return document, ["The file is damaged and was repaired. Check that no part of the plan is missing."]
+
+
+def header_unit(document: Drawing) -> str | None:
+    unit = HEADER_UNITS.get(document.units)
+    # ezdxf gives a file without a header one of its own, which says R12 and metres.
+    return None if unit == "m" and document.loaded_dxfversion == DXF12 else unit

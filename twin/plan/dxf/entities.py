@@ -2,13 +2,18 @@
 
 import cmath
 import math
+import statistics
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 import numpy as np
 import shapely
-from ezdxf.entities import DXFGraphic, LWPolyline, MText, Text
+from ezdxf.entities.dxfgfx import DXFGraphic
+from ezdxf.entities.lwpolyline import LWPolyline
+from ezdxf.entities.mtext import MText
+from ezdxf.entities.text import Text
 from ezdxf.math import Vec3
-from ezdxf.path import Command, Path, make_path
+from ezdxf.path import Path, make_path
 from shapely.geometry.base import BaseGeometry
 
 from twin.plan.model import Label
@@ -38,7 +43,7 @@ def entity_shapes(entity: DXFGraphic) -> Iterator[tuple[BaseGeometry, Floats]]:
         yield from ((polygon, NO_ARC) for polygon in polygons_of(filled))
         return
     for points in parts:
-        line, arc = shapely.linestrings(points), _swing_arc(path)
+        line, arc = shapely.linestrings(points), _swing_arc(points)
         if arc is NO_ARC and (width := _width(entity)):
             yield line.buffer(width / 2, cap_style="flat", join_style="mitre"), arc
         else:
@@ -81,23 +86,28 @@ def _width(entity: DXFGraphic) -> float:
     return float(entity.dxf.default_start_width) if entity.dxftype() == "POLYLINE" else 0.0
 
 
-def _swing_arc(path: Path) -> Floats:
-    """The one circular arc of a short path: an arc, or a polyline that draws a leaf as well."""
-    if not path.has_curves or len(path) > 7:
+def _swing_arc(points: Floats) -> Floats:
+    """The one circular arc in a line, which may draw a leaf as well and may come as straight pieces."""
+    if not 5 <= len(points) <= 100:
         return NO_ARC
-    commands = path.commands()
-    curves = [index for index, command in enumerate(commands) if command.type == Command.CURVE4_TO]
-    if not curves or curves[-1] - curves[0] > 1:
+    corners = (points @ np.array([1, 1j])).tolist()
+    steps = [abs(after - before) for before, after in pairwise(corners)]
+    # A leaf is one long step, and an arc is many short ones.
+    longest_in_arc = 2.5 * statistics.median(steps)
+    runs = [
+        list(run) for short, run in groupby(range(len(steps)), lambda i: steps[i] <= longest_in_arc) if short
+    ]
+    run = max(runs, key=len)
+    on_arc = corners[run[0] : run[-1] + 2]
+    start, middle, end = on_arc[0], on_arc[len(on_arc) // 2], on_arc[-1]
+    if len(on_arc) < 5 or middle in (start, end):
         return NO_ARC
-    first, last = commands[curves[0]], commands[curves[-1]]
-    before = commands[curves[0] - 1].end if curves[0] else path.start
-    start, leaving, arriving, end = (complex(p.x, p.y) for p in (before, first[1], last[2], last[0]))  # type: ignore[misc]
-    if start in (leaving, end) or arriving == end:
-        return NO_ARC
-    # A circular arc leaves and meets its chord at half its sweep.
-    half_sweep = cmath.phase((end - start) / (leaving - start))
-    circular = abs(cmath.phase((end - arriving) / (end - start)) - half_sweep) < 0.1
-    if not circular or not SWING_RAD[0] <= 2 * abs(half_sweep) <= SWING_RAD[1]:
+    # The two chords through any point of an arc turn by half its sweep.
+    half_sweep = cmath.phase((end - middle) / (middle - start))
+    if not SWING_RAD[0] <= 2 * abs(half_sweep) <= SWING_RAD[1]:
         return NO_ARC
     centre = (start + end) / 2 + 0.5j * (end - start) / math.tan(half_sweep)
+    radius = abs(start - centre)
+    if any(abs(abs(corner - centre) - radius) > 0.01 * radius for corner in on_arc):
+        return NO_ARC
     return np.array([(point.real, point.imag) for point in (centre, start, end)])

@@ -25,7 +25,6 @@ TITLE_WORDS = re.compile(
 )
 PAPER_RATIOS = (2**0.5, 11 / 8.5, 17 / 11)
 TOUCH_M = 0.01
-LEAST_BUILDING_SHARE = 0.08
 
 
 def frame_parts(strokes: Strokes, may_be_wall: Mask, labels: tuple[Label, ...]) -> Mask:
@@ -92,8 +91,7 @@ def _frames_a_building(
         return bool(building.area > 0.02 * sheet.area)
     left, bottom, right, top = sheet.bounds
     shorter, longer = sorted((right - left, top - bottom))
-    return bool(building.area > LEAST_BUILDING_SHARE * sheet.area) and bool(
-        np.isclose(longer / shorter, PAPER_RATIOS, rtol=0.003).any()
-        or double_line_share(border.shapes) < 0.3 < 0.6 < double_line_share(walls.shapes)
-        and building.area > 2 * LEAST_BUILDING_SHARE * sheet.area
-    )
+    is_paper_shaped = np.isclose(longer / shorter, PAPER_RATIOS, rtol=0.003).any()
+    is_thinner = double_line_share(border.shapes) < 0.3 and double_line_share(walls.shapes) > 0.6
+    share = building.area / sheet.area
+    return bool((is_paper_shaped and share > 0.08) or (is_thinner and share > 0.16))

@@ -13,7 +13,7 @@ from twin.plan.dxf.frames import frame_parts
 from twin.plan.dxf.names import names_a_wall, role_from_layer_name
 from twin.plan.dxf.roles import outer_wall_layer, role_from_shapes
 from twin.plan.dxf.strokes import Hint, Sketch
-from twin.plan.footprint import building_footprint
+from twin.plan.footprint import building_footprint, hull_without_strays
 from twin.plan.model import Layer, Plan, Role
 from twin.plan.options import PlanOptions
 from twin.plan.shapes import Mask, Shapes
@@ -98,11 +98,9 @@ class Layout:
     def _guess_roles(self) -> None:
         real = self._strokes[~self._is_decoration]
         walled = [name for name in self._layers(Role.WALL) if real.on([name]).any()]
-        if not self._walls_are_chosen and not any(
-            name in self._chosen or names_a_wall(name) for name in walled
-        ):
-            if outer := outer_wall_layer(real, self._layers(None) + walled):
-                self._roles[outer] = Role.WALL
+        settled = self._walls_are_chosen or any(name in self._chosen or names_a_wall(name) for name in walled)
+        if not settled and (outer := outer_wall_layer(real, self._layers(None) + walled)):
+            self._roles[outer] = Role.WALL
         if unnamed := self._layers(None):
             walls, equipment = (self._shapes[self._real(role)] for role in (Role.WALL, Role.EQUIPMENT))
             footprint = building_footprint(walls)
@@ -124,7 +122,7 @@ class Layout:
             self._notes.append(
                 f"No walls enclose the floor, so it ends {OPEN_FLOOR_MARGIN_M:g} m beyond the equipment."
             )
-            hull = building_footprint(np.concatenate([walls, equipment])).envelope
+            hull = hull_without_strays(np.concatenate([walls, equipment])).envelope
             footprint = hull.buffer(OPEN_FLOOR_MARGIN_M, cap_style="square", join_style="mitre")
         if not footprint.area:
             listed = ", ".join(f"'{name}'" for name in self._roles)
@@ -155,8 +153,12 @@ class Layout:
                 solids.wall_bodies(shapes[~is_machine]),
                 solids.equipment_bodies(shapes[is_machine], footprint),
             ]
-            shapes, detail = solids.merged(shapes, np.concatenate(bodies))
-            decoration = np.concatenate([decoration, detail])
+            filled = shapely.get_parts(shapely.union_all(np.concatenate(bodies)))
+            is_covered = solids.covered_by(filled, shapes)
+            decoration = np.concatenate(
+                [decoration, solids.inner_detail(filled, shapes[is_covered & is_machine])]
+            )
+            shapes = np.concatenate([filled, shapes[~is_covered]])
         return Layer(name, role, _collection(shapes), _collection(decoration))
 
 

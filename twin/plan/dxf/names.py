@@ -18,44 +18,48 @@ def _words(listed: str) -> re.Pattern[str]:
 
 
 ANNOTATION = _words("""
-    anno* dim dimension* *text txt note label tag iden legend defpoints nplt leader callout symb* keynote
-    title* ttlb tblk border sheet viewport vport revcloud revision north scalebar logo
-    *bemass* *beschrift* schriftfeld plankopf planrahmen blattrahmen cotation cote cota acotacion cartouche
-    texto testo testi tekst* quota quote quotatur* cartiglio cajetin rotulo maatvoering wymiar* opis*
-    grid axis axes achse raster eje centerline centreline stramien
+    anno* dim dimension* *text txt note label tag iden legend defpoints nplt leader callout
+    symb* keynote title* ttlb tblk border sheet viewport vport revcloud revision north scalebar
+    logo *bemass* *beschrift* schriftfeld plankopf planrahmen blattrahmen cotation cote cota
+    acotacion cartouche texto testo testi tekst* quota quote quotatur* cartiglio cajetin rotulo
+    maatvoering wymiar* opis* grid axis axes achse raster eje centerline centreline stramien
     размер* текст* оси рамка штамп *标注* *文字* *轴线* *图框* *尺寸* *寸法*
 """)
 OFF_THE_FLOOR = _words("""
-    footer footing foundation fndn stem slab roof* ceiling clng beam header joist truss overhead ovhd abov*
-    demo demolish* demolition future hidden clearance clr envelope lighting lite duct* hvac sprinkler sprn
-    wiring cable* powr fundament* dach* decke abbruch unterzug toiture plafond poutre techo viga cubierta
-    soffitto tetto кровл* фундамент*
+    footer footing foundation fndn stem slab roof* ceiling clng beam header joist truss overhead
+    ovhd abov* demo demolish* demolition future hidden clearance clr envelope lighting lite
+    duct* hvac sprinkler sprn wiring cable* powr fundament* dach* decke abbruch unterzug toiture
+    plafond poutre techo viga cubierta soffitto tetto кровл* фундамент*
 """)
 DOOR = _words("""
-    door doorway rollerdoor overheaddoor firedoor opening opng gate swing tur *tuer *turen innentur aussentur tor rolltor *offnung porte
-    portail ouverture puerta porta porton *deur dorr* drzwi dver* двер* ворота проем* *门* *扉* *ドア*
+    door doorway rollerdoor overheaddoor firedoor opening opng gate swing tur *tuer *turen
+    innentur aussentur tor rolltor *offnung porte portail ouverture puerta porta porton *deur
+    dorr* drzwi dver* двер* ворота проем* *门* *扉* *ドア*
 """)
 WALL = _words("""
-    *wall *wand *waende *mauer* mur muro muri pared parete pareti parede *muur muren *vagg* *vegg* scian*
-    stena steny duvar* стен* *墙* *壁* *벽*
+    *wall *wand *waende *mauer* mur muro muri pared parete pareti parede *muur muren *vagg*
+    *vegg* scian* stena steny duvar* стен* *墙* *壁* *벽*
 """)
 WALL_LIKE = _words("""
-    partition prtn column col pillar pier window glaz* glass fence* fencing railing guardrail barrier facade
-    *stutze *stuetze saule *fenster *zaun cloison poteau poteaux fenetre tabique pilar columna coluna pilastr*
-    colonn* ventana janela finestr* *kolom* slup* okna перегород* колонн* окн* *柱* *窗*
+    partition prtn column col pillar pier window glaz* glass fence* fencing railing guardrail
+    barrier facade *stutze *stuetze saule *fenster *zaun cloison poteau poteaux fenetre tabique
+    pilar columna coluna pilastr* colonn* ventana janela finestr* *kolom* slup* okna перегород*
+    колонн* окн* *柱* *窗*
 """)
 EQUIPMENT = _words("""
-    equip* eqpm eqp eq machin* mach furn* rack* shelf shelv* conveyor* *bench desk table chair cabinet case
-    casework fixture fixt pfix appliance robot* cnc press lathe tank pallet obstacle stair* strs elevator evtr
-    sanitary counter locker workstation *maschine anlage *mobel *moebel moblierung *regal *einrichtung*
-    ausstattung forder* *treppe mobilier meuble escalier rayonnage maquin* mobiliario mueble estanteria
-    escalera macchin* arred* attrezzatur* scaffal* meubil* meubel stelling maszyn* meble maskin*
-    оборудован* мебел* стеллаж* станк* лестниц* *设备* *家具* *货架* *楼梯* *設備* *機械*
+    equip* eqpm eqp eq machin* mach furn* rack* shelf shelv* conveyor* *bench desk table chair
+    cabinet case casework fixture fixt pfix appliance robot* cnc press lathe tank pallet
+    obstacle stair* strs elevator evtr sanitary counter locker workstation *maschine anlage
+    *mobel *moebel moblierung *regal *einrichtung* ausstattung forder* *treppe mobilier meuble
+    escalier rayonnage maquin* mobiliario mueble estanteria escalera macchin* arred*
+    attrezzatur* scaffal* meubil* meubel stelling maszyn* meble maskin* оборудован* мебел*
+    стеллаж* станк* лестниц* *设备* *家具* *货架* *楼梯* *設備* *機械*
 """)
 AREA_OR_MARKING = _words("""
-    *room space area zone office path route lane aisle walkway marking flow footprint frame flor hatch* patt
-    fill entrance entry exit site parking landscape tree *raum raume *flache buro *weg rahmen schraffur piece bureau cadre
-    hachure sala zona oficina marco locale locali ruimte kader помещен* зон* *房间*
+    *room space area zone office path route lane aisle walkway marking flow footprint frame flor
+    hatch* patt fill temp construction entrance entry exit site parking landscape tree *raum
+    raume *flache buro *weg rahmen schraffur piece bureau cadre hachure sala zona oficina marco
+    locale locali ruimte kader помещен* зон* *房间*
 """)
 SHEET_BLOCK = _words("title* ttlb tblk north* scalebar logo legend schriftfeld plankopf cartouche cajetin")
 ARROWHEAD_BLOCK = re.compile(r"_(ARCHTICK|OBLIQUE|CLOSED|OPEN|DOT|SMALL|ORIGIN)", re.IGNORECASE)

@@ -6,7 +6,7 @@ from statistics import median
 
 from twin.errors import InputError
 from twin.plan.dxf.blocks import sketch_of
-from twin.plan.dxf.document import open_document
+from twin.plan.dxf.document import header_unit, open_document
 from twin.plan.dxf.layout import Layout
 from twin.plan.dxf.yardsticks import measure
 from twin.plan.model import Plan
@@ -20,8 +20,6 @@ from twin.plan.units import (
     unit_chances,
 )
 
-HEADER_UNITS = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m", 10: "yd", 14: "dm", 21: "ft", 22: "in"}
-"""By $INSUNITS. 21 and 22 are the US survey units, two millionths longer."""
 USUAL_DOOR_M = (0.4, 2.2)
 POSSIBLE_DOOR_M = (0.15, 6.0)
 SURE = 0.9
@@ -40,7 +38,7 @@ def read_dxf(path: Path, options: PlanOptions) -> Plan:
 
     yardsticks = measure(sketch.strokes)
     chances = unit_chances(yardsticks)
-    stated = options.unit or HEADER_UNITS.get(document.units)
+    stated = options.unit or header_unit(document)
     unit = stated or next(iter(chances))
     other = next(other for other in chances if other != unit)
     plan = plan_in(unit)
@@ -53,7 +51,7 @@ def read_dxf(path: Path, options: PlanOptions) -> Plan:
     chance = chances.get(unit, 1.0)
     if not stated and chance < SURE:
         raise InputError(
-            f"its header gives no unit. The likely one is {UNIT_WORDS[unit]} ({_size(plan)}): give --unit {unit}. "
+            f"its header gives no unit. {_advice(plan)} "
             f"The next best is {UNIT_WORDS[other]} ({_size(plan_in(other))})."
         )
     if not options.unit and chance < HOPELESS:

@@ -13,6 +13,7 @@ SMALLEST_ROOM_M2 = 3.0
 LARGEST_HATCHED_BODY_M2 = 50.0
 LARGEST_MACHINE_M2 = 600.0
 WIDEST_DOORWAY_M = 3.0
+TRACING_M = 0.02
 
 
 def rooms_among_walls(shapes: Shapes, contents: Shapes, labels: tuple[Label, ...]) -> Mask:
@@ -20,24 +21,32 @@ def rooms_among_walls(shapes: Shapes, contents: Shapes, labels: tuple[Label, ...
     areas = bounded_areas(shapes)
     is_wide = _is_room_sized(areas)
     is_fill = shapely.area(shapes) > 0
-    walls = shapely.STRtree(shapes[~is_wide])
     lines = shapely.STRtree(shapes[~(is_wide & is_fill)])
-    texts = [shapely.Point(label.x, label.y) for label in labels]
-    held = shapely.STRtree([*contents, *shapes[~is_wide], *texts])
+    held = shapely.STRtree([*contents, *shapes[~is_wide], *(shapely.Point(t.x, t.y) for t in labels)])
     is_room = np.zeros(len(shapes), dtype=bool)
-    for row in np.flatnonzero(is_wide):
-        border = areas[row].boundary
-        if is_fill[row]:
-            is_room[row] = (
-                areas[row].area > LARGEST_HATCHED_BODY_M2
-                or 0.6 < share_along(border, lines, 0.02) < 1
-                or len(held.query(areas[row], "contains_properly")) > 0
-            )
-        elif share_along(border, walls, 0.02) > 0.7:
-            beside = shapely.buffer(walls.geometries[walls.query(border, "dwithin", distance=0.02)], 0.02)
-            bare = shapely.get_parts(shapely.line_merge(border.difference(shapely.union_all(beside))))
-            is_room[row] = (shapely.length(bare) <= WIDEST_DOORWAY_M).all()
+    for row in np.flatnonzero(is_wide & is_fill):
+        is_room[row] = (
+            areas[row].area > LARGEST_HATCHED_BODY_M2
+            or 0.6 < share_along(areas[row].boundary, lines, TRACING_M) < 1
+            or len(held.query(areas[row], "contains_properly")) > 0
+        )
+    # An outline and the wall trace each other. The room is the smaller, so it goes first.
+    tree = shapely.STRtree(outlines(shapes))
+    for row in sorted(np.flatnonzero(is_wide & ~is_fill), key=lambda row: areas[row].area):
+        near = tree.query(shapes[row], "dwithin", distance=TRACING_M)
+        is_room[row] = _adds_only_doorways(shapes[row], tree.geometries[near[(near != row) & ~is_room[near]]])
     return is_room
+
+
+def _adds_only_doorways(outline: BaseGeometry, walls: Shapes) -> bool:
+    if share_along(outline, shapely.STRtree(walls), TRACING_M) < 0.7:
+        return False
+    bare = outline.difference(shapely.union_all(shapely.buffer(walls, TRACING_M, quad_segs=1)))
+    pieces = shapely.get_parts(shapely.line_merge(bare))
+    # What runs from corner to corner is a wall of the room's own.
+    corners = shapely.extract_unique_points(outline.simplify(TRACING_M))
+    first, last = (shapely.dwithin(corners, shapely.get_point(pieces, end), 2 * TRACING_M) for end in (0, -1))
+    return bool(((shapely.length(pieces) <= WIDEST_DOORWAY_M) & ~(first & last)).all())
 
 
 def rooms_among_equipment(shapes: Shapes, walls: Shapes, footprint: BaseGeometry) -> Mask:
@@ -66,16 +75,16 @@ def equipment_bodies(shapes: Shapes, footprint: BaseGeometry) -> Shapes:
     return np.concatenate([enclosed[~is_floor], shapes[shapely.area(shapes) > 0]])
 
 
-def merged(shapes: Shapes, bodies: Shapes) -> tuple[Shapes, Shapes]:
-    """The obstacles, as solids and the lines that stick out of them, and the detail drawn on the solids."""
-    solids = shapely.get_parts(shapely.union_all(bodies))
-    _, covered = shapely.STRtree(shapes).query(shapely.buffer(solids, 0.002, join_style="bevel"), "covers")
-    is_covered = np.isin(np.arange(len(shapes)), covered)
-    inner = outlines(shapes[is_covered])
-    _, on_edge = shapely.STRtree(inner).query(
-        shapely.buffer(shapely.boundary(solids), 0.002, quad_segs=1), "covers"
-    )
-    return np.concatenate([solids, shapes[~is_covered]]), np.delete(inner, on_edge)
+def covered_by(solids: Shapes, shapes: Shapes) -> Mask:
+    _, covered = shapely.STRtree(shapes).query(shapely.buffer(solids, 0.002, quad_segs=1), "covers")
+    return np.isin(np.arange(len(shapes)), covered)
+
+
+def inner_detail(solids: Shapes, covered: Shapes) -> Shapes:
+    """The lines that were drawn on the solids, without those that only trace their edges."""
+    lines = outlines(covered)
+    detail: Shapes = lines[~covered_by(shapely.boundary(solids), lines)]
+    return detail
 
 
 def _is_room_sized(areas: Shapes) -> Mask:
