@@ -49,7 +49,7 @@ def signatures_of(places: Places, floor_dbm: float) -> Signatures:
 def kriging_weights(scans: Readings, signatures: Signatures, best: Shortlist) -> tuple[Floats, Floats]:
     """Weights shaped like the shortlist, and each scan's Sørensen distance from its nearest signature."""
     weights, mismatch = np.zeros(best.place.shape), np.ones(len(best.place))
-    row_of = np.full(signatures.transmitters, -1)
+    row_of = np.empty(signatures.transmitters, np.int64)
     table = np.empty((signatures.transmitters, SHORTLIST + 1))
     system = np.empty((SHORTLIST + 1, SHORTLIST + 2))
     _krige_scans(scans, signatures, best, weights, mismatch, row_of, table, system)

@@ -28,7 +28,7 @@ UNLIKE_COST = 2.0
 
 
 class Shortlist(NamedTuple):
-    """For each scan, its best places, best first. A row ends in -1 where fewer share a transmitter with it."""
+    """For each scan, its best places, best first. A row ends in -1 if too few hear anything it heard."""
 
     place: Indices
     log_likelihood: Floats

@@ -36,6 +36,8 @@ class Locator:
         self.places = places
         self.settings = settings
         self.radius = radius
+        self.corners = places.xy.min(axis=0), places.xy.max(axis=0)
+        """Of the surveyed area. Kriging can extrapolate, and no fix may leave it."""
         self._map = smooth_map(places, settings.nugget, settings.floor_dbm)
         self._signatures = signatures_of(places, settings.floor_dbm)
 
@@ -45,4 +47,5 @@ class Locator:
         best = shortlist(scans, self._map)
         kriged, mismatch = kriging_weights(scans, self._signatures, best)
         found = blend(best, kriged, places.xy, places.level, settings.temperature, settings.kriging_share)
-        return Fixes(found.xy, found.level, self.radius.radius_m(found.spread_m, mismatch, best.heard))
+        radius_m = self.radius.radius_m(found.spread_m, mismatch, best.heard)
+        return Fixes(found.xy.clip(*self.corners), found.level, radius_m)

@@ -21,8 +21,11 @@ SPEEDS_M_S = (0.01, 0.3, 0.9, 2.5)
 """Along each axis, when still, strolling, walking and driving."""
 USUAL_SHARES = (0.4, 0.2, 0.37, 0.03)
 GAITS = len(SPEEDS_M_S)
-GAIT_LASTS_S = 40.0
+GAIT_LASTS_S = 60.0
 HEADING_LASTS_S = 8.0
+STOPPING_S = 0.1
+LONGEST_STRIDE_S = 3.0
+"""A gap is crossed in strides, since a tag that is still at its end may have walked for most of it."""
 
 RADIUS_IN_SIGMAS = 2.146
 """The circle that holds 90% of a round Gaussian."""
@@ -30,10 +33,12 @@ USUAL_JITTER = 0.5
 """The share of a fix's variance that changes from one fix to the next. Each tag goes on to learn its own."""
 JITTER_MEMORY = 20.0
 """In fixes."""
+LEAST_JITTER, MOST_JITTER = 0.01, 3.0
+FIX_VAR_MEMORY_S = 2.0
 JITTER_MARGIN = 1.3
 """Jitter is measured between neighbouring fixes, which misses the part of it that changes more slowly."""
-LEAST_LASTING = 0.4
-"""At least this share of a fix's variance never averages out."""
+LEAST_LASTING = (0.38, 0.28, 0.2, 0.2)
+"""For each gait, the share of a fix's variance that never averages out. Moving on sheds a spot's error."""
 
 FAR_IN_SIGMAS = 4.0
 FULL_TRUST = 3.0
@@ -87,7 +92,7 @@ class Tracks:
         self._tracks["trust"][slot] = 0
 
     def renumber_levels(self, new_number: Indices) -> None:
-        """A track on a level that has become -1 starts again, and any other yields to the first fix that objects."""
+        """A track whose level becomes -1 ends. Any other now yields to the first fix that contradicts it."""
         started = self._tracks["trust"] > 0
         self._tracks["level"][started] = new_number[self._tracks["level"][started]]
         self._tracks["trust"] = started & (self._tracks["level"] >= 0)
@@ -102,7 +107,7 @@ class Tracks:
         x, y = (chance * gaits["x"]).sum(axis=1), (chance * gaits["y"]).sum(axis=1)
         disagreement = ((gaits["x"] - x[:, None]) ** 2 + (gaits["y"] - y[:, None]) ** 2) / 2
         variance = (chance * (gaits["var_p"] + disagreement)).sum(axis=1)
-        variance += track["fix_var"] * np.maximum(1 - JITTER_MARGIN * track["jitter"], LEAST_LASTING)
+        variance += track["fix_var"] * np.maximum(1 - JITTER_MARGIN * track["jitter"], chance @ LEAST_LASTING)
 
         age_s = (time_s - track["time_s"]).clip(0, LOST_AFTER_S)
         same_gait = np.exp(-age_s / GAIT_LASTS_S)[:, None]
@@ -119,6 +124,7 @@ class Tracks:
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _advance(tracks: Records, all_gaits: Records, steps: Steps, fixes: Fixes, scratch: Records) -> None:
+    """A fix that agrees with its track adds trust and any other takes some. At none, it starts anew."""
     for step in range(len(steps.slot)):
         slot = steps.slot[step]
         source = 1 if steps.revises[step] else 0
@@ -135,8 +141,10 @@ def _advance(tracks: Records, all_gaits: Records, steps: Steps, fixes: Fixes, sc
         track.time_s = steps.time_s[step]
 
         if track.trust > 0 and 0 <= elapsed_s <= LOST_AFTER_S:
-            _mix(gaits, elapsed_s, scratch[0])
-            _predict(gaits, elapsed_s)
+            strides = 1 + int(elapsed_s / LONGEST_STRIDE_S)
+            for _ in range(strides):
+                _mix(gaits, elapsed_s / strides, scratch[0])
+                _predict(gaits, elapsed_s / strides)
             is_near = _is_near(gaits, x, y, fix_var)
             if is_near and level == track.level:
                 track.trust = min(track.trust + 1, FULL_TRUST)
@@ -160,7 +168,8 @@ def _start(track: Record, gaits: Records, x: float, y: float, fix_var: float) ->
         gait = gaits[number]
         gait.chance, gait.x, gait.y = USUAL_SHARES[number], x, y
         gait.vx = gait.vy = gait.cov_pv = 0.0
-        gait.var_p, gait.var_v = fix_var * (1 - LEAST_LASTING), SPEEDS_M_S[number] * SPEEDS_M_S[number]
+        gait.var_p = JITTER_MARGIN * USUAL_JITTER * fix_var
+        gait.var_v = SPEEDS_M_S[number] * SPEEDS_M_S[number]
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -195,7 +204,7 @@ def _absorb(gait: Record, other: Record, chance: float) -> None:
 def _predict(gaits: Records, elapsed_s: float) -> None:
     for number in range(GAITS):
         gait = gaits[number]
-        lasts_s = HEADING_LASTS_S if number else 0.1  # a tag that has stopped keeps none of its speed
+        lasts_s = HEADING_LASTS_S if number > 0 else STOPPING_S
         kept = math.exp(-elapsed_s / lasts_s)
         coast_s = lasts_s * (1 - kept)
         speed_squared = SPEEDS_M_S[number] * SPEEDS_M_S[number]
@@ -229,9 +238,9 @@ def _learn_noise(track: Record, x: float, y: float, fix_var: float, elapsed_s: f
         early, late = track.step_s / span_s, elapsed_s / span_s
         off_x, off_y = late * track.step_x - early * step_x, late * track.step_y - early * step_y
         variance = (off_x * off_x + off_y * off_y) / (2 * (1 + early * early + late * late))
-        jitter = min(variance / track.fix_var, 3.0) + 0.01
+        jitter = LEAST_JITTER + min(variance / track.fix_var, MOST_JITTER)
         track.jitter += (jitter - track.jitter) / track.fixes
-    track.fix_var += (fix_var - track.fix_var) * (1 - math.exp(-elapsed_s / 2))
+    track.fix_var += (fix_var - track.fix_var) * (1 - math.exp(-elapsed_s / FIX_VAR_MEMORY_S))
     track.last_x, track.last_y, track.step_x, track.step_y, track.step_s = x, y, step_x, step_y, elapsed_s
 
 

@@ -46,6 +46,6 @@ def summarise(rssi_dbm: csr_array, xy: Floats, level: Indices, place: Indices) -
     mean_dbm = (average @ rssi_dbm).sorted_indices()
     mean_dbm.data /= heard_rate.data
     heard_rate.data = heard_rate.data.clip(max=1.0)
-    # Averaged as steps from the first scan, so that a place surveyed at one point keeps its exact coordinates.
+    # Averaged as steps from the first scan, so that a place surveyed at one point keeps its coordinates.
     centre = xy[first] + average @ (xy - xy[first][place])
     return Places(centre, level[first], mean_dbm, heard_rate)

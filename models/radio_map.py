@@ -16,6 +16,8 @@ from models.places import Places
 from models.readings import Floats, Indices
 
 NEIGHBOURS = 16
+PLACES_AT_ONCE = 1000
+"""Each takes 10 kB while its weights are solved for."""
 RANGE_IN_SPACINGS = 4.0
 """Signals are alike over this many times the distance between neighbouring places."""
 CENSORED_PULL = 0.3
@@ -57,7 +59,7 @@ def smooth_map(places: Places, nugget: float, floor_dbm: float) -> RadioMap:
         heard_rate=rate.data,
         heard_evidence=np.log1p(rate.data / STRAY_RATE),
         miss_cost=miss_cost,
-        silence_cost=np.bincount(rate.indices, miss_cost, len(places.xy)),
+        silence_cost=np.bincount(rate.indices, miss_cost, len(places.xy)).astype(np.float64),
         floor_dbm=floor_dbm,
     )
 
@@ -80,12 +82,19 @@ def _krige_level(xy: Floats, nugget: float) -> tuple[Indices, Floats]:
     count = min(NEIGHBOURS, len(xy))
     distance_m, near = KDTree(xy).query(xy, k=range(1, count + 1))
     spacing_m = np.median(distance_m[:, :5].max(axis=1)) or 1.0
-    x, y = ((xy[near] - xy[:, None]) / (RANGE_IN_SPACINGS * spacing_m)).transpose(2, 0, 1)
+    around = (xy[near] - xy[:, None]) / (RANGE_IN_SPACINGS * spacing_m)
+    batches = np.array_split(around, 1 + len(xy) // PLACES_AT_ONCE)
+    return near, np.concatenate([_krige_centres(batch, nugget) for batch in batches])
+
+
+def _krige_centres(around: Floats, nugget: float) -> Floats:
+    """`around` is (places, neighbours, 2), in units of the range. Each place is its own first neighbour."""
+    x, y = around.transpose(2, 0, 1)
     apart = np.sqrt((x[:, :, None] - x[:, None]) ** 2 + (y[:, :, None] - y[:, None]) ** 2)
     covariance = np.exp(-apart)
 
     targets = np.stack([covariance[:, 0], np.ones_like(x)], axis=2)
-    simple, mean = np.linalg.solve(covariance + nugget * np.eye(count), targets).transpose(2, 0, 1)
+    simple, mean = np.linalg.solve(covariance + nugget * np.eye(x.shape[1]), targets).transpose(2, 0, 1)
     weight = simple + mean * ((1 - simple.sum(axis=1)) / mean.sum(axis=1))[:, None]
     weight = weight.clip(min=0)  # a negative weight could make a negative rate
-    return near, weight / weight.sum(axis=1, keepdims=True)
+    return np.asarray(weight / weight.sum(axis=1, keepdims=True))

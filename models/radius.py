@@ -33,7 +33,7 @@ class RadiusRule(NamedTuple):
     def radius_m(self, spread_m: Floats, mismatch: Floats, heard: Indices) -> Floats:
         spread, unlike = _signs_of_doubt(self.typical_error_m, spread_m, mismatch)
         scale = np.array(self.scales).take(heard - 1, mode="clip")
-        return scale * spread**self.spread_power * unlike**self.mismatch_power
+        return np.asarray(scale * spread**self.spread_power * unlike**self.mismatch_power)
 
 
 def fit_radius(
@@ -45,7 +45,7 @@ def fit_radius(
     signs = np.log(_signs_of_doubt(typical_error_m, spread_m[ordinary], mismatch[ordinary])).T
     signs -= signs.mean(axis=0)
     # Lucky hits have huge logarithms, and would steer the fit if nothing were added.
-    target = np.log(error_m[ordinary] + typical_error_m / 4)
+    target = np.log(error_m[ordinary] + typical_error_m / 20)
     powers = np.linalg.solve(
         signs.T @ signs + USUAL_WEIGHT * np.eye(2), signs.T @ target + USUAL_WEIGHT * USUAL_POWERS
     )

@@ -29,7 +29,8 @@ class _Heard:
     """What one receiver reported in the latest second that it did."""
 
     second: int
-    time_s: float
+    latest_s: float
+    latest_dbm: float
     total_dbm: float
     readings: int
 
@@ -37,20 +38,24 @@ class _Heard:
 class Inbox:
     """Holds one scan and one mean a receiver at most, however many arrive."""
 
-    __slots__ = ("_last_whole", "_late_s", "_open_second", "_window", "time_s")
+    __slots__ = ("_last_whole", "_late_batches", "_late_since_s", "_open_second", "_window", "time_s")
 
     def __init__(self) -> None:
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self.time_s = -math.inf
         """Of the newest scan, by the device's clock."""
         self._last_whole: Mapping[str, float] = {}
         self._window: dict[str, _Heard] = {}
         self._open_second: int | None = None
-        self._late_s: tuple[float, ...] = ()
+        self._late_batches = 0
+        self._late_since_s = 0.0
 
     def receive(self, scans: list[Scan], known: Container[str]) -> list[Sighting]:
         """`scans` are in order of time. Repeated and late ones give no sighting."""
         if self._clock_was_set_back(scans[-1].time_s):
-            self.time_s, self._last_whole, self._window, self._open_second = -math.inf, {}, {}, None
+            self._start_afresh()
 
         sightings: list[Sighting] = []
         unreported = False
@@ -78,13 +83,12 @@ class Inbox:
 
     def _clock_was_set_back(self, newest_s: float) -> bool:
         if newest_s >= self.time_s:
-            self._late_s = ()
+            self._late_batches = 0
             return False
-        if self._late_s and newest_s <= self._late_s[-1]:
-            self._late_s = ()
-        # The first and the latest few are enough to tell both the count and the span.
-        self._late_s = (*self._late_s[: LATE_BATCHES - 1], newest_s)
-        return len(self._late_s) == LATE_BATCHES and newest_s - self._late_s[0] >= LATE_SPAN_S
+        if self._late_batches == 0 or newest_s < self._late_since_s:
+            self._late_batches, self._late_since_s = 0, newest_s
+        self._late_batches += 1
+        return self._late_batches >= LATE_BATCHES and newest_s - self._late_since_s >= LATE_SPAN_S
 
     def _is_piece(self, scan: Scan) -> bool:
         """Amid single readings, a few that share a timestamp are not a whole scan either."""
@@ -101,22 +105,25 @@ class Inbox:
             if receiver not in known or (heard and self._repeats(heard, scan.time_s, dbm)):
                 continue
             if heard and heard.second == second:
-                heard.time_s = scan.time_s
+                heard.latest_s, heard.latest_dbm = scan.time_s, dbm
                 heard.total_dbm += dbm
                 heard.readings += 1
             else:
-                self._window[receiver] = _Heard(second, scan.time_s, dbm, 1)
+                self._window[receiver] = _Heard(second, scan.time_s, dbm, total_dbm=dbm, readings=1)
             is_news = True
         self._last_whole = {}
         return is_news
 
     def _repeats(self, heard: _Heard, time_s: float, dbm: float) -> bool:
-        """A reading sent twice, or a repeated scan that heard only one transmitter."""
-        return time_s <= heard.time_s or (len(self._window) == 1 and heard.total_dbm == dbm * heard.readings)
+        """A reading that is overtaken or sent twice, or a repeated scan that heard only one transmitter."""
+        if time_s < heard.latest_s:
+            return True
+        return dbm == heard.latest_dbm and (time_s == heard.latest_s or len(self._window) == 1)
 
     def _report_window(self) -> Sighting:
         second = math.ceil(self.time_s)
-        self._window = {name: h for name, h in self._window.items() if h.time_s >= self.time_s - WINDOW_S}
+        oldest_s = self.time_s - WINDOW_S
+        self._window = {name: heard for name, heard in self._window.items() if heard.latest_s >= oldest_s}
         rssi_dbm = {name: heard.total_dbm / heard.readings for name, heard in self._window.items()}
         fresh = sum(heard.second == second for heard in self._window.values())
         revises, self._open_second = self._open_second == second, second

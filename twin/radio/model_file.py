@@ -22,14 +22,6 @@ from twin.errors import InputError
 from twin.levels import Level
 
 VERSION = 1
-ARRAY_TYPES = {
-    "xy": np.float64,
-    "level": np.int64,
-    "starts": np.int64,
-    "transmitter": np.int64,
-    "mean_dbm": np.float64,
-    "heard_rate": np.float64,
-}
 
 
 class _Stamp(BaseModel):
@@ -76,7 +68,7 @@ def write(
         level=places.level,
         starts=starts,
         transmitter=transmitter,
-        mean_dbm=mean_dbm,
+        dbm=mean_dbm,
         heard_rate=places.heard_rate.data,
     )
     return file.getvalue()
@@ -119,8 +111,9 @@ def _check_settings(settings: Settings, radius: RadiusRule) -> None:
 
 
 def _checked_places(arrays: dict[str, NDArray[np.generic]], header: Header) -> Places:
-    xy, level, starts, transmitter, dbm, rate = (
-        arrays[name].astype(kind, order="C", casting="equiv") for name, kind in ARRAY_TYPES.items()
+    xy, dbm, rate = (arrays[name].astype(np.float64, "C", "equiv") for name in ("xy", "dbm", "heard_rate"))
+    level, starts, transmitter = (
+        arrays[name].astype(np.int64, "C", "equiv") for name in ("level", "starts", "transmitter")
     )
     _require(level.ndim == 1 and xy.shape == (len(level), 2) and np.abs(xy).max() < 1e12, "positions")
     _require(level.min() >= 0 and level.max() < len(header.levels), "known levels")

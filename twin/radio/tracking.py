@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from models.readings import Floats, Indices
 from models.motion import Steps, Tracks
+from models.readings import Floats, Indices
 from twin.levels import LevelName
 from twin.radio.inbox import Inbox, Sighting
 from twin.radio.model import RadioModel
@@ -60,8 +61,7 @@ class Tracker:
                 inbox.allow_repeat()
         self._model = model
         self._known = frozenset(model.transmitters)
-        self._corners = model.places.xy.min(axis=0), model.places.xy.max(axis=0)
-        self._widest_m = math.dist(*self._corners) + model.expected.p90_m
+        self._widest_m = math.dist(*model.locator.corners) + model.expected.p90_m
 
     def forget(self, tag: str) -> None:
         if tag in self._slots:
@@ -95,7 +95,7 @@ class Tracker:
         times_s = np.fromiter(time_s.values(), float)
         xy, level, radius_m = self._tracks.estimate(slots, times_s)
         # Momentum must not carry a tag out of the surveyed area.
-        xy, radius_m = xy.clip(*self._corners), radius_m.clip(max=self._widest_m)
+        xy, radius_m = xy.clip(*self._model.locator.corners), radius_m.clip(max=self._widest_m)
         fixed = level >= 0
         tags = [tag for tag, has_fix in zip(time_s, fixed.tolist(), strict=True) if has_fix]
         return Positions(tags, times_s[fixed], xy[fixed], level[fixed], radius_m[fixed])
@@ -115,10 +115,11 @@ def track(model: RadioModel, scans: Sequence[Scan]) -> Iterator[TrackRow]:
     for scan in scans:
         by_second[math.ceil(scan.time_s)].append(scan)
     seconds = sorted(by_second)
+    seconds += [last + 1 for last in seconds[-1:]]  # where the rows end
 
     tracker = Tracker(model)
     last_heard: dict[str, int] = {}
-    for heard, next_heard in zip(seconds, seconds[1:] + [last + 1 for last in seconds[-1:]], strict=True):
+    for heard, next_heard in pairwise(seconds):
         last_heard |= dict.fromkeys(tracker.update(by_second[heard]).tags, heard)
         for second in range(heard, min(next_heard, heard + BRIDGED_S + 1)):
             last_heard = {tag: last for tag, last in last_heard.items() if second - last <= BRIDGED_S}
