@@ -153,7 +153,8 @@ def _speed_row(trials: Sequence[Trial], peer: str, target: int) -> Row:
 
 
 def _factory_rows() -> list[Row]:
-    with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
+    # A spawned process would inherit this one's peak memory figure; one from the fork server starts afresh.
+    with multiprocessing.get_context("forkserver").Pool(1) as fresh_process:
         import_s, peak_mb, routes_s = fresh_process.apply(_measure_factory)
     return [
         Row(

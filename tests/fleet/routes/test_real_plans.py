@@ -48,3 +48,9 @@ def test_routes_on_real_plans_are_clear_and_have_few_checkpoints(data, name, uni
     assert not shapely.dwithin(route_map.free_space, plan.obstacles, 0.3)
     assert all(plan.footprint.covers(shapely.LineString(route.points)) for route in routes)
     assert np.mean([len(route.checkpoints) for route in routes]) < 10
+
+
+def test_a_robot_of_no_size_has_the_whole_floor_of_a_drawing(data):
+    plan = read_plan(data / "plans" / "house_inches.dxf", PlanOptions(unit="in"))
+    floor = plan.footprint.difference(shapely.union_all(plan.obstacles))
+    assert RouteMap(plan, 0).free_space.area == pytest.approx(floor.area, abs=0.01)

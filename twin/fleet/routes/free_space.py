@@ -18,6 +18,9 @@ MITRE_LIMIT = 1.42
 HAIR_M = 1e-6
 """Gives lines a thickness at radius 0, and seals the point where two cells touch diagonally."""
 
+SNAP_M = 1e-7
+"""Unsnapped, GEOS can fail on edges that nearly coincide, or leave edges too short to have a direction."""
+
 BUFFER_ERROR = 0.002
 """A share of the distance. GEOS skips the join at a very slight bend, and falls short by up to 0.13%."""
 
@@ -31,11 +34,11 @@ def free_space(plan: Plan, outlines: Outlines, radius_m: float) -> BaseGeometry:
     if plan.cell_m is not None and fits_one_cell(plan, radius_m):
         return _between_cells(plan, outlines, radius_m, plan.cell_m)
     growth_m = radius_m * (1 + BUFFER_ERROR) + HAIR_M
-    free = _outside(plan, _checked_growth(outlines.shapes, growth_m, radius_m))
+    blocked = shapely.union_all(_checked_growth(outlines.shapes, growth_m, radius_m))
+    free = _areas(plan.footprint.difference(blocked, grid_size=SNAP_M))
     reopened = lanes(outlines, free, growth_m)
     indoors = shapely.union_all(reopened[shapely.intersects(plan.footprint, reopened)])
-    # Snapping removes edges one rounding error long, whose directions would mislead the search.
-    return _areas(shapely.union_all([free, indoors], grid_size=HAIR_M / 10))
+    return _areas(shapely.union_all([free, indoors], grid_size=SNAP_M))
 
 
 def _between_cells(plan: Plan, outlines: Outlines, radius_m: float, cell_m: float) -> BaseGeometry:
@@ -51,7 +54,8 @@ def _between_cells(plan: Plan, outlines: Outlines, radius_m: float, cell_m: floa
         moved: Floats = cell_corners + np.sign(points - cell_corners) * growth_m
         return moved
 
-    return shapely.transform(_outside(plan, _grown(outlines.shapes, cell_m / 4)), slide)
+    blocked = shapely.union_all(_grown(outlines.shapes, cell_m / 4))
+    return shapely.transform(_areas(plan.footprint.difference(blocked)), slide)
 
 
 def _checked_growth(shapes: Shapes, growth_m: float, radius_m: float) -> Shapes:
@@ -67,15 +71,11 @@ def _checked_growth(shapes: Shapes, growth_m: float, radius_m: float) -> Shapes:
 
 
 def _grown(shapes: Shapes, growth_m: float) -> Shapes:
+    """Each on its own: one buffer of a whole drawing takes quadratic time, a union of small ones does not."""
     with np.errstate(divide="ignore", invalid="ignore"):  # raised by the same lines that double back
         return np.asarray(
             shapely.buffer(shapes, growth_m, cap_style="square", join_style="mitre", mitre_limit=MITRE_LIMIT)
         )
-
-
-def _outside(plan: Plan, grown: Shapes) -> BaseGeometry:
-    # One buffer of the whole drawing takes quadratic time; a union of small buffers does not.
-    return _areas(plan.footprint.difference(shapely.union_all(grown)))
 
 
 def _areas(geometry: BaseGeometry) -> BaseGeometry:

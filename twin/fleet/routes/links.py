@@ -1,6 +1,6 @@
 """The tangent graph (Liu and Arimoto 1992): for each bend, the bends that a taut route can go to next.
 
-In a wide hall full of columns this graph grows with the square of the plan. So only a fixed amount of it is
+In a wide hall full of columns this graph grows with the square of the plan. So only a share of it is
 worked out in advance, the rest when a search first needs it, and all of it lives in a store of fixed size.
 """
 
@@ -13,7 +13,8 @@ from twin.fleet.routes.mesh import NONE, Indices
 from twin.fleet.routes.sight import Sight, look_from_bend
 
 STORED_LINKS = 16_000_000
-CROSSINGS_IN_ADVANCE = 20_000_000
+CROSSINGS_IN_ADVANCE = 200
+"""For each triangle of the mesh, which keeps the time to prepare a plan in step with its size."""
 
 
 class Links(NamedTuple):

@@ -12,6 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from twin.errors import InputError
 from twin.fleet.routes.boxes import box_tree, neighbours_together, triangle_at
 from twin.fleet.routes.free_space import fits_one_cell, free_space
+from twin.fleet.routes.landmarks import choose_landmarks
 from twin.fleet.routes.links import CROSSINGS_IN_ADVANCE, link_in_advance, new_links
 from twin.fleet.routes.mesh import NONE, areas_m2, connect, triangulate
 from twin.fleet.routes.outlines import Floats, Outlines
@@ -46,9 +47,10 @@ class RouteMap:
         self._mesh = connect(self._triangles)
         sight = new_sight(self._mesh)
         links = new_links(sight)
-        link_in_advance(sight, links, CROSSINGS_IN_ADVANCE)
+        link_in_advance(sight, links, CROSSINGS_IN_ADVANCE * len(self._triangles))
+        landmarks = choose_landmarks(self._mesh, links)
         self._search = new_search(self._mesh)
-        self._graph = (sight, links, self._search, self._boxes, self._mesh.rooms)
+        self._graph = (sight, links, landmarks, self._search, self._boxes, self._mesh.rooms)
         self._searches = 0
         self._lock = threading.RLock()
         # Loads the search's machine code now, so that the first click does not wait for it.

@@ -11,6 +11,7 @@ from numba import njit
 
 from twin.fleet.routes.boxes import triangle_at
 from twin.fleet.routes.frontier import ENTRY, drop_first, lift
+from twin.fleet.routes.landmarks import Landmarks, least_to_go_m, note_last_leg
 from twin.fleet.routes.links import Links, link
 from twin.fleet.routes.mesh import NONE, Indices, Mesh, Records
 from twin.fleet.routes.outlines import Floats
@@ -25,6 +26,7 @@ SLACK_RAD = 1e-3
 VISIT = np.dtype(
     [
         ("driven_m", "f8"),  # the shortest way from the start so far
+        ("to_go_m", "f8"),  # at least this much remains
         ("reached_in", "i8"),  # the number of the search that `driven_m` belongs to
         ("sees_goal_in", "i8"),  # the number of the last search whose goal was visible from here
         ("bend", "i8"),
@@ -53,6 +55,7 @@ def new_search(mesh: Mesh) -> Search:
 def shortest_path(
     sight: Sight,
     links: Links,
+    landmarks: Landmarks,
     search: Search,
     boxes: Floats,
     rooms: Indices,
@@ -75,9 +78,12 @@ def shortest_path(
     last = NONE
     if not in_view(sight.edges, start_triangle, from_x, from_y, to_x, to_y):
         for index in range(look_from_point(sight, goal_triangle, to_x, to_y)[0]):
-            search.visits[sight.seen[index] // 2].sees_goal_in = number
+            corner = sight.seen[index] // 2
+            search.visits[corner].sees_goal_in = number
+            leg_m = _length(sight.corners[corner].x - to_x, sight.corners[corner].y - to_y)
+            note_last_leg(landmarks, corner, leg_m, index == 0)
         found = look_from_point(sight, start_triangle, from_x, from_y)[0]
-        last = _last_corner(sight, links, search, number, found, from_x, from_y, to_x, to_y)
+        last = _last_corner(sight, links, landmarks, search, number, found, from_x, from_y, to_x, to_y)
         if last == NONE:
             return NOT_CONNECTED, 0.0
     return _trace_back(sight.corners, search, last, start_x, start_y, goal_x, goal_y)
@@ -87,6 +93,7 @@ def shortest_path(
 def _last_corner(
     sight: Sight,
     links: Links,
+    landmarks: Landmarks,
     search: Search,
     number: int,
     seen_from_start: int,
@@ -111,11 +118,12 @@ def _last_corner(
             if visit.reached_in != number:
                 visit.reached_in, slots[index] = number, waiting
                 waiting += 1
+                straight_m = _length(goal_x - corner.x, goal_y - corner.y)
+                visit.to_go_m = least_to_go_m(landmarks.distances_m, landmarks.goal_m, index, straight_m)
             elif total_m >= visit.driven_m or slots[index] == NONE:
                 continue
             visit.driven_m, visit.bend, visit.parent = total_m, bend, here
-            to_go_m = _length(goal_x - corner.x, goal_y - corner.y)
-            lift(heap, slots, slots[index], index, total_m + to_go_m)
+            lift(heap, slots, slots[index], index, total_m + visit.to_go_m)
 
         if not waiting:
             return NONE
