@@ -19,9 +19,9 @@ from models.readings import Floats, Indices
 
 SPEEDS_M_S = (0.01, 0.3, 0.9, 2.5)
 """Along each axis, when still, strolling, walking and driving."""
-USUAL_SHARES = (0.4, 0.2, 0.37, 0.03)
+USUAL_SHARES = (0.15, 0.4, 0.42, 0.03)
 GAITS = len(SPEEDS_M_S)
-GAIT_LASTS_S = 60.0
+GAIT_LASTS_S = 80.0
 HEADING_LASTS_S = 8.0
 STOPPING_S = 0.1
 LONGEST_STRIDE_S = 3.0
@@ -40,6 +40,8 @@ JITTER_MARGIN = 1.3
 LEAST_LASTING = (0.38, 0.28, 0.2, 0.2)
 """For each gait, the share of a fix's variance that never averages out. Moving on sheds a spot's error."""
 
+TAIL_DEGREES = 8.0
+"""Gaits are judged by Student's t, so that one wild fix is weak evidence of a change."""
 FAR_IN_SIGMAS = 4.0
 FULL_TRUST = 3.0
 """This many fixes in a row on another level, or far away, move a settled track there."""
@@ -250,9 +252,8 @@ def _correct(gaits: Records, x: float, y: float, noise_var: float) -> None:
     for number in range(GAITS):
         gait = gaits[number]
         dx, dy, variance = x - gait.x, y - gait.y, gait.var_p + noise_var
-        # Student's t with 4 degrees of freedom: one wild fix is weak evidence of a change of gait.
-        surprise = 1 + (dx * dx + dy * dy) / (4 * variance)
-        gait.chance /= variance * surprise * surprise * surprise
+        surprise = 1 + (dx * dx + dy * dy) / (TAIL_DEGREES * variance)
+        gait.chance /= variance * surprise ** (TAIL_DEGREES / 2 + 1)
         total += gait.chance
 
         position_gain, velocity_gain = gait.var_p / variance, gait.cov_pv / variance
