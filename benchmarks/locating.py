@@ -1,0 +1,218 @@
+"""The default locator and the tracker on public surveys, beside scikit-learn's Manhattan kNN.
+
+Surveys by Torres-Sospedra et al. 2014 (uji), Lohan et al. 2017 and 2020 (tut3, tut6), Moreira et al. 2020
+(dsi1), Bi et al. 2022 (cetc331, hcxy) and Daniş et al. 2022 (ble-office). Errors are in each file's units.
+"""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from sklearn.model_selection import GroupShuffleSplit
+from sklearn.neighbors import KNeighborsRegressor
+
+from benchmarks.report import DATA, Row, median_seconds
+from models.readings import Floats
+from twin.radio.model import RadioModel
+from twin.radio.reading import read_recording, read_survey
+from twin.radio.survey import Fingerprints, Scan, Survey
+from twin.radio.tracking import Tracker, track
+from twin.radio.training import train
+
+RADIO = DATA / "radio"
+WALKS = RADIO / "ble-office" / "walks"
+FILES = {
+    "uji": ("trainingData.csv.gz", "validationData.csv.gz"),
+    **dict.fromkeys(("tut3", "tut6", "dsi1", "cetc331", "hcxy"), ("train.csv.gz", "test.csv.gz")),
+}
+NOT_HEARD_DBM = -105.0
+
+
+@dataclass(frozen=True)
+class Trained:
+    survey: Survey
+    model: RadioModel
+    fit_s: float
+    peer: KNeighborsRegressor
+
+
+def run() -> list[Row]:
+    rows: list[Row] = []
+    error_ratios = []
+    for name, (survey_file, test_file) in FILES.items():
+        trained, test = _fit(RADIO / name / survey_file), read_survey(RADIO / name / test_file)
+        error_ratios.append(_score(name, trained, test.fingerprints, test.xy, rows))
+        if name == "uji":
+            rows += [_one_scan(trained, test), *_uji_rows(trained.model, test)]
+
+    office = _fit(RADIO / "ble-office" / "survey.csv")
+    walks = [Walk.read(path) for path in sorted(WALKS.glob("*.csv"))]
+    seconds = [walk.by_second(office.model.transmitters) for walk in walks]
+    scans = Fingerprints(office.model.transmitters, csr_array(np.vstack([dbm for dbm, _ in seconds])))
+    error_ratios.append(_score("ble-office", office, scans, np.vstack([xy for _, xy in seconds]), rows))
+
+    ratio = statistics.geometric_mean(error_ratios)
+    rows.append(Row("Seven sets: error against kNN", f"{ratio:.2f}x", "1x", "0.67x", ratio <= 0.67))
+    return [*rows, *_walk_rows(office.model, walks), _crowd(office)]
+
+
+def _fit(path: Path) -> Trained:
+    started = time.perf_counter()
+    survey = read_survey(path)
+    model = train(survey)
+    fit_s = time.perf_counter() - started
+
+    # The peer's k is chosen as our settings are: on places held out of the survey.
+    dbm = _dense(survey.fingerprints, survey.fingerprints.transmitters)
+    place = np.unique(np.column_stack([survey.xy, survey.level]), axis=0, return_inverse=True)[1]
+    known, held_out = next(GroupShuffleSplit(test_size=0.2, random_state=0).split(dbm, groups=place))
+    held_out = np.random.default_rng(0).permutation(held_out)[:200]
+
+    def knn(k: int) -> KNeighborsRegressor:
+        return KNeighborsRegressor(k, metric="manhattan", weights="distance", algorithm="brute")
+
+    def held_out_error(k: int) -> float:
+        found = knn(k).fit(dbm[known], survey.xy[known]).predict(dbm[held_out])
+        return _mean_error(found, survey.xy[held_out])
+
+    return Trained(survey, model, fit_s, knn(min((1, 3, 5, 9, 15), key=held_out_error)).fit(dbm, survey.xy))
+
+
+def _dense(scans: Fingerprints, transmitters: tuple[str, ...]) -> Floats:
+    columns = dict(zip(scans.transmitters, scans.rssi_dbm.toarray().T, strict=True))
+    unheard = np.zeros(scans.rssi_dbm.shape[0])
+    dbm = np.column_stack([columns.get(name, unheard) for name in transmitters]).astype(float)
+    return np.ascontiguousarray(np.where(dbm < 0, dbm, NOT_HEARD_DBM))
+
+
+def _mean_error(found: Floats, true_xy: Floats) -> float:
+    return float(np.nanmean(np.hypot(*(found - true_xy).T)))
+
+
+def _score(name: str, trained: Trained, scans: Fingerprints, true_xy: Floats, rows: list[Row]) -> float:
+    """Adds the set's rows, and returns our error as a share of the peer's on the scans that got a fix."""
+    fixes = trained.model.locate(scans)
+    fixed = fixes.level >= 0
+    error = np.hypot(*(fixes.xy - true_xy).T)[fixed]
+    peer_xy = trained.peer.predict(_dense(scans, trained.survey.fingerprints.transmitters)[fixed])
+    ours, peer = float(error.mean()), _mean_error(peer_xy, true_xy[fixed])
+    promised, covered = trained.model.expected.mean_m, float(np.mean(error <= fixes.radius_m[fixed]))
+    rows += [
+        Row(f"{name}: mean error", f"{ours:.2f}", f"{peer:.2f}", "lower", ours < peer),
+        Row(f"{name}: promised error", f"{promised:.2f}", "", "within 30%", abs(promised / ours - 1) <= 0.3),
+        Row(f"{name}: inside the radius", f"{covered:.1%}", "", "85–95%", 0.85 <= covered <= 0.95),
+        Row(f"{name}: read and fit", f"{trained.fit_s:.1f} s", "", "10 s", trained.fit_s <= 10),
+    ]
+    return ours / peer
+
+
+def _one_scan(trained: Trained, test: Survey) -> Row:
+    names, dense = (
+        test.fingerprints.transmitters,
+        _dense(test.fingerprints, trained.survey.fingerprints.transmitters),
+    )
+    ours, peer = [], []
+    for row in range(0, len(dense), 20):
+        scan = _as_dict(names, test.fingerprints.rssi_dbm[[row]])
+        ours.append(median_seconds(partial(trained.model.locate_scans, [scan]), 3))
+        peer.append(median_seconds(partial(trained.peer.predict, dense[[row]]), 3))
+    ours_s, peer_s = statistics.median(ours), statistics.median(peer)
+    speed = f"{ours_s * 1e3:.3f} ms, {peer_s / ours_s:.0f}x"
+    return Row("uji: locating one scan", speed, f"{peer_s * 1e3:.1f} ms", "30x", peer_s >= 30 * ours_s)
+
+
+def _as_dict(names: tuple[str, ...], row: csr_array) -> dict[str, float]:
+    return {names[column]: float(dbm) for column, dbm in zip(row.indices, row.data, strict=True)}
+
+
+def _uji_rows(model: RadioModel, test: Survey) -> Iterator[Row]:
+    scans = test.fingerprints
+    fixes = model.locate(scans)
+    error = _mean_error(fixes.xy, test.xy)
+    pairs = zip(fixes.level, test.level, strict=True)
+    right = statistics.mean(found >= 0 and model.levels[found] == test.levels[true] for found, true in pairs)
+    yield Row("uji: building and floor right", f"{right:.1%}", "", "95%", right >= 0.95)
+
+    switched_on = np.random.default_rng(0).permutation(len(scans.transmitters)) % 2
+    quieter = scans.rssi_dbm.copy()
+    quieter.data -= 10
+    for what, rssi_dbm, most in [
+        ("half the access points off", csr_array(scans.rssi_dbm * switched_on), 1.6),
+        ("a phone that reads 10 dB low", quieter, 1.1),
+    ]:
+        found = model.locate(replace(scans, rssi_dbm=rssi_dbm))
+        ratio = _mean_error(found.xy, test.xy) / error
+        ours = f"{ratio:.2f}x the error, {np.mean(found.level >= 0):.1%} fixed"
+        yield Row(f"uji: {what}", ours, "", f"{most}x", ratio <= most)
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Single readings of one tag, and where a camera saw it."""
+
+    scans: list[Scan]
+    time_s: Floats
+    xy: Floats
+
+    @classmethod
+    def read(cls, path: Path) -> "Walk":
+        truth = pl.read_csv(path).sort("time")
+        return cls(read_recording(path).scans, truth["time"].to_numpy(), truth["x", "y"].to_numpy())
+
+    def sped_up(self, times: int) -> "Walk":
+        """With as many readings a second as before."""
+        kept = np.sort(np.random.default_rng(0).permutation(len(self.scans))[::times])
+        scans = [replace(self.scans[at], time_s=self.scans[at].time_s / times) for at in kept]
+        return Walk(scans, self.time_s / times, self.xy)
+
+    def true_xy(self, time_s: Floats) -> Floats:
+        return np.column_stack([np.interp(time_s, self.time_s, axis) for axis in self.xy.T])
+
+    def by_second(self, receivers: tuple[str, ...]) -> tuple[Floats, Floats]:
+        """Each second's mean readings, as the survey has them, and the position at its end."""
+        heard: defaultdict[int, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for scan in self.scans:
+            for receiver, dbm in scan.rssi_dbm.items():
+                heard[int(np.ceil(scan.time_s))][receiver].append(dbm)
+        means = [[statistics.fmean(second[name] or [0.0]) for name in receivers] for second in heard.values()]
+        return np.array(means), self.true_xy(np.array(list(heard), float))
+
+
+def _walk_errors(model: RadioModel, walks: list[Walk]) -> tuple[float, float, float]:
+    """The mean error when tracked, the share inside the radius, and the mean error of unsmoothed fixes."""
+    tracked, radius_m, unsmoothed = [], [], []
+    for walk in walks:
+        rows = np.array([(row.time_s, row.x, row.y, row.radius_m) for row in track(model, walk.scans)])
+        tracked += np.hypot(*(rows[:, 1:3] - walk.true_xy(rows[:, 0])).T).tolist()
+        radius_m += rows[:, 3].tolist()
+        dbm, true_xy = walk.by_second(model.transmitters)
+        fixes = model.locate(Fingerprints(model.transmitters, csr_array(dbm)))
+        unsmoothed += np.hypot(*(fixes.xy - true_xy).T).tolist()
+    covered = float(np.less_equal(tracked, radius_m).mean())
+    return statistics.fmean(tracked), covered, statistics.fmean(unsmoothed)
+
+
+def _walk_rows(model: RadioModel, walks: list[Walk]) -> Iterator[Row]:
+    error, covered, raw = _walk_errors(model, walks)
+    yield Row("Nine walks: tracked", f"{error:.2f} m", f"{raw:.2f} m unsmoothed", "1.45 m", error <= 1.45)
+    yield Row("Nine walks: inside the radius", f"{covered:.1%}", "", "85–95%", 0.85 <= covered <= 0.95)
+    error, _, raw = _walk_errors(model, [walk.sped_up(4) for walk in walks])
+    yield Row("Nine walks, 4x as fast", f"{error:.2f} m", f"{raw:.2f} m unsmoothed", "no worse", error <= raw)
+
+
+def _crowd(office: Trained, tags: int = 10_000) -> Row:
+    names, rssi_dbm = office.survey.fingerprints.transmitters, office.survey.fingerprints.rssi_dbm
+    heard = [_as_dict(names, rssi_dbm[[row]]) for row in range(2000)]
+    seconds = iter(
+        [[Scan(str(tag), second, heard[(tag + second) % 2000]) for tag in range(tags)] for second in range(5)]
+    )
+    tracker = Tracker(office.model)
+    core = median_seconds(lambda: tracker.update(next(seconds)), 5)
+    return Row(f"Tracking {tags:,} tags at 1 Hz", f"{core:.0%} of a core", "", "50%", core <= 0.5)
