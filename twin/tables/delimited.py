@@ -39,13 +39,14 @@ def delimited_rows(stream: IO[bytes], source: Source, settings: Settings) -> Raw
 
 def _bounded_lines(text: IO[str], source: Source) -> Iterator[str]:
     size = 0
-    while line := text.readline(limits.MAX_LINE_CHARACTERS):
-        size += len(line)
-        if len(line) == limits.MAX_LINE_CHARACTERS:
-            raise source.error(limits.too_large("characters in one line", limits.MAX_LINE_CHARACTERS))
-        if size > limits.MAX_UNPACKED_BYTES:
-            raise source.error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
-        yield line
+    with text:
+        while line := text.readline(limits.MAX_LINE_CHARACTERS):
+            size += len(line)
+            if len(line) == limits.MAX_LINE_CHARACTERS:
+                raise source.error(limits.too_large("characters in one line", limits.MAX_LINE_CHARACTERS))
+            if size > limits.MAX_UNPACKED_BYTES:
+                raise source.error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
+            yield line
 
 
 def _require_text(head: str, source: Source) -> None:

@@ -43,7 +43,21 @@ def test_transmitters_with_plain_names_are_known_by_their_values(survey_of, sign
     assert np.array_equal(survey.fingerprints.rssi_dbm.toarray().T, DBM[:2])
 
 
-@pytest.mark.parametrize("name", ["eduroam", "Gateway", "RSSI M", "AP X", "12:34:56:78:90:12", "AP1 (5 GHz)"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "eduroam",
+        "Gateway",
+        "North",
+        "RSSI M",
+        "AP X",
+        "12:34:56:78:90:12",
+        "AP1 (5 GHz)",
+        "AP_Quality",
+        "My Time Capsule",
+        "DIRECT-x1-HP",
+    ],
+)
 def test_an_oddly_named_transmitter_that_goes_unheard_like_the_rest_is_kept(survey_of, name):
     survey = survey_of(csv_of({"AP1": GAPPY[0], "AP2": GAPPY[1], name: GAPPY[2]}))
     assert survey.fingerprints.transmitters == ("ap1", "ap2", name.casefold())

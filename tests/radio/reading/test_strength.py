@@ -41,6 +41,10 @@ def test_a_round_reading_in_one_lora_scan_is_no_floor(scans_of, row):
     assert scans_of(csv_of([row])).rssi_dbm.toarray().tolist() == [row]
 
 
+def test_a_floor_below_lora_readings_is_found_in_one_scan(scans_of):
+    assert scans_of(csv_of([[-140, -112, -118, -99]])).rssi_dbm.toarray().tolist() == [[0, -112, -118, -99]]
+
+
 def test_a_floor_among_real_readings_is_asked_about(survey_of):
     dbm = np.random.default_rng(2).integers(-125, -90, (100, 4))
     dbm[:, 1:][::2] = -110

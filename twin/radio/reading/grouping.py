@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from twin.radio.reading.layout import Layout
@@ -90,12 +91,14 @@ def _combined(rows: int, *keys: NDArray[np.generic] | None) -> Integers:
     """One number for each combination of the keys, rising as they do."""
     combined = np.zeros(rows, np.int64)
     for key in keys:
-        if key is not None:
-            values, index = np.unique(key, return_inverse=True)
-            combined = (
-                np.unique(combined * len(values) + index, return_inverse=True)[1] if combined.any() else index
-            )
+        if key is not None and (key != key[:1]).any():
+            combined = _rank(combined * rows + _rank(key)) if combined.any() else _rank(key)
     return combined
+
+
+def _rank(key: NDArray[np.generic]) -> Integers:
+    """Each value's place among the distinct values. Hashing finds these faster than sorting every row."""
+    return np.searchsorted(pl.Series(key).unique().sort().to_numpy(), key)
 
 
 def _in_file_order(scan: Integers) -> Integers:

@@ -71,9 +71,11 @@ def find_layout(table: Table, options: SurveyOptions) -> Layout:
 
 
 def _role(column: Column) -> Role | None:
-    """What the name says, unless the column is full of dBm, like that of a receiver called Gateway."""
+    """What the name says, unless the column is full of dBm, as for a receiver called Gateway or North."""
     role = role_of(column.name)
-    if role is None or role.part in ("x", "y", "time", "rssi"):
+    if role is None:
+        return None
+    if role.part in ("x", "y", "time", "rssi") and column.name.casefold() not in ("north", "east"):
         return role
     values, counts = column.tally()
     if counts[values < -20].sum() <= counts[(values > -20) & (values < 100) & (values != 0)].sum():

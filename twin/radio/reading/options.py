@@ -35,6 +35,6 @@ class SurveyOptions(BaseModel):
     )
     window_s: float | None = Field(
         default=None,
-        gt=0,
+        ge=0.001,
         description="Seconds of readings that make one scan in a file with a row a reading (1).",
     )

@@ -47,8 +47,11 @@ def find_scale(columns: list[Column], not_heard: float | None, *, is_long: bool,
     readings = ~np.isnan(Scale(tuple(marks), limit).dbm(values))
     dbm = _merged([(-np.abs(values[readings]), counts[readings])])
     if not_heard is None and readings.any():
+        floor = _piled_floor(dbm, is_long)
         # A long table needs no row for silence, so there a floor must be beyond doubt.
-        floor = _piled_floor(dbm, is_long) or (None if is_long else _lone_floor(dbm, len(columns)))
+        if floor is None and not is_long:
+            has_other_marks = counts[readings].sum() < len(columns) * len(columns[0])
+            floor = _lone_floor(dbm, len(columns), has_other_marks)
         if floor and is_survey:
             _require_clear_floor(floor, dbm, columns[0])
         marks += [floor, -floor] if floor else []
@@ -74,10 +77,11 @@ def _merged(tallies: list[Tally]) -> Tally:
 
 
 def _hundred_is_a_reading(values: NDArray[np.float64], counts: NDArray[np.int64]) -> bool:
-    """Among LoRa magnitudes, 100 is a reading like 99 and 101."""
+    """Among many LoRa magnitudes, 100 is a reading like 99 and 101."""
     beyond = (values > NOT_HEARD_MARK) & (values < -WEAKEST_DBM) & ~np.isin(-values, USUAL_FLOORS_DBM)
     near = (np.abs(values - NOT_HEARD_MARK) <= 10) & (values != NOT_HEARD_MARK)
-    return bool(beyond.any() and counts[values == NOT_HEARD_MARK].sum() <= 3 * counts[near].max(initial=1))
+    is_modest = counts[values == NOT_HEARD_MARK].sum() <= 3 * counts[near].max(initial=0)
+    return bool(beyond.any() and is_modest and counts[near].sum() >= _PILE)
 
 
 def _piled_floor(tally: Tally, is_long: bool) -> float | None:
@@ -98,18 +102,19 @@ def _piled_floor(tally: Tally, is_long: bool) -> float | None:
     return None
 
 
-def _lone_floor(tally: Tally, transmitters: int) -> float | None:
+def _lone_floor(tally: Tally, transmitters: int, has_other_marks: bool) -> float | None:
     """With too few cells for a pile, as in one scan, a floor is the weakest value, round and apart."""
     dbm, counts = tally
     floor, count = float(dbm[0]), counts[0]
-    if floor not in USUAL_FLOORS_DBM:
+    if floor not in USUAL_FLOORS_DBM or (count == 1 and (has_other_marks or len(dbm) == 1)):
         return None
     if len(dbm) == 1:
-        return floor if count > 1 else None
+        return floor
     gap_db = dbm[1] - floor
     could_be_lora = dbm[1] < -105 or (transmitters <= _MOST_GATEWAYS and (dbm[1] <= -100 or dbm[-1] < -75))
     if could_be_lora:
-        return floor if count >= 2 and (gap_db >= 15 or count >= 3 * counts[1:].max()) else None
+        is_apart = gap_db >= 10 if floor <= -130 else gap_db >= 15 and count >= 2
+        return floor if is_apart or count >= 3 * counts[1:].max() else None
     return floor if gap_db >= 5 or count >= 3 * counts[1] else None
 
 

@@ -44,9 +44,11 @@ _RADIO_WORD = re.compile(
     r"ap|wap|mac|bssid|rssi?|dbm|signal|i?beacon|sensor|rx|tx|receiver|transmitter|gateway|gw|anchor|router"
     r"|node|wifi|wlan|ble|bt|lora|zigbee|esp"
 )
+_RADIO_QUANTITY = re.compile(r"snr|sinr|noise|rsrq|lqi|count|cnt|channel|freq(uency)?|std(ev)?")
+_DEPARTMENT_RADIO = re.compile(r"(ap|beacon|gw|gateway|anchor|receiver) (quality|power|roll|pressure)\b")
 _QUANTITY = re.compile(
-    r"snr|sinr|noise|rsrq|lqi|quality|count|cnt|num|total|channel|freq(uency)?|std(ev)?|var(iance)?|sigma"
-    r"|dist(ance)?|range|rtt|tof|aoa|power|txpower|gain|offset|threshold|loss|pathloss|err(or)?|accuracy"
+    r"quality|num|total|var(iance)?|sigma|err(or)?|accuracy"
+    r"|dist(ance)?|range|rtt|tof|aoa|power|txpower|gain|offset|threshold|loss|pathloss"
     r"|heading|yaw|pitch|roll|azimuth|bearing|angle|orientation|direction|compass|speed|velocity"
     r"|(acc|accel|gyro?|mag|magnetic|grav|rot|vel)[xyzw]?|alt(itude)?|height|elevation|depth"
     r"|temp(erature)?|humidity|pressure|lux|batt(ery)?|volt(age)?|age|duration|interval|seq(uence)?"
@@ -107,10 +109,10 @@ def _look_up(parts: list[str]) -> tuple[str, int] | None:
 
 def hint_of(name: str, unit: str) -> Hint:
     parts = words(_MAC_INSIDE.sub(" ", name))
-    if unit not in ("", "db", "dbm") or any(map(_QUANTITY.fullmatch, parts)):
-        return Hint.OTHER
     rest = [part for part in parts if not _RADIO_WORD.fullmatch(part)]
     mentions_radio = len(rest) < len(parts)
+    if unit not in ("", "db", "dbm") or _names_a_quantity(parts):
+        return Hint.OTHER
     if len(rest) > 1 and rest[-1] in ("x", "y", "z", "id"):  # AP1_x is where AP1 hangs
         return Hint.OTHER
     is_numbered = bool(rest) and all(re.fullmatch(r"\d+|[a-w]", part) for part in rest)
@@ -120,7 +122,21 @@ def hint_of(name: str, unit: str) -> Hint:
         return Hint.OTHER
     if mentions_radio or unit == "dbm":
         return Hint.RADIO
-    return Hint.OTHER if not parts or any(map(_BOOKKEEPING.fullmatch, parts)) else Hint.NONE
+    is_bookkeeping = any(map(_BOOKKEEPING.fullmatch, parts)) and not _is_free_text(parts)
+    return Hint.OTHER if not parts or is_bookkeeping else Hint.NONE
+
+
+def _names_a_quantity(parts: list[str]) -> bool:
+    if any(map(_RADIO_QUANTITY.fullmatch, parts)):
+        return True
+    hangs_in_a_department = bool(_DEPARTMENT_RADIO.match(" ".join(parts)))
+    return any(map(_QUANTITY.fullmatch, parts)) and not (hangs_in_a_department or _is_free_text(parts))
+
+
+def _is_free_text(parts: list[str]) -> bool:
+    """A network may be called anything, such as "My Time Capsule": one known word in it means nothing."""
+    known = _RADIO_WORD, _QUANTITY, _BOOKKEEPING, _SUMMARY, _QUALIFIER
+    return sum(part.isalpha() and not any(kind.fullmatch(part) for kind in known) for part in parts) >= 2
 
 
 def familiarity(headings: Sequence[Heading]) -> int:
