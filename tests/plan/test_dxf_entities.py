@@ -174,6 +174,11 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_kept(hall):
     assert "1 × damaged LINE" in plan.notes[0]
 
 
+def test_a_tiny_circle_very_far_away_is_only_a_stray(hall):
+    hall.space.add_circle((9e10, 9e10, 9e10), 1e-4, MACHINES)
+    assert equipment(hall.read()).is_empty
+
+
 def test_binary_dxf_with_a_capital_suffix_is_read(hall, tmp_path):
     hall.document.saveas(tmp_path / "PLAN.DXF", fmt="bin")
     assert read_plan(tmp_path / "PLAN.DXF").bounds == (-20, -20, 20, 20)

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 import shapely
 from shapely import Point, box
@@ -204,7 +206,7 @@ def test_dimensions_on_the_wall_layer_are_no_obstacles_however_exploded(drafter,
 
 def test_a_wall_with_its_length_written_beside_it_stays_a_wall(drafter):
     corners = [(0, 0), (20, 0), (20, 10), (0, 10), (0, 0)]
-    for start, end in zip(corners, corners[1:], strict=False):
+    for start, end in pairwise(corners):
         drafter.line(start, end)
     drafter.text("20.0", 10, -0.3)
     assert drafter.read().obstacles.length == pytest.approx(60)
@@ -245,6 +247,21 @@ def test_shapes_give_roles_when_names_say_nothing(drafter, can_drive):
     plan = drafter.read()
     assert list(roles(plan).values()) == ["wall", "door", "equipment", "drawing", "drawing", "wall"]
     assert can_drive(plan, LEFT_ROOM, RIGHT_ROOM)
+
+
+def test_machines_that_share_a_layer_with_the_frame_still_block(drafter):
+    drafter.two_rooms()
+    drafter.box(-40, -20, 60, 30, "0")
+    drafter.box(13, 3, 16, 5, "0")
+    plan = drafter.read()
+    assert plan.shapes(Role.EQUIPMENT).bounds == (13, 3, 16, 5)
+    assert plan.bounds == BUILDING
+
+
+def test_a_fence_drawn_in_dots_and_dashes_still_blocks(drafter):
+    drafter.two_rooms()
+    drafter.line((14, 0.2), (14, 6), "Fence", linetype="DASHDOT")
+    assert drafter.read().obstacles.intersects(Point(14, 3))
 
 
 def test_columns_alone_do_not_stand_in_for_walls_on_an_unnamed_layer(drafter):

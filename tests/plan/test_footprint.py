@@ -62,6 +62,17 @@ def test_a_hall_that_is_open_along_one_side_is_still_a_hall():
     assert footprint.area == pytest.approx(1200, abs=1)
 
 
+def test_a_hall_ringed_by_offices_is_indoors_behind_its_wide_gate():
+    offices = box(0, 0, 40, 30) - box(5, 5, 35, 25) - box(17, 0, 22, 5)
+    assert building_footprint(np.array([offices.boundary])).area == pytest.approx(1200, abs=1)
+
+
+def test_a_corridor_with_an_open_end_is_told_from_a_yard_by_its_doorways():
+    doorways = [box(17, y, 23, y + 1) for y in (15, 24)]
+    walls = walls_of(BUILDINGS["narrow U"], 0.2, *doorways)
+    assert building_footprint(shapely.get_parts(walls)).area == pytest.approx(1200, abs=1)
+
+
 def test_an_open_floor_reaches_its_outer_columns():
     columns = [box(x, y, x + 0.5, y + 0.5).boundary for x in range(0, 41, 8) for y in range(0, 25, 8)]
     assert building_footprint(np.array(columns)).bounds == pytest.approx((0, 0, 40.5, 24.5))

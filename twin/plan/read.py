@@ -5,6 +5,8 @@ Each reader is imported when it is needed, so a stored plan opens without paying
 
 from pathlib import Path
 
+from shapely import GEOSException
+
 from twin.errors import InputError
 from twin.plan.chosen_roles import with_chosen_roles
 from twin.plan.model import Plan
@@ -24,6 +26,8 @@ def read_plan(path: Path, options: PlanOptions = NO_OPTIONS, *, confined: bool =
         return _read_by_suffix(path, options, confined)
     except OSError as error:
         raise InputError(f"{path.name}: cannot be read: {error.strerror or error}.") from error
+    except GEOSException as error:
+        raise InputError(f"{path.name}: its lines cannot be joined up ({error}). Export it again.") from error
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
 

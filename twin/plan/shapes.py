@@ -17,6 +17,11 @@ def extents(shapes: Shapes) -> Floats:
     return longer
 
 
+def largest(shapes: Shapes, count: int) -> Shapes:
+    chosen: Shapes = shapes[np.argsort(-extents(shapes), kind="stable")[:count]]
+    return chosen
+
+
 def polygons_of(geometry: BaseGeometry) -> Shapes:
     parts = shapely.get_parts(shapely.get_parts(geometry))
     polygons: Shapes = parts[shapely.area(parts) > 0]
@@ -51,13 +56,14 @@ def faces(shapes: Shapes) -> Shapes:
 
 def share_along(line: BaseGeometry, others: shapely.STRtree, reach: float) -> float:
     """How much of a line runs within reach of the other shapes, from 0 to 1."""
-    probes = shapely.line_interpolate_point(line, np.linspace(0, 1, 100, endpoint=False), normalized=True)
+    shares = np.linspace(0, 1, int(np.clip(5 * line.length, 100, 1000)), endpoint=False)
+    probes = shapely.line_interpolate_point(line, shares, normalized=True)
     near, _ = others.query(probes, "dwithin", distance=reach)
     return len(np.unique(near)) / len(probes)
 
 
 def touch_any(shapes: Shapes, others: Shapes, reach: float) -> Mask:
-    near, _ = shapely.STRtree(others).query(shapes, "dwithin", distance=reach)
+    _, near = shapely.STRtree(shapes).query(others, "dwithin", distance=reach)
     return np.isin(np.arange(len(shapes)), near)
 
 

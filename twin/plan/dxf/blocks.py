@@ -21,7 +21,7 @@ from shapely.geometry.base import BaseGeometry
 
 from twin.errors import InputError
 from twin.plan.dxf.document import DAMAGE
-from twin.plan.dxf.entities import FILLS, LINES, entity_label, entity_shapes
+from twin.plan.dxf.entities import FILLS, LINES, entity_label, entity_shapes, require_usable
 from twin.plan.dxf.names import hint_from_block_name, is_centre_line_style, role_from_layer_name
 from twin.plan.dxf.strokes import Hint, Sketch, Strokes
 from twin.plan.model import Label
@@ -153,7 +153,7 @@ class BlockReader:
             self._add_shapes(entity.virtual_entities(), layer, Hint.NONE, block)  # type: ignore[attr-defined]
         elif kind in LINES | FILLS:
             is_axis = is_centre_line_style(entity.dxf.linetype) or layer in self._axis_layers
-            self._add_shapes([entity], layer, Hint.ANNOTATION if is_axis else Hint.NONE, block)
+            self._add_shapes([entity], layer, Hint.CENTRE_LINE if is_axis else Hint.NONE, block)
         else:
             self._left_out[kind] += 1
 
@@ -214,8 +214,7 @@ def _placements(insert: Insert, rows: int, columns: int) -> Floats:
         steps = steps * np.exp(1j * np.radians(insert.dxf.rotation))
         ocs = insert.ocs()
         placements[:, 2, :2] += np.outer(steps.real, ocs.ux.xyz[:2]) + np.outer(steps.imag, ocs.uy.xyz[:2])
-    if not (np.abs(placements) < 1e15).all():
-        raise ValueError("a coordinate is not a usable number")
+    require_usable(placements)
     return placements
 
 

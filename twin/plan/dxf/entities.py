@@ -23,6 +23,8 @@ LINES = {"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE",
 FILLS = {"HATCH", "MPOLYGON", "SOLID", "TRACE"}
 CURVE_ERROR = 0.0005
 """How far a flattened curve may stray, as a share of its size. The unit is not known yet."""
+FARTHEST_COORDINATE = 1e11
+"""Beyond any place on Earth, even in millimetres."""
 SWING_RAD = (math.radians(25), math.radians(125))
 NO_ARC = np.full((3, 2), np.nan)
 LETTER_WIDTH = 0.8
@@ -44,7 +46,8 @@ def entity_shapes(entity: DXFGraphic) -> Iterator[tuple[BaseGeometry, Floats]]:
         return
     for points in parts:
         line, arc = shapely.linestrings(points), _swing_arc(points)
-        if arc is NO_ARC and (width := _width(entity)):
+        if arc is NO_ARC and (width := abs(_width(entity))):
+            require_usable(np.array([width]))
             yield line.buffer(width / 2, cap_style="flat", join_style="mitre"), arc
         else:
             yield line, arc
@@ -69,15 +72,21 @@ def entity_label(entity: Text | MText) -> Label:
     return Label(" ".join(" ".join(lines).split()), middle.x, middle.y)
 
 
-def _points(path: Path) -> Floats:
-    points = np.array([(vertex.x, vertex.y) for vertex in path.control_vertices()])
-    if not (np.abs(points) < 1e15).all():
+def require_usable(coordinates: Floats) -> None:
+    if not (np.abs(coordinates) < FARTHEST_COORDINATE).all():
         raise ValueError("a coordinate is not a usable number")
-    if path.has_curves and (size := np.ptp(points, axis=0).max()) > 1e-9:
-        points = np.array([(vertex.x, vertex.y) for vertex in path.flattening(size * CURVE_ERROR, 2)])
+
+
+def _points(path: Path) -> Floats:
+    points = np.array([vertex.xyz for vertex in path.control_vertices()]).reshape(-1, 3)
+    require_usable(points)
+    if path.has_curves:
+        # ezdxf would subdivide for ever to meet a tolerance that is finer than the numbers themselves.
+        tolerance = max(np.ptp(points, axis=0).max() * CURVE_ERROR, np.abs(points).max() * 1e-12, 1e-12)
+        points = np.array([vertex.xyz for vertex in path.flattening(tolerance, 2)])
         if path.is_closed:
             points[-1] = points[0]
-    return points
+    return points[:, :2]
 
 
 def _width(entity: DXFGraphic) -> float:

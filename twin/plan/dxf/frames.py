@@ -16,7 +16,7 @@ from shapely.geometry.base import BaseGeometry
 from twin.plan.dxf.strokes import Strokes
 from twin.plan.footprint import enclosed_rooms
 from twin.plan.model import Label
-from twin.plan.shapes import Mask, Shapes, double_line_share, outlines, share_along
+from twin.plan.shapes import Mask, Shapes, double_line_share, largest, outlines, share_along, touch_any
 
 TITLE_WORDS = re.compile(
     r"\b1 ?: ?\d{2,4}\b|\b(drawn|checked|sheet|dwg|drawing|rev|revision|title|project|scale|date|plan|legend"
@@ -25,6 +25,8 @@ TITLE_WORDS = re.compile(
 )
 PAPER_RATIOS = (2**0.5, 11 / 8.5, 17 / 11)
 TOUCH_M = 0.01
+MOST_WALLS = 600
+"""The longest are enough to show a building, and a hall full of racks would take minutes."""
 
 
 def frame_parts(strokes: Strokes, may_be_wall: Mask, labels: tuple[Label, ...]) -> Mask:
@@ -50,9 +52,9 @@ def frame_parts(strokes: Strokes, may_be_wall: Mask, labels: tuple[Label, ...]) 
         if _frames_a_building(sheet, strokes[is_border], strokes[within], may_be_wall[within], titles):
             is_frame, by_size = is_border, by_size[~np.isin(by_size, borders)]
     if len(by_size):
-        largest = boxes[by_size[0]]
-        is_title = shapely.intersects(titles, boxes) & (shapely.area(boxes) < largest.area / 2)
-        is_frame |= np.isin(groups, np.flatnonzero(is_title & (shapely.distance(largest, boxes) > 0.3)))
+        building = boxes[by_size[0]]
+        is_title = shapely.intersects(titles, boxes) & (shapely.area(boxes) < building.area / 2)
+        is_frame |= np.isin(groups, np.flatnonzero(is_title & (shapely.distance(building, boxes) > 0.3)))
     return is_frame
 
 
@@ -76,14 +78,14 @@ def _frames_a_building(
     sheet: BaseGeometry, border: Strokes, contents: Strokes, may_be_wall: Mask, titles: BaseGeometry
 ) -> bool:
     walls = contents[may_be_wall]
-    rooms = enclosed_rooms(walls.shapes)
+    rooms = enclosed_rooms(largest(walls.shapes, MOST_WALLS))
     if not len(rooms):
         return False
     building = max(rooms, key=lambda room: room.area)
     if share_along(building.exterior, shapely.STRtree(walls.shapes), 0.1) < 0.7:
         return False  # Rows of racks enclose floor too, but their aisles are open.
     is_titled = not titles.intersection(sheet).difference(building).is_empty
-    housed = shapely.dwithin(shapely.union_all(rooms), contents.shapes, 1.5)
+    housed = touch_any(contents.shapes, rooms, 1.5)
     lengths_m = shapely.length(contents.shapes)
     if lengths_m[housed].sum() < (0.6 if is_titled else 0.9) * lengths_m.sum():
         return False

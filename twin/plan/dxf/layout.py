@@ -36,6 +36,7 @@ class Layout:
         self._notes = list(sketch.notes)
 
     def plan(self, name: str, unit: str) -> Plan:
+        self._set_centre_lines_aside()
         self._set_doors_aside()
         self._set_annotation_aside()
         self._guess_roles()
@@ -73,6 +74,14 @@ class Layout:
         self._is_decoration[fresh] = True
         if len(fresh):
             self._notes.append(f"Drawn but not an obstacle: {len(fresh)} × {what}.")
+
+    def _set_centre_lines_aside(self) -> None:
+        is_centre_line = self._strokes.hints == Hint.CENTRE_LINE
+        for name, role in self._roles.items():
+            on_layer = self._strokes.on([name])
+            # On a layer of nothing else, such as a fence, dots and dashes are only its style.
+            if role is None or not is_centre_line[on_layer].all():
+                self._is_decoration |= on_layer & is_centre_line
 
     def _set_doors_aside(self) -> None:
         among = self._real(Role.WALL, Role.EQUIPMENT, None)
@@ -153,7 +162,7 @@ class Layout:
                 solids.wall_bodies(shapes[~is_machine]),
                 solids.equipment_bodies(shapes[is_machine], footprint),
             ]
-            filled = shapely.get_parts(shapely.union_all(np.concatenate(bodies)))
+            filled = shapely.get_parts(shapely.disjoint_subset_union_all(np.concatenate(bodies)))
             is_covered = solids.covered_by(filled, shapes)
             decoration = np.concatenate(
                 [decoration, solids.inner_detail(filled, shapes[is_covered & is_machine])]

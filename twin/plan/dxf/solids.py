@@ -32,7 +32,8 @@ def rooms_among_walls(shapes: Shapes, contents: Shapes, labels: tuple[Label, ...
         )
     # An outline and the wall trace each other. The room is the smaller, so it goes first.
     tree = shapely.STRtree(outlines(shapes))
-    for row in sorted(np.flatnonzero(is_wide & ~is_fill), key=lambda row: areas[row].area):
+    rows = np.flatnonzero(is_wide & ~is_fill)
+    for row in rows[np.argsort(shapely.area(areas[rows]))]:
         near = tree.query(shapes[row], "dwithin", distance=TRACING_M)
         is_room[row] = _adds_only_doorways(shapes[row], tree.geometries[near[(near != row) & ~is_room[near]]])
     return is_room

@@ -19,6 +19,7 @@ class Hint(IntEnum):
     DOOR = 2
     EQUIPMENT = 3
     ARROWHEAD = 4
+    CENTRE_LINE = 5
 
 
 @dataclass(frozen=True)
