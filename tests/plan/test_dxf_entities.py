@@ -74,6 +74,18 @@ def test_a_hatched_wall_keeps_the_room_as_its_island(drafter):
     assert drafter.read().obstacles.area == pytest.approx(200 - 19.5 * 9.5)
 
 
+def test_a_large_labelled_hatch_that_stands_free_is_solid_and_no_floor(hall):
+    hatch = hall.space.add_hatch(dxfattribs={"layer": "Walls"})
+    hatch.paths.add_polyline_path(shapely.box(0, 0, 10, 8).exterior.coords)
+    hall.text("Furnace", 5, 4)
+    assert hall.read().obstacles.area == pytest.approx(80)
+
+
+def test_a_curved_screen_the_size_of_a_door_swing_is_a_wall(hall):
+    hall.space.add_arc((0, 0), 1, 0, 90, dxfattribs={"layer": "Walls"})
+    assert hall.read().obstacles.dwithin(Point(0.707, 0.707), 0.01)
+
+
 def test_a_multiline_is_a_wall(drafter):
     wall = drafter.space.add_mline(
         [(0, 0), (20, 0), (20, 10), (0, 10)], close=True, dxfattribs={"layer": "Walls"}

@@ -21,6 +21,8 @@ class Swing:
     row: int
     radius: float
     is_quarter_turn: bool
+    is_hung: bool
+    """Whether anything, such as a jamb, is drawn at its hinge."""
     leaves: int
     """2 is a slice of pie, which may as well be a corner table."""
     leaf_rows: NDArray[np.intp]
@@ -47,14 +49,15 @@ def swings(strokes: Strokes, radii: tuple[float, float] = (0, np.inf)) -> Iterat
             elif in_the_same_line and strokes.shapes[row].dwithin(reach.centroid, LEAF_REACH * radius):
                 leaves += 1
         is_quarter_turn = abs(np.dot(tips[0] - hinge, tips[1] - hinge)) < 0.3 * radius**2
-        yield Swing(int(row), radius, is_quarter_turn, leaves, np.concatenate(leaf_rows))
+        is_hung = len(tree.query(shapely.points(hinge), "dwithin", distance=0.3 * radius)) > 0
+        yield Swing(int(row), radius, is_quarter_turn, is_hung, leaves, np.concatenate(leaf_rows))
 
 
 def door_parts(strokes: Strokes, is_equipment: Mask) -> Mask:
     """For strokes in metres. Equipment is full of arcs, so there only a swing with one leaf counts."""
     is_door: Mask = strokes.hints == Hint.DOOR
     for swing in swings(strokes, DOOR_WITH_LEAF_M):
-        bare = swing.is_quarter_turn and BARE_SWING_M[0] <= swing.radius <= BARE_SWING_M[1]
+        bare = swing.is_quarter_turn and swing.is_hung and BARE_SWING_M[0] <= swing.radius <= BARE_SWING_M[1]
         if swing.leaves == 1 or (not is_equipment[swing.row] and (swing.leaves or bare)):
             is_door[swing.row] = is_door[swing.leaf_rows] = True
     return is_door

@@ -9,14 +9,21 @@ import re
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from shapely.geometry.base import BaseGeometry
 
 from twin.plan.dxf.strokes import Strokes
 from twin.plan.footprint import enclosed_rooms
 from twin.plan.model import Label
-from twin.plan.shapes import Mask, Shapes, double_line_share, largest, outlines, share_along, touch_any
+from twin.plan.shapes import (
+    Mask,
+    Shapes,
+    double_line_share,
+    extents,
+    largest,
+    outlines,
+    share_along,
+    touch_any,
+)
 
 TITLE_WORDS = re.compile(
     r"\b1 ?: ?\d{2,4}\b|\b(drawn|checked|sheet|dwg|drawing|rev|revision|title|project|scale|date|plan|legend"
@@ -25,6 +32,7 @@ TITLE_WORDS = re.compile(
 )
 PAPER_RATIOS = (2**0.5, 11 / 8.5, 17 / 11)
 TOUCH_M = 0.01
+FINE_DETAIL_M = 0.2
 MOST_WALLS = 600
 """The longest are enough to show a building, and a hall full of racks would take minutes."""
 
@@ -32,8 +40,9 @@ MOST_WALLS = 600
 def frame_parts(strokes: Strokes, may_be_wall: Mask, labels: tuple[Label, ...]) -> Mask:
     """`strokes` are all that may be real. Only those that may be walls can make or be a frame."""
     groups = np.full(len(strokes), -1)
-    groups[may_be_wall] = _touching_groups(strokes.shapes[may_be_wall])
-    boxes = _boxes(strokes.shapes[may_be_wall], groups[may_be_wall])
+    counts = may_be_wall & (extents(strokes.shapes) >= FINE_DETAIL_M)
+    groups[counts] = _touching_groups(strokes.shapes[counts])
+    boxes = _boxes(strokes.shapes[counts], groups[counts])
     titles = shapely.MultiPoint([(label.x, label.y) for label in labels if TITLE_WORDS.search(label.text)])
     by_size = np.argsort(-shapely.area(boxes))
     rectangles = [
@@ -59,10 +68,14 @@ def frame_parts(strokes: Strokes, may_be_wall: Mask, labels: tuple[Label, ...]) 
 
 
 def _touching_groups(shapes: Shapes) -> np.ndarray:
+    """A number from 0 for each shape. Importing SciPy for this would add a fifth to the time of a read."""
     lines = outlines(shapes)
-    pairs = shapely.STRtree(lines).query(lines, "dwithin", distance=TOUCH_M)
-    links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(shapes), len(shapes)))
-    return np.asarray(connected_components(links, directed=False)[1])
+    rows, neighbours = shapely.STRtree(lines).query(lines, "dwithin", distance=TOUCH_M)
+    groups = np.arange(len(shapes))
+    while (groups[rows] != groups[neighbours]).any():
+        np.minimum.at(groups, groups[rows], groups[neighbours])
+        groups = groups[groups]
+    return np.unique(groups, return_inverse=True)[1]
 
 
 def _boxes(shapes: Shapes, groups: np.ndarray) -> Shapes:

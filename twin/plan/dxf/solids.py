@@ -25,10 +25,10 @@ def rooms_among_walls(shapes: Shapes, contents: Shapes, labels: tuple[Label, ...
     held = shapely.STRtree([*contents, *shapes[~is_wide], *(shapely.Point(t.x, t.y) for t in labels)])
     is_room = np.zeros(len(shapes), dtype=bool)
     for row in np.flatnonzero(is_wide & is_fill):
-        is_room[row] = (
-            areas[row].area > LARGEST_HATCHED_BODY_M2
-            or 0.6 < share_along(areas[row].boundary, lines, TRACING_M) < 1
-            or len(held.query(areas[row], "contains_properly")) > 0
+        walled = share_along(areas[row].boundary, lines, TRACING_M)
+        is_occupied = len(held.query(areas[row], "contains_properly")) > 0
+        is_room[row] = walled > 0.6 and (
+            walled < 1 or is_occupied or areas[row].area > LARGEST_HATCHED_BODY_M2
         )
     # An outline and the wall trace each other. The room is the smaller, so it goes first.
     tree = shapely.STRtree(outlines(shapes))
