@@ -11,6 +11,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 import orjson
 import platformdirs
 from werkzeug import Request, Response
+from werkzeug.http import dump_cookie
 from werkzeug.utils import redirect
 
 TOKEN_VARIABLE = "FLOORTWIN_TOKEN"
@@ -53,11 +54,13 @@ class Guard:
         self._cookie_name = f"floortwin-{hashlib.sha256(self._cookie.encode()).hexdigest()[:8]}"
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        application = (
-            self._answer(Request(environ, populate_request=False, shallow=True)) or self._application
-        )
-        return application(
-            environ, lambda status, headers, *error: start_response(status, headers + HEADERS, *error)
+        request = Request(environ, populate_request=False, shallow=True)
+        answer, added = self._answer(request), HEADERS
+        if answer is None and request.path.startswith("/socket.io"):
+            # Python's Socket.IO client sends its headers only with the first of its polls.
+            added = [*HEADERS, ("Set-Cookie", self._signed_in_cookie(request))]
+        return (answer or self._application)(
+            environ, lambda status, headers, *error: start_response(status, headers + added, *error)
         )
 
     def _answer(self, request: Request) -> Response | None:
@@ -84,11 +87,14 @@ class Guard:
         """Swap the token in the address for a cookie, so that it leaves the screen and the history."""
         query = urlencode([(key, value) for key, value in request.args.items() if key != "token"])
         response = redirect("/" + request.path.lstrip("/\\") + (f"?{query}" if query else ""))
+        response.headers["Set-Cookie"] = self._signed_in_cookie(request)
+        return response
+
+    def _signed_in_cookie(self, request: Request) -> str:
         over_tls = request.headers.get("X-Forwarded-Proto", request.scheme) == "https"
-        response.set_cookie(
+        return dump_cookie(
             self._cookie_name, self._cookie, COOKIE_LASTS_S, httponly=True, samesite="Lax", secure=over_tls
         )
-        return response
 
 
 def _from_another_site(request: Request) -> bool:

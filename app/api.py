@@ -3,7 +3,7 @@
 from typing import Any
 
 import orjson
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
 from app.feed import Feed, assets_json
@@ -24,6 +24,10 @@ def api_routes(twin: Twin, feed: Feed, simulated: bool) -> Blueprint:
     _device_routes(api, twin, feed)
     _mission_routes(api, twin)
     _upload_routes(api, twin, simulated)
+
+    @api.get("/<path:unknown>")
+    def no_such_route(unknown: str) -> Response:  # or Dash would answer with a page
+        abort(404)
 
     @api.app_errorhandler(InputError)
     def refuse(error: InputError) -> Response:

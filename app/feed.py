@@ -21,7 +21,7 @@ MAX_SOCKETS = 100
 """Each holds one of the server's threads, so this must stay well below their number."""
 MAX_MESSAGE_BYTES = 16 * 2**20
 FRAME_BACKLOG, JSON_BACKLOG = 2, 200
-"""Packets that may wait for a slow reader before newer ones are dropped. A frame is two packets."""
+"""Packets that may wait for a slow reader before newer ones are dropped."""
 PING_S, PING_TIMEOUT_S = 10, 20
 
 Event = Literal["frame", "scans", "positions", "paths"]

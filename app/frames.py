@@ -1,5 +1,6 @@
 """The page's compact view of the live state. `assets/feed.js` reads it."""
 
+import base64
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,8 @@ def frame(snapshot: Snapshot, jobs_revision: int) -> dict[str, Any]:
     ]
     return {
         "origin": origin,
-        "columns": np.array(columns, "<f4").tobytes(),
+        # As bytes this would be a second packet, and another thread's reply could get between the two.
+        "columns": base64.b64encode(np.array(columns, "<f4").tobytes()).decode(),
         "routes": [
             {"floor": str(fleet.robots[robot].floor), "points": fleet.way_ahead(robot)}
             for robot in fleet.orders

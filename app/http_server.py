@@ -1,8 +1,6 @@
 """Cheroot, a threaded production server that runs on every system, taught to hand over WebSockets."""
 
-import socket
 import threading
-from contextlib import suppress
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -20,7 +18,8 @@ class Gateway(wsgi.Gateway_10):
         is_socket = self.env["PATH_INFO"].startswith("/socket.io")
         if not is_socket or self.env.get("HTTP_UPGRADE", "").lower() != "websocket":
             return super().respond()
-        connection = self.req.conn.socket
+        # simple-websocket closes what it is given, and Cheroot stops for good if its own is closed.
+        connection = self.req.conn.socket.dup()
         connection.settimeout(PING_S + PING_TIMEOUT_S)  # frees the thread of a viewer that has stalled
         # Compressing each frame for each viewer would cost more than all the rest of the feed.
         self.env.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)
@@ -31,9 +30,8 @@ class Gateway(wsgi.Gateway_10):
             response = self.req.server.wsgi_app(self.env, self.start_response)
         except ConnectionError:
             self.req.sent_headers = True
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
         else:
+            connection.close()
             self.write(b"".join(response))
         return None
 
@@ -70,6 +68,8 @@ class HttpServer:
         shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         self.url = f"http://{shown_host}:{self._server.bind_addr[1]}/"
 
-    def serve(self, application: WSGIApplication) -> None:
+    def serve(self, application: WSGIApplication) -> threading.Thread:
         self._server.wsgi_app = application
-        threading.Thread(target=self._server.serve, name="http", daemon=True).start()
+        serving = threading.Thread(target=self._server.serve, name="http", daemon=True)
+        serving.start()
+        return serving

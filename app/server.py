@@ -17,6 +17,7 @@ from app.feed import Feed
 from app.http_server import HttpServer
 from layouts.shell import add_pages
 from layouts.site import SiteInfo
+from layouts.surveys import SAMPLE_PATH
 from twin.loop import Repeater
 from twin.store.files import MAX_FILE_BYTES
 from twin.twin import Twin
@@ -32,6 +33,14 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     @server.get("/healthz")
     def health() -> Response:
         return reply({"running": twin.running}, 200 if twin.running else 503)
+
+    if sample_survey := site.sample_survey:
+
+        @server.get(SAMPLE_PATH)
+        def download_sample() -> Response:
+            return Response(
+                sample_survey(), mimetype="text/csv", headers={"Content-Disposition": "attachment"}
+            )
 
     server.wsgi_app = Guard(server.wsgi_app, token)  # type: ignore[method-assign]
     return server, feed
@@ -51,15 +60,16 @@ def serve(
         try:
             for thread in threads:
                 thread.start()
-            http.serve(application)
+            serving = http.serve(application)
             # A token that the user chose stays out of the log.
             print(
                 f"Floortwin is running at {http.url if os.environ.get(TOKEN_VARIABLE) else link}", flush=True
             )
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-            while True:
-                time.sleep(3600)
+            while serving.is_alive():
+                time.sleep(0.5)  # unlike a join, this hears Ctrl+C on Windows too
+            sys.exit("The web server has failed.")
         except KeyboardInterrupt:
             print("Stopping.", file=sys.stderr)
         finally:

@@ -13,10 +13,13 @@ export const live = { roster: null, assets: null, origin: [0, 0], routes: [], re
 let pulsed = { revision: null, ms: -Infinity };
 
 function receive(frame) {
-  const count = frame.columns.byteLength / 4 / COLUMNS.length;
+  const text = atob(frame.columns);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  const count = bytes.length / 4 / COLUMNS.length;
   live.roster = frame.roster ?? live.roster;
   live.assets = Object.fromEntries(
-    COLUMNS.map((name, index) => [name, new Float32Array(frame.columns, 4 * count * index, count)]),
+    COLUMNS.map((name, index) => [name, new Float32Array(bytes.buffer, 4 * count * index, count)]),
   );
   live.origin = frame.origin;
   live.routes = frame.routes;

@@ -29,14 +29,14 @@ COUNT_PAINTED_FRAMES = """() => {
     const pen = document.querySelector('.stage canvas').getContext('2d'), clear = pen.clearRect;
     pen.clearRect = (...box) => { window.updates += fresh; fresh = false; clear.apply(pen, box); };
 }"""
-COUNT_PLOTS = (
-    "() => { document.querySelector('.js-plotly-plot').on('plotly_afterplot', () => window.updates++) }"
-)
+COUNT_PLOTS = """() => {
+    document.querySelector('.js-plotly-plot').on('plotly_afterplot', () => window.updates++);
+}"""
 TIME_NEXT_CLICK = """() => { window.clickToRouteMs = new Promise((resolve) => {
     let clickedMs;
     addEventListener('pointerup', (event) => (clickedMs = event.timeStamp), {once: true});
-    addEventListener('route-preview', () => requestAnimationFrame(() => resolve(performance.now() - clickedMs)),
-        {once: true});
+    const drawn = () => resolve(performance.now() - clickedMs);
+    addEventListener('route-preview', () => requestAnimationFrame(drawn), {once: true});
 }) }"""
 
 
@@ -147,6 +147,7 @@ def _watch(page: Page, count_updates: str) -> tuple[float, float]:
         metrics = devtools.send("Performance.getMetrics")["metrics"]
         return float(next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration"))
 
+    page.evaluate("window.updates = 0")
     page.evaluate(count_updates)
     page.wait_for_timeout(2000)
     before_s, started_ms = busy_s(), page.evaluate("window.updates = 0, performance.now()")

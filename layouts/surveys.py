@@ -6,7 +6,6 @@ from typing import Any
 import dash_bootstrap_components as dbc
 from dash import Dash, Output, State, dcc, html
 from dash.development.base_component import Component
-from flask import Response
 
 from layouts.parts import (
     PULSE,
@@ -130,11 +129,3 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     @app.callback(row_clicks("delete-model", "submit_n_clicks"))
     def delete_model(_: Any) -> None:
         twin.delete_model(clicked_row())
-
-    if sample_survey := site.sample_survey:
-
-        @app.server.get(SAMPLE_PATH)  # type: ignore[untyped-decorator]
-        def download_sample() -> Response:
-            return Response(
-                sample_survey(), mimetype="text/csv", headers={"Content-Disposition": "attachment"}
-            )

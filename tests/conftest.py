@@ -5,6 +5,8 @@ from hypothesis import settings
 
 from benchmarks.report import DATA
 from benchmarks.running import RunningTwin, launch_browser
+from tests.bench import add_room
+from twin.store.database import Database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -41,6 +43,14 @@ def program(pytestconfig):
 def browser(program):
     with launch_browser(program("chromium", "chromium-browser", "google-chrome", "chrome")) as launched:
         yield launched
+
+
+@pytest.fixture
+def database(tmp_path):
+    """A site that holds the bench's room."""
+    with Database(tmp_path / "bench.floortwin") as opened:
+        add_room(opened)
+        yield opened
 
 
 @pytest.fixture

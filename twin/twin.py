@@ -18,6 +18,8 @@ from twin.presence import Presence, clean_scan
 from twin.radio.model import RadioModel
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.shelf import ModelShelf, StoredModel
+from twin.radio.survey import Scan
+from twin.radio.tracking import Tracker
 from twin.radio.trained import Trained
 from twin.snapshot import Snapshot
 from twin.store.assets import load_assets, save_assets
@@ -168,6 +170,8 @@ class Twin:
 
     def _load_model(self) -> None:
         model = self.models.live()
+        if model:  # compile the kernels here, and not in the loop when the first scan comes
+            Tracker(model).update([Scan("", 0.0, {model.transmitters[0]: -60.0})])
 
         def swap() -> None:
             self._model = model

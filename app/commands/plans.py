@@ -69,7 +69,8 @@ def route(
     ends = parse_point(start), parse_point(goal)
     found = RouteMap(read_plan(file, options), radius).route(*ends)
     if as_json:
-        print(json.dumps(asdict(found)))
+        checkpoints = [asdict(checkpoint) for checkpoint in found.checkpoints]
+        print(json.dumps({"length_m": found.length_m, "points": found.points, "checkpoints": checkpoints}))
         return
     print(f"{found.length_m:.2f} m")
     for stop in found.checkpoints:

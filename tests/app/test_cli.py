@@ -1,0 +1,91 @@
+import csv
+import io
+import json
+import math
+import socket
+import sys
+
+import pytest
+
+from app.cli import cli, main
+from tests.bench import RECEIVERS, rssi_at, survey_csv
+from twin.demo.site import LAB
+
+
+@pytest.fixture
+def floortwin(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FLOORTWIN_TOKEN", "unused")
+    (tmp_path / "survey.csv").write_bytes(survey_csv())
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["floortwin", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert ended.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+@pytest.mark.parametrize("command", [command.callback.__name__ for command in cli.registered_commands])
+def test_help_has_an_example(floortwin, command):
+    assert f"Example: floortwin {command}" in floortwin(command, "--help")
+
+
+def test_plan_and_route_print_json(floortwin):
+    plan = json.loads(floortwin("plan", LAB, "--json"))
+    assert (plan["width_m"], plan["height_m"]) == pytest.approx((15.54, 9.14), abs=0.01)
+    route = json.loads(floortwin("route", LAB, "--from", "2,1.5", "--to", "13,5", "--json"))
+    assert (route["points"][0], route["points"][-1]) == ([2, 1.5], [13, 5])
+    assert route["length_m"] == pytest.approx(sum(stop["distance_m"] for stop in route["checkpoints"]))
+
+
+def test_train_then_locate_gives_a_row_a_scan(floortwin, tmp_path):
+    assert "Expected error" in floortwin("train", "survey.csv", "--out", "model")
+    scans = [RECEIVERS, rssi_at(2, 4).values(), [100] * 5]
+    (tmp_path / "scans.csv").write_text("\n".join(",".join(map(str, row)) for row in scans))
+    header, fix, no_fix = csv.reader(io.StringIO(floortwin("locate", "model", "scans.csv")))
+    assert header == ["x", "y", "floor", "building", "radius_m"]
+    assert math.dist(map(float, fix[:2]), (2, 4)) < 1
+    assert no_fix == [""] * 5
+
+
+def test_track_gives_a_row_a_second_and_no_formula(floortwin, tmp_path):
+    floortwin("train", "survey.csv", "--out", "model")
+    readings = [
+        f"{1767261600 + second}.5,=cart,{name},{dbm - second % 2}"
+        for second in range(5)
+        for name, dbm in rssi_at(8, 2).items()
+    ]
+    (tmp_path / "walk.csv").write_text("\n".join(["time,tag,receiver,rssi", *readings]))
+    rows = list(csv.DictReader(io.StringIO(floortwin("track", "model", "walk.csv"))))
+    assert [int(row["time"]) - 1767261600 for row in rows][:4] == [1, 2, 3, 4]
+    assert {row["tag"] for row in rows} == {"'=cart"}
+    assert math.dist((float(rows[-1]["x"]), float(rows[-1]["y"])), (8, 2)) < 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["plan", "missing.dxf"], "missing.dxf"),
+        (["plan", LAB, "--role", "walls"], "LAYER=ROLE"),
+        (["route", LAB, "--from", "2,1.5", "--to", "-5,2"], "outside"),
+        (["route", LAB, "--from", "here", "--to", "5,2"], "not a point"),
+        (["train", "survey.csv", "--out", "survey.csv"], "survey itself"),
+        (["train", "survey.csv", "--model", "oracle"], "oracle"),
+        (["locate", "survey.csv", "survey.csv"], "survey.csv: "),
+        (["serve", "survey.csv", "--port", "0"], "cannot be opened as a site"),
+        (["demo", "--plan", "missing.dxf", "--port", "0"], "missing.dxf"),
+    ],
+)
+def test_bad_input_exits_with_2_and_the_cause(floortwin, arguments, reason):
+    assert reason in floortwin(*arguments, status=2)
+
+
+def test_a_port_in_use_and_a_twin_that_is_away_are_named(floortwin):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert "--port" in floortwin("serve", "site", "--port", port, status=2)
+    assert "No twin answers" in floortwin("replay", "survey.csv", "--url", f"127.0.0.1:{port}", status=2)

@@ -1,0 +1,125 @@
+import base64
+import math
+
+import numpy as np
+import pytest
+import socketio
+import websocket
+
+from app.feed import MAX_SOCKETS
+from benchmarks.running import TOKEN, wait_until
+from tests.bench import rssi_at, survey_csv
+from twin.demo.site import LAB
+
+
+def upload(twin, route, content):
+    return twin.ended(f"jobs/{twin.call('PUT', route, data=content).json()['job']}")
+
+
+def next_event(client, name):
+    while (event := client.receive(30))[0] != name:
+        pass
+    return event[1]
+
+
+def raw_socket(twin):
+    address = f"{twin.url.replace('http', 'ws')}/socket.io/?EIO=4&transport=websocket&token={TOKEN}"
+    connection = websocket.create_connection(address, timeout=30)
+    connection.recv()
+    connection.send("40")
+    return connection, connection.recv()
+
+
+def test_scans_positions_and_paths_come_in_and_go_out(start):
+    twin = start("serve", "site")
+    assert (
+        upload(twin, "surveys/first", iter([survey_csv()]))["state"] == "done"
+    )  # sent in chunks, with no ending
+    with twin.socket() as device, twin.socket(transports=["polling"]) as program:
+        assert device.transport == "websocket"
+        device.call("subscribe", [])
+        program.call("subscribe", ["scans", "positions", "paths"])
+
+        scans = {"scans": [{"tag": "cart7", "time": 1767261600.0, "rssi": rssi_at(2, 4)}]}
+        assert twin.call("POST", "scans", json=scans).json() == {"accepted": 1, "located": 1}
+        cart = twin.assets()["cart7"]
+        assert math.dist((cart["x"], cart["y"]), (2, 4)) < 1
+        assert (cart["kind"], cart["floor"], cart["time"]) == ("tag", 0, 1767261600.0)
+
+        scans = {"scans": [{"tag": "cart8", "rssi": rssi_at(8, 2)}]}
+        assert device.call("scans", scans)["located"] == 1
+        wait_until(lambda: next_event(program, "scans") == scans)
+        device.emit("positions", {"assets": [{"id": "agv", "kind": "robot", "x": 1, "y": 2}]})
+        wait_until(lambda: "agv" in [asset["id"] for asset in next_event(program, "positions")["assets"]])
+        path = {"robot": "agv", "points": [[1, 2], [3, 4]]}
+        device.emit("paths", path)
+        assert next_event(program, "paths") == path
+
+        assert device.call("scans", {"scans": [{"tag": "x"}]}) == {"error": "scans.0.rssi: Field required."}
+    with twin.socket() as viewer:
+        frame = next_event(viewer, "frame")
+        assert frame["roster"]["ids"] == ["cart7", "cart8", "agv"]
+        assert frame["roster"]["paths"] == [{"floor": "0", "points": path["points"]}]
+        assert np.frombuffer(base64.b64decode(frame["columns"]), "<f4").reshape(-1, 3)[:2, 2].tolist() == [
+            1,
+            2,
+        ]
+        assert "roster" not in next_event(viewer, "frame")
+
+
+def test_bad_requests_get_their_reason(start):
+    twin = start("serve", "site")
+    for method, route, body, status, reason in [
+        ("POST", "scans", b"{", 422, "JSON"),
+        ("POST", "scans", b" " * 2**25, 413, "limit"),
+        ("POST", "missions", b'{"goal": [1]}', 422, "goal.1"),
+        ("POST", "missions", b'{"goal": [1, 1]}', 422, "no plan"),
+        ("GET", "missions/7", None, 404, "no mission 7"),
+        ("GET", "nothing", None, 404, "not found"),
+        ("DELETE", "jobs/7", None, 404, "no job 7"),
+        ("PUT", "surveys/empty.csv", b"", 422, "empty"),
+        ("PUT", "surveys/a.csv?unit=miles", b"x", 422, "unit"),
+    ]:
+        response = twin.call(method, route, data=body)
+        assert (response.status_code, reason in response.json()["error"]) == (status, True), response.text
+
+
+def test_sockets_need_the_token_and_this_origin(start):
+    twin = start("serve", "site")
+    for options in ({"headers": {}}, {"headers": {**twin.session.headers, "Origin": "http://localhost:9"}}):
+        for transport in ("polling", "websocket"):
+            with (
+                pytest.raises(socketio.exceptions.ConnectionError),
+                twin.socket(transports=[transport], **options),
+            ):
+                pass
+
+
+def test_viewers_that_stall_or_vanish_harm_neither_http_nor_stopping(start):
+    twin = start("serve", "site")
+    stalled = [raw_socket(twin)[0] for _ in range(MAX_SOCKETS)]
+    assert "sockets at most" in raw_socket(twin)[1]
+    assert twin.assets() == {}
+    for connection in stalled[:10]:
+        connection.shutdown()
+    wait_until(lambda: raw_socket(twin)[1].startswith("40"))
+    twin.stop()
+    assert twin.process.returncode == 0
+
+
+def test_what_was_acknowledged_outlasts_a_kill(start):
+    twin = start("serve", "site")
+    assert upload(twin, "plans/lab.dxf", LAB.read_bytes())["state"] == "done"
+    mission = twin.call("POST", "missions", json={"goal": [2, 1.5]}).json()["id"]
+    twin.call("PUT", "hold")
+    job = twin.call("PUT", "surveys/survey.csv", data=survey_csv()).json()["job"]
+    twin.process.kill()
+    twin.process.wait()
+
+    twin = start("serve", "site")
+    assert twin.get(f"missions/{mission}")["state"] == "paused"
+    assert twin.get("missions")["held"]
+    assert twin.ended(f"jobs/{job}")["state"] == "done"
+    assert [model["state"] for model in twin.get("models")["models"]] == ["live"]
+    assert twin.call("POST", f"missions/{mission}/resume").json()["state"] == "queued"
+    assert twin.call("DELETE", f"missions/{mission}").json()["state"] == "cancelled"
