@@ -19,7 +19,7 @@ from sklearn.model_selection import GroupShuffleSplit
 from sklearn.neighbors import KNeighborsRegressor
 
 from benchmarks.report import DATA, Row, median_seconds
-from models.readings import Floats
+from models.locating.readings import Floats
 from twin.radio.model import RadioModel
 from twin.radio.reading import read_recording, read_survey
 from twin.radio.survey import Fingerprints, Scan, Survey

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from scipy.sparse import csc_array, csr_array
 from scipy.spatial.distance import cdist
 
-from models import interpolation, likelihood
-from models.blend import blend
-from models.interpolation import kriging_weights, signatures_of
-from models.likelihood import SHORTLIST, Shortlist, shortlist
-from models.places import cell_numbers, summarise
-from models.radio_map import smooth_map, smoothing_weights
-from models.radius import fit_radius
-from models.readings import Readings
+from models.locating import interpolation, likelihood
+from models.locating.blend import blend
+from models.locating.interpolation import kriging_weights, signatures_of
+from models.locating.likelihood import SHORTLIST, Shortlist, shortlist
+from models.locating.places import cell_numbers, summarise
+from models.locating.radio_map import smooth_map, smoothing_weights
+from models.locating.radius import fit_radius
+from models.locating.readings import Readings
 
 FLOOR_DBM = -90.0
 TRANSMITTERS = 9

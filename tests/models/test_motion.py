@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 from scipy.stats import multivariate_t
 
-from models import motion
-from models.locator import Fixes
-from models.motion import GAITS, Steps, Tracks
+from models.locating import motion
+from models.locating.locator import Fixes
+from models.locating.motion import GAITS, Steps, Tracks
 
 seeds = st.integers(0, 10_000)
 

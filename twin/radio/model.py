@@ -7,10 +7,10 @@ from itertools import accumulate, chain, repeat
 
 import numpy as np
 
-from models.fitting import ExpectedError
-from models.locator import Fixes, Locator
-from models.places import Places
-from models.readings import Floats, Indices, Readings
+from models.locating.fitting import ExpectedError
+from models.locating.locator import Fixes, Locator
+from models.locating.places import Places
+from models.locating.readings import Floats, Indices, Readings
 from twin.levels import Level
 from twin.radio import model_file
 from twin.radio.survey import Fingerprints

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse import csr_array
 
-from models.fitting import ExpectedError
-from models.locator import Locator, Settings
-from models.places import Places
-from models.radius import RadiusRule
-from models.readings import Readings
+from models.locating.fitting import ExpectedError
+from models.locating.locator import Locator, Settings
+from models.locating.places import Places
+from models.locating.radius import RadiusRule
+from models.locating.readings import Readings
 from twin.errors import InputError
 from twin.levels import Level
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.motion import Steps, Tracks
-from models.readings import Floats, Indices
+from models.locating.motion import Steps, Tracks
+from models.locating.readings import Floats, Indices
 from twin.levels import LevelName
 from twin.radio.inbox import Inbox, Sighting
 from twin.radio.model import RadioModel

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.fitting import FEWEST_PLACES, TooFewPlaces, fit_locator
+from models.locating.fitting import FEWEST_PLACES, TooFewPlaces, fit_locator
 from twin.errors import InputError
 from twin.radio.model import RadioModel
 from twin.radio.survey import Survey

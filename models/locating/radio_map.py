@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from models.places import Places
-from models.readings import Floats, Indices
+from models.locating.places import Places
+from models.locating.readings import Floats, Indices
 
 NEIGHBOURS = 16
 PLACES_AT_ONCE = 1000

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from models.blend import blend
-from models.interpolation import kriging_weights, signatures_of
-from models.likelihood import shortlist
-from models.places import Places
-from models.radio_map import smooth_map
-from models.radius import RadiusRule
-from models.readings import Floats, Indices, Readings
+from models.locating.blend import blend
+from models.locating.interpolation import kriging_weights, signatures_of
+from models.locating.likelihood import shortlist
+from models.locating.places import Places
+from models.locating.radio_map import smooth_map
+from models.locating.radius import RadiusRule
+from models.locating.readings import Floats, Indices, Readings
 
 
 class Settings(NamedTuple):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from models.radio_map import RadioMap
-from models.readings import Floats, Indices, Readings
+from models.locating.radio_map import RadioMap
+from models.locating.readings import Floats, Indices, Readings
 
 SHORTLIST = 16
 NOISE_DB = 4.0

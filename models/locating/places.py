@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.readings import Floats, Indices
+from models.locating.readings import Floats, Indices
 
 PLACE_SIZE_M = 0.5
 """Scans this close share a place, so that a survey taken on the move does not make a place of each scan."""

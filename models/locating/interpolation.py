@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from models.likelihood import SHORTLIST, Shortlist
-from models.places import Places
-from models.readings import Floats, Indices, Readings
+from models.locating.likelihood import SHORTLIST, Shortlist
+from models.locating.places import Places
+from models.locating.readings import Floats, Indices, Readings
 
 BELOW_FLOOR_DB = 5.0
 """Strength is measured from this far under the floor."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from models.likelihood import SHORTLIST, Shortlist
-from models.readings import Floats, Indices
+from models.locating.likelihood import SHORTLIST, Shortlist
+from models.locating.readings import Floats, Indices
 
 
 class Estimates(NamedTuple):

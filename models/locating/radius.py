@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.readings import Floats, Indices
+from models.locating.readings import Floats, Indices
 
 COVERAGE = 0.9
 SMALLEST_ERROR_M = 0.01

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.blend import Estimates, blend
-from models.interpolation import kriging_weights, signatures_of
-from models.likelihood import Shortlist, shortlist
-from models.locator import Locator, Settings
-from models.places import Places, cell_numbers, place_size_m, summarise
-from models.radio_map import smooth_map
-from models.radius import FEW_READINGS, fit_radius
-from models.readings import Floats, Indices, Readings
+from models.locating.blend import Estimates, blend
+from models.locating.interpolation import kriging_weights, signatures_of
+from models.locating.likelihood import Shortlist, shortlist
+from models.locating.locator import Locator, Settings
+from models.locating.places import Places, cell_numbers, place_size_m, summarise
+from models.locating.radio_map import smooth_map
+from models.locating.radius import FEW_READINGS, fit_radius
+from models.locating.readings import Floats, Indices, Readings
 
 FEWEST_PLACES = 3
 FOLDS = 5

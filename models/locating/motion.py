@@ -14,8 +14,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from models.locator import Fixes
-from models.readings import Floats, Indices
+from models.locating.locator import Fixes
+from models.locating.readings import Floats, Indices
 
 SPEEDS_M_S = (0.01, 0.3, 0.9, 2.5)
 """Along each axis, when still, strolling, walking and driving."""

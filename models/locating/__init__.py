@@ -1,0 +1,1 @@
+"""The default locator and the motion filter."""
