@@ -100,12 +100,12 @@ def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
     @api.get("/models")
     def get_models() -> Response:
         return reply(
-            {"models": [model.model_dump(exclude={"file_id"}) for model in twin.models.records.latest()]}
+            {"models": [model.model_dump(exclude={"file_ids"}) for model in twin.models.records.latest()]}
         )
 
     @api.post("/models/<int:model_id>/use")
     def use_model(model_id: int) -> Response:
-        return reply(twin.use_model(model_id).model_dump(exclude={"file_id"}))
+        return reply(twin.use_model(model_id).model_dump(exclude={"file_ids"}))
 
 
 def reply(content: object, status: int = 200) -> Response:

@@ -30,7 +30,7 @@ def room(divider_top=4):
 
 
 def add_room(database, plan=None):
-    stored = StoredPlan(file_id=add_file(database, "room.dxf", io.BytesIO(b"room")), options=PlanOptions())
+    stored = StoredPlan(file_ids=[add_file(database, "room.dxf", io.BytesIO(b"room"))], options=PlanOptions())
     store_plan(database, stored, plan_to_bytes(plan or room()))
 
 

@@ -24,9 +24,10 @@ def dawdle(path, options, progress):
 
 
 def submit(database, work):
-    jobs = Jobs(database, {"test": JobKind(work, lambda *_: pytest.fail("stored"), lambda: None)})
+    jobs = Jobs(database)
+    jobs.register("test", JobKind(work, lambda *_: pytest.fail("stored"), lambda: None))
     file_id = add_file(database, "input.csv", io.BytesIO(b"x"))
-    return jobs, jobs.submit(Job(kind="test", name="input.csv", file_id=file_id, options={})).id
+    return jobs, jobs.submit(Job(kind="test", name="input.csv", file_ids=[file_id], options={})).id
 
 
 def file_names(database):

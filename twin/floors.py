@@ -21,7 +21,7 @@ from twin.store.records import Record, Records
 
 
 class StoredPlan(Record):
-    file_id: int
+    file_ids: tuple[int]
     options: PlanOptions
     floor: LevelName | None = None
 
@@ -69,7 +69,7 @@ def store_plan(database: Database, stored: StoredPlan, content: bytes) -> None:
         records.add(stored, content)
         for old in replaced:
             records.remove(old.id)
-            drop_unused_files(database, old.file_id)
+            drop_unused_files(database, old.file_ids)
 
 
 def add_plan_file(
@@ -77,5 +77,5 @@ def add_plan_file(
 ) -> None:
     """Store a plan together with the file that it was read from."""
     with path.open("rb") as stream:
-        stored = StoredPlan(file_id=add_file(database, path.name, stream), options=options, floor=floor)
+        stored = StoredPlan(file_ids=(add_file(database, path.name, stream),), options=options, floor=floor)
     store_plan(database, stored, plan_to_bytes(plan))

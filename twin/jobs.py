@@ -4,7 +4,8 @@ import logging
 import multiprocessing
 import signal
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import StrEnum
 from multiprocessing.connection import Connection
@@ -38,7 +39,7 @@ class JobState(StrEnum):
 class Job(Record):
     kind: str
     name: str
-    file_id: int | None
+    file_ids: tuple[int, ...]
     """Let go when the job ends."""
     options: dict[str, Any]
     state: JobState = JobState.QUEUED
@@ -52,7 +53,7 @@ class Job(Record):
 
 @dataclass(frozen=True)
 class JobKind:
-    work: Callable[[Path, dict[str, Any], Progress], Any]
+    work: Callable[[list[Path], dict[str, Any], Progress], Any]
     """Runs in the child, so it must be a module's own function."""
     store: Callable[[Job, Any], str]
     """Stores the result, in the same transaction that ends the job, and says what came of it."""
@@ -63,8 +64,9 @@ class JobKind:
 class Jobs:
     """Runs one job at a time, oldest first. Jobs that a crash cut short start again."""
 
-    def __init__(self, database: Database, kinds: Mapping[str, JobKind]) -> None:
-        self._database, self._kinds = database, kinds
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._kinds: dict[str, JobKind] = {}
         self._records = Records(database, schema.jobs, Job)
         self._lock = threading.RLock()
         # A running job is stored as queued, which is what it is after a restart.
@@ -74,10 +76,13 @@ class Jobs:
         self.thread = Repeater("job runner", self.run_next, POLL_S)
         drop_unused_files(database)
 
+    def register(self, name: str, kind: JobKind) -> None:
+        self._kinds[name] = kind
+
     def submit(self, job: Job) -> Job:
         with self._lock:
             if len(self._unfinished) >= MAX_UNFINISHED:
-                drop_unused_files(self._database, job.file_id)
+                drop_unused_files(self._database, job.file_ids)
                 raise InputError(f"{MAX_UNFINISHED} uploads are waiting already. Cancel some, or wait.")
             job = self._records.add(job)
             self._show(job)
@@ -104,12 +109,13 @@ class Jobs:
     def run_next(self) -> None:
         with self._lock:
             job = next(iter(self._unfinished.values()), None)
-        if job is None or job.file_id is None:
+        if job is None:
             return
         try:
             self._report(job, 0.0, "Starting")
-            with file_on_disk(self._database, job.file_id) as path:
-                result = self._await_child(job, path)
+            with ExitStack() as copies:
+                paths = [copies.enter_context(file_on_disk(self._database, each)) for each in job.file_ids]
+                result = self._await_child(job, paths)
             if result is not None:
                 self._finish(job, result)
         except InputError as error:
@@ -118,11 +124,11 @@ class Jobs:
             log.exception("The work on %r failed.", job.name)
             self._end(job, JobState.FAILED, f"{job.name} could not be handled. The server's log says why.")
 
-    def _await_child(self, job: Job, path: Path) -> Any:
+    def _await_child(self, job: Job, paths: list[Path]) -> Any:
         """The result of the work, or None if it was cancelled first."""
         context = multiprocessing.get_context("spawn")
         receiver, sender = context.Pipe(duplex=False)
-        arguments = self._kinds[job.kind].work, path, job.options, sender
+        arguments = self._kinds[job.kind].work, paths, job.options, sender
         child = context.Process(target=_work_in_child, args=arguments, daemon=True)
         child.start()
         sender.close()
@@ -132,7 +138,9 @@ class Jobs:
                     case ("progress", share, doing):
                         self._report(job, share, doing)
                     case ("refused", reason):
-                        raise InputError(reason.replace(str(path), job.name))
+                        for path in paths:
+                            reason = reason.replace(str(path), path.name)
+                        raise InputError(reason)
                     case ("result", result):
                         return result
             return None
@@ -162,9 +170,9 @@ class Jobs:
                 progress = 1.0 if state == JobState.DONE else self._unfinished[job.id].progress
                 with self._database.write():
                     self._records.save(
-                        job.changed(state=state, message=message, progress=progress, file_id=None)
+                        job.changed(state=state, message=message, progress=progress, file_ids=())
                     )
-                    drop_unused_files(self._database, job.file_id)
+                    drop_unused_files(self._database, job.file_ids)
                 del self._unfinished[job.id]
                 self.revision += 1
 
@@ -174,15 +182,15 @@ class Jobs:
 
 
 def _work_in_child(
-    work: Callable[[Path, dict[str, Any], Progress], Any],
-    path: Path,
+    work: Callable[[list[Path], dict[str, Any], Progress], Any],
+    paths: list[Path],
     options: dict[str, Any],
     parent: Connection,
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which ends its child
     try:
         parent.send(
-            ("result", work(path, options, lambda share, doing: parent.send(("progress", share, doing))))
+            ("result", work(paths, options, lambda share, doing: parent.send(("progress", share, doing))))
         )
     except InputError as error:
         parent.send(("refused", str(error)))

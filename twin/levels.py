@@ -9,6 +9,8 @@ LevelName = int | str
 class Level(NamedTuple):
     building: LevelName | None = None
     floor: LevelName = 0
+    place: str | None = None
+    """Set where a survey names places and has no coordinates. Then this is all that a fix tells."""
 
 
 def level_name(value: str | float) -> LevelName:

@@ -39,13 +39,9 @@ class Twin:
     def __init__(self, database: Database, clock: Clock = time.time) -> None:
         self._database, self.clock = database, clock
         self.models = ModelShelf(database)
-        self.jobs = Jobs(
-            database,
-            {
-                "survey": JobKind(train_on_survey, self._store_model, self._load_model),
-                "plan": JobKind(read_drawing, self._store_plan, self._load_plans),
-            },
-        )
+        self.jobs = Jobs(database)
+        self.jobs.register("survey", JobKind(train_on_survey, self._store_model, self._load_model))
+        self.jobs.register("plan", JobKind(read_drawing, self._store_plan, self._load_plans))
         self._presence = Presence(load_assets(database))
         self._dispatcher = Dispatcher(database, clock())
         self._floors = load_floors(database)
@@ -133,7 +129,9 @@ class Twin:
 
     def upload_survey(self, name: str, stream: IO[bytes], options: SurveyOptions) -> Job:
         file_id = add_file(self._database, name, stream)
-        return self.jobs.submit(Job(kind="survey", name=name, file_id=file_id, options=options.model_dump()))
+        return self.jobs.submit(
+            Job(kind="survey", name=name, file_ids=(file_id,), options=options.model_dump())
+        )
 
     def use_model(self, model_id: int) -> StoredModel:
         stored = self.models.use(model_id)
@@ -152,19 +150,19 @@ class Twin:
         stored, layers = floor_plan.stored, floor_plan.plan.layers
         changes = {layer.name: role for layer, role in zip(layers, roles, strict=True) if role != layer.role}
         options = stored.options.model_copy(update={"roles": stored.options.roles | changes})
-        return self._read_plan(floor_plan.plan.name, stored.file_id, options, stored.floor)
+        return self._read_plan(floor_plan.plan.name, stored.file_ids[0], options, stored.floor)
 
     def _read_plan(self, name: str, file_id: int, options: PlanOptions, floor: LevelName | None) -> Job:
         job_options = {"plan": options.model_dump(mode="json"), "floor": floor}
-        return self.jobs.submit(Job(kind="plan", name=name, file_id=file_id, options=job_options))
+        return self.jobs.submit(Job(kind="plan", name=name, file_ids=(file_id,), options=job_options))
 
     def _store_model(self, job: Job, trained: Trained) -> str:
-        assert job.file_id is not None
-        return self.models.add(trained, job.file_id, self._floors, self.clock()).outcome
+        return self.models.add(trained, job.file_ids[0], self._floors, self.clock()).outcome
 
     def _store_plan(self, job: Job, content: bytes) -> str:
-        assert job.file_id is not None
-        stored = StoredPlan(file_id=job.file_id, options=job.options["plan"], floor=job.options["floor"])
+        stored = StoredPlan(
+            file_ids=(job.file_ids[0],), options=job.options["plan"], floor=job.options["floor"]
+        )
         store_plan(self._database, stored, content)
         return f"{job.name} is the plan now."
 

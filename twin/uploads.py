@@ -11,10 +11,10 @@ from twin.radio.reading.options import SurveyOptions
 from twin.radio.trained import Trained, train_on_file
 
 
-def train_on_survey(path: Path, options: dict[str, Any], progress: Progress) -> Trained:
-    return train_on_file(path, SurveyOptions(**options), progress=progress)
+def train_on_survey(paths: list[Path], options: dict[str, Any], progress: Progress) -> Trained:
+    return train_on_file(paths[0], SurveyOptions(**options), progress=progress)
 
 
-def read_drawing(path: Path, options: dict[str, Any], progress: Progress) -> bytes:
+def read_drawing(paths: list[Path], options: dict[str, Any], progress: Progress) -> bytes:
     progress(0.2, "Reading the drawing")
-    return plan_to_bytes(read_plan(path, PlanOptions(**options["plan"]), confined=True))
+    return plan_to_bytes(read_plan(paths[0], PlanOptions(**options["plan"]), confined=True))

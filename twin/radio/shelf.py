@@ -25,7 +25,7 @@ class ModelState(StrEnum):
 class StoredModel(Record):
     state: ModelState
     survey_name: str
-    file_id: int
+    file_ids: tuple[int, ...]
     options: SurveyOptions
     report: SurveyReport
     expected: ExpectedError
@@ -54,7 +54,7 @@ class ModelShelf:
         stored = StoredModel(
             state=ModelState.WAITING,
             survey_name=trained.survey_name,
-            file_id=file_id,
+            file_ids=(file_id,),
             options=trained.options,
             report=trained.report,
             expected=model.expected,
@@ -76,7 +76,7 @@ class ModelShelf:
             if stored.state == ModelState.LIVE:
                 raise InputError("The live model cannot be deleted. Make another one live first.")
             self.records.remove(model_id)
-            drop_unused_files(self._database, stored.file_id)
+            drop_unused_files(self._database, stored.file_ids)
 
     def _promote(self, stored: StoredModel) -> StoredModel:
         step_down = {ModelState.LIVE: ModelState.PREVIOUS, ModelState.PREVIOUS: ModelState.EARLIER}

@@ -16,6 +16,10 @@ class Fingerprints:
     transmitters: tuple[str, ...]
     rssi_dbm: csr_array
     """float32, below zero. Only what was heard is stored."""
+    snr_db: csr_array | None = None
+    """Entry for entry as `rssi_dbm`, with NaN where a reading came without one."""
+    ssids: tuple[str | None, ...] | None = None
+    """The network that each transmitter belongs to, where the file tells."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,15 @@ class Survey:
     report: SurveyReport
     device: NDArray[np.int32] | None = None
     """(scans,), the same number for scans by the same device."""
+    device_names: tuple[str, ...] = ()
+    """What the file calls each number of `device`."""
+    time_s: NDArray[np.float64] | None = None
+    """(scans,), epoch seconds."""
+
+    @property
+    def names_places(self) -> bool:
+        """Then each named place is a level of its own, and `xy` is all zeros."""
+        return self.levels[0].place is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +74,6 @@ class Scan:
     tag: str
     time_s: float
     rssi_dbm: dict[str, float]
+    snr_db: dict[str, float] | None = None
+    odometry: tuple[float, float, float] | None = None
+    """x, y and heading by the tag's own wheels, counted from wherever it started. It drifts."""

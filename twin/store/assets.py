@@ -61,7 +61,7 @@ class Assets:
         chosen = np.flatnonzero(self.rows["heard_s"] >= heard_since_s)
         for index, row in zip(chosen.tolist(), self.rows[chosen].tolist(), strict=True):
             x, y, radius_m, _, time_s, heard_s, _, level, kind = row
-            building, floor = self.levels[level]
+            building, floor, _ = self.levels[level]
             radius_m = None if math.isnan(radius_m) else radius_m
             yield Asset(self.ids[index], KINDS[kind], x, y, floor, building, radius_m, time_s, heard_s)
 

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -35,7 +35,7 @@ def add_file(database: Database, name: str, stream: IO[bytes]) -> int:
         if not size_bytes:
             raise InputError(f"{name} is empty.")
     except BaseException:
-        drop_unused_files(database, file_id)
+        drop_unused_files(database, [file_id])
         raise
     return file_id
 
@@ -55,13 +55,14 @@ def file_on_disk(database: Database, file_id: int) -> Iterator[Path]:
         yield path
 
 
-def drop_unused_files(database: Database, only_id: int | None = None) -> None:
-    """Delete the files, or the one file, that no plan, model or unfinished job needs."""
-    delete = schema.files.delete()
-    for table in (schema.plans, schema.models, schema.jobs):
-        delete = delete.where(~sql.exists().where(table.c.file_id == schema.files.c.id))
+def drop_unused_files(database: Database, file_ids: Collection[int] | None = None) -> None:
+    """Delete those of these files that no record needs. Name none only while nothing is being uploaded."""
     with database.write() as connection:
-        connection.execute(delete if only_id is None else delete.where(schema.files.c.id == only_id))
+        used: set[int] = set()
+        for table in schema.USE_FILES:
+            used.update(*connection.scalars(sql.select(table.c.record["file_ids"])))
+        candidates = sql.true() if file_ids is None else schema.files.c.id.in_(file_ids)
+        connection.execute(schema.files.delete().where(candidates, schema.files.c.id.not_in(used)))
 
 
 def _plain_name(name: str) -> str:

@@ -10,8 +10,6 @@ from twin.errors import NotFound
 from twin.store.database import Database
 
 MAX_ID = 2**31 - 1
-COLUMNS = {"state", "file_id"}
-"""Fields that a record may have, and that queries need as columns."""
 
 
 class Record(BaseModel):
@@ -73,4 +71,4 @@ class Records(Generic[Stored]):
 
 def _row(record: Record) -> dict[str, Any]:
     fields = record.model_dump(mode="json", exclude={"id"})
-    return {"record": fields} | {name: fields[name] for name in COLUMNS & fields.keys()}
+    return {"record": fields, "state": fields.get("state")}

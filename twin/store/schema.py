@@ -30,13 +30,12 @@ file_chunks = Table(
 
 
 def _records(name: str) -> Table:
-    """A table of pydantic records, each perhaps made from a file and with bulky content of its own."""
+    """A table of pydantic records, each perhaps with bulky content of its own."""
     return Table(
         name,
         metadata,
         Column("id", Integer, primary_key=True),
         Column("state", Text, index=True),
-        Column("file_id", Integer, ForeignKey("files.id")),
         Column("record", JSON, nullable=False),
         Column("content", LargeBinary),
         sqlite_autoincrement=True,
@@ -47,6 +46,11 @@ plans = _records("plans")
 models = _records("models")
 missions = _records("missions")
 jobs = _records("jobs")
+comparisons = _records("comparisons")
+access_points = _records("access_points")
+
+USE_FILES = (plans, models, jobs, comparisons)
+"""A file is kept while a record in one of these tables lists it under `file_ids`."""
 
 assets = Table(
     "assets",

@@ -21,12 +21,11 @@ def upgrade() -> None:
         Column("position", Integer, primary_key=True),
         Column("content", LargeBinary, nullable=False),
     )
-    for name in ("plans", "models", "missions", "jobs"):
+    for name in ("plans", "models", "missions", "jobs", "comparisons", "access_points"):
         op.create_table(
             name,
             Column("id", Integer, primary_key=True),
             Column("state", Text, index=True),
-            Column("file_id", Integer, ForeignKey("files.id")),
             Column("record", JSON, nullable=False),
             Column("content", LargeBinary),
             sqlite_autoincrement=True,
