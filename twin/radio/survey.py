@@ -43,6 +43,24 @@ class SurveyReport:
         )
 
 
+def count_report(
+    fingerprints: Fingerprints,
+    xy: NDArray[np.float64],
+    level: NDArray[np.int32],
+    levels: tuple[Level, ...],
+    rows: int,
+    notes: tuple[str, ...],
+) -> SurveyReport:
+    return SurveyReport(
+        rows=rows,
+        scans=len(level),
+        places=len(np.unique(np.column_stack([xy, level]), axis=0)),
+        floors=len({(levels[at].building, levels[at].floor) for at in np.unique(level)}),
+        transmitters=len(fingerprints.transmitters),
+        notes=notes,
+    )
+
+
 @dataclass(frozen=True)
 class Survey:
     """Scans taken at known positions."""
@@ -59,7 +77,9 @@ class Survey:
     device_names: tuple[str, ...] = ()
     """What the file calls each number of `device`."""
     time_s: NDArray[np.float64] | None = None
-    """(scans,), epoch seconds."""
+    """(scans,), epoch seconds. NaN for a scan that came without a time."""
+    names_floors: bool = True
+    """False where the file told no floor, so that floor 0 was assumed."""
 
     @property
     def names_places(self) -> bool:
