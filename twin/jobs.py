@@ -1,17 +1,15 @@
 """Heavy work on an uploaded file, done in a child process that can report, be cancelled or crash."""
 
 import logging
-import multiprocessing
-import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import StrEnum
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from twin.children import Child, ChildDied, Send
 from twin.errors import InputError
 from twin.loop import Repeater
 from twin.store import schema
@@ -54,15 +52,20 @@ class Job(Record):
 @dataclass(frozen=True)
 class JobKind:
     work: Callable[[list[Path], dict[str, Any], Progress], Any]
-    """Runs in the child, so it must be a module's own function."""
+    """Runs in the child, so it must be a module's own function. It returns a result, or yields parts."""
     store: Callable[[Job, Any], str]
     """Stores the result, in the same transaction that ends the job, and says what came of it."""
-    apply: Callable[[], None]
+    apply: Callable[[], None] = lambda: None
     """Brings what was stored into the live twin."""
+    store_part: Callable[[Job, Any], None] = lambda job, part: None
+    """Stores what the work yields, as it comes. It stays, however the job ends."""
+    lane: str = "uploads"
+    """Uploads share one, so that a survey is checked against the plan that was sent before it."""
+    cancelled: str = "Cancelled. Nothing was changed."
 
 
 class Jobs:
-    """Runs one job at a time, oldest first. Jobs that a crash cut short start again."""
+    """Runs one job at a time in each lane, oldest first. Jobs that a crash cut short start again."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -72,8 +75,9 @@ class Jobs:
         # A running job is stored as queued, which is what it is after a restart.
         self._unfinished = {job.id: job for job in reversed(self._records.latest([JobState.QUEUED]))}
         self._closing = False
+        self._runners: dict[str, threading.Thread] = {}
         self.revision = 0
-        self.thread = Repeater("job runner", self.run_next, POLL_S)
+        self.thread = Repeater("job runner", self._fill_lanes, POLL_S)
         drop_unused_files(database)
 
     def register(self, name: str, kind: JobKind) -> None:
@@ -99,57 +103,65 @@ class Jobs:
             return unfinished or [job for job in self._records.latest(limit=50) if job.kind == kind][:1]
 
     def cancel(self, job_id: int) -> Job:
-        self._end(self.get(job_id), JobState.CANCELLED, "Cancelled. Nothing was changed.")
+        job = self.get(job_id)
+        self._end(job, JobState.CANCELLED, self._kinds[job.kind].cancelled)
         return self.get(job_id)
 
     def close(self) -> None:
         self._closing = True
         self.thread.stop()
+        for runner in self._runners.values():
+            runner.join()
 
     def run_next(self) -> None:
+        """Run the oldest job on the caller's thread, for those who have not started `thread`."""
         with self._lock:
             job = next(iter(self._unfinished.values()), None)
-        if job is None:
-            return
+        if job:
+            self._run(job)
+
+    def _fill_lanes(self) -> None:
+        with self._lock:
+            for job in self._unfinished.values():
+                lane = self._kinds[job.kind].lane
+                if lane not in self._runners or not self._runners[lane].is_alive():
+                    self._runners[lane] = threading.Thread(target=self._run, args=(job,), daemon=True)
+                    self._runners[lane].start()
+
+    def _run(self, job: Job) -> None:
         try:
             self._report(job, 0.0, "Starting")
             with ExitStack() as copies:
                 paths = [copies.enter_context(file_on_disk(self._database, each)) for each in job.file_ids]
-                result = self._await_child(job, paths)
-            if result is not None:
-                self._finish(job, result)
+                self._follow_child(job, paths)
+        except ChildDied:
+            self._end(job, JobState.FAILED, f"The work on {job.name} crashed. The server's log may say why.")
         except InputError as error:
             self._end(job, JobState.FAILED, str(error))
         except Exception:
             log.exception("The work on %r failed.", job.name)
             self._end(job, JobState.FAILED, f"{job.name} could not be handled. The server's log says why.")
 
-    def _await_child(self, job: Job, paths: list[Path]) -> Any:
-        """The result of the work, or None if it was cancelled first."""
-        context = multiprocessing.get_context("spawn")
-        receiver, sender = context.Pipe(duplex=False)
-        arguments = self._kinds[job.kind].work, paths, job.options, sender
-        child = context.Process(target=_work_in_child, args=arguments, daemon=True)
-        child.start()
-        sender.close()
-        try:
+    def _follow_child(self, job: Job, paths: list[Path]) -> None:
+        with Child(_work_in_child, self._kinds[job.kind].work, paths, job.options) as child:
             while job.id in self._unfinished and not self._closing:
-                match receiver.recv() if receiver.poll(POLL_S) else None:
+                match child.receive(POLL_S):
                     case ("progress", share, doing):
                         self._report(job, share, doing)
+                    case ("part", part):
+                        self._keep_part(job, part)
                     case ("refused", reason):
                         for path in paths:
                             reason = reason.replace(str(path), path.name)
                         raise InputError(reason)
                     case ("result", result):
-                        return result
-            return None
-        except EOFError:
-            raise InputError(f"The work on {job.name} crashed. The server's log may say why.") from None
-        finally:
-            child.kill()
-            child.join()
-            receiver.close()
+                        self._finish(job, result)
+
+    def _keep_part(self, job: Job, part: Any) -> None:
+        with self._lock:
+            if job.id in self._unfinished:
+                self._kinds[job.kind].store_part(job, part)
+                self.revision += 1
 
     def _finish(self, job: Job, result: Any) -> None:
         kind = self._kinds[job.kind]
@@ -182,15 +194,17 @@ class Jobs:
 
 
 def _work_in_child(
+    send: Send,
     work: Callable[[list[Path], dict[str, Any], Progress], Any],
     paths: list[Path],
     options: dict[str, Any],
-    parent: Connection,
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which ends its child
     try:
-        parent.send(
-            ("result", work(paths, options, lambda share, doing: parent.send(("progress", share, doing))))
-        )
+        result = work(paths, options, lambda share, doing: send(("progress", share, doing)))
+        if isinstance(result, Generator):
+            for part in result:
+                send(("part", part))
+            result = None
+        send(("result", result))
     except InputError as error:
-        parent.send(("refused", str(error)))
+        send(("refused", str(error)))
