@@ -19,7 +19,7 @@ def csv_of(columns):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        *((name, DBM[5]) for name in ("heading", "Mag_Z", "AP1_SNR", "noise (dBm)", "mean RSSI", "AP1_x")),
+        *((name, DBM[5]) for name in ("heading", "Mag_Z", "AP9_SNR", "noise (dBm)", "mean RSSI", "AP1_x")),
         *((name, DBM[5]) for name in ("UserID", "txPower", "rssi", "wobble")),
         *((name, -DBM[5]) for name in ("ap_count", "wifi score", "wobble")),
         *((name, np.arange(ROWS)) for name in ("", "Unnamed: 0", "zeile")),
@@ -120,7 +120,7 @@ def test_rows_without_a_position_or_a_signal_are_left_out_by_line(survey_of):
     [
         ("LONGITUDE,LATITUDE,ap1\n-0.0677,39.9925,-50\n0,0,-55\n-0.0671,39.9929,-60\n", "hold degrees"),
         ("x,y,ap1\n9.11101,39.22001,-50\n9.11151,39.22041,-60\n", "hold degrees"),
-        ("place,ap1\ndock,-50\n", "only names its places in 'place'"),
+        ("floor,ap1\n1,-50\n", "may have a column place instead"),
         ("x,ap1\n1,-50\n", "the column y is missing"),
         ("x,true_x,y,ap1\n1,2,3,-50\n", "'x' and 'true_x' seem to mean the same"),
         ("x,y,heading\n1,2,-50\n", "no column holds signal strengths"),

@@ -1,6 +1,6 @@
 import pytest
 
-from twin.errors import InputError
+from twin.levels import Level
 from twin.radio.reading import SurveyOptions, read_recording, read_survey
 
 
@@ -29,7 +29,7 @@ def test_public_surveys_load_as_they_are(data, name, scans, places, floors, tran
 def test_web_mercator_coordinates_stay_as_they_are(data):
     survey = read_survey(data / "radio/uji/validationData.csv.gz")
     assert survey.xy[0].tolist() == [-7515.916799399859, 4864889.6629166845]
-    assert survey.levels[survey.level[0]] == (1, 1)
+    assert survey.levels[survey.level[0]] == Level(1, 1)
 
 
 def test_a_chosen_sheet_gets_its_minus_signs(data, heard):
@@ -37,10 +37,12 @@ def test_a_chosen_sheet_gets_its_minus_signs(data, heard):
     assert heard(survey.fingerprints)[0] == {"rssi a": -20, "rssi b": -50, "rssi c": -35}
 
 
-def test_lora_readings_all_replay_but_need_coordinates_to_be_a_survey(data):
+def test_lora_readings_all_replay_and_make_scans_of_several_receivers(data):
     path = data / "radio/lora/readings.csv"
     scans = read_recording(path).scans
     assert len(scans) == 3953
     assert min(min(scan.rssi_dbm.values()) for scan in scans) == -126
-    with pytest.raises(InputError, match="names its places in 'place'"):
-        read_survey(path)
+    survey = read_survey(path)
+    assert [level.place for level in survey.levels] == ["P1", "P2", "P3", "P4", "P5"]
+    assert survey.fingerprints.snr_db.nnz == 3953
+    assert survey.report.scans == 1210

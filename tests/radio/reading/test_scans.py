@@ -65,8 +65,8 @@ def test_a_long_recording_is_single_readings_in_time_order(recording_of):
 """
     recording = recording_of(text)
     assert recording.scans == [
-        Scan("tag", 1767261600, {"rx2": -110}),
-        Scan("Cart7", 1767261601.5, {"aa:bb:cc:00:11:22": -74.7}),
+        Scan("tag", 1767261600, {"rx2": -110}, {"rx2": -9}),
+        Scan("Cart7", 1767261601.5, {"aa:bb:cc:00:11:22": -74.7}, {"aa:bb:cc:00:11:22": 3}),
     ]
     assert "Left out line 5: no time." in recording.notes
 

@@ -1,21 +1,26 @@
 """The three things that a table of readings can be: a survey, scans to locate, or a recording."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from twin.errors import InputError
+from twin.radio.merging import take
 from twin.radio.names import transmitter_key
+from twin.radio.reading.averaging import mean_by_scan
 from twin.radio.reading.grouping import group_rows
 from twin.radio.reading.layout import Layout, find_layout
 from twin.radio.reading.options import SurveyOptions
+from twin.radio.reading.places import with_place_column
 from twin.radio.reading.positions import find_positions
 from twin.radio.reading.readings import Readings, find_readings
 from twin.radio.reading.signals import quoted
-from twin.radio.reading.vocabulary import familiarity
+from twin.radio.reading.vocabulary import familiarity, is_ssid
 from twin.radio.survey import Fingerprints, Scan, Survey, SurveyReport
 from twin.tables import Settings, epoch_seconds, read_table
 
@@ -32,7 +37,7 @@ class Recording:
 
 def read_survey(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Survey:
     """Scans at known positions. Those that lack a position or heard nothing are left out, with a note."""
-    layout = _read_layout(path, options)
+    layout = with_place_column(_read_layout(path, options), options)
     table = layout.table
     positions = find_positions(layout, options.unit)
     readings = find_readings(layout, options, is_survey=True)
@@ -43,37 +48,39 @@ def read_survey(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Surve
         scan = grouping.scan
         notes.append(grouping.note)
     first_row = np.unique(scan, return_index=True)[1]
-    rssi_dbm = _mean_by_scan(readings, scan)
+    fingerprints = mean_by_scan(readings, scan)
 
-    known, silent = positions.known[first_row], np.diff(rssi_dbm.indptr) == 0
+    known, silent = positions.known[first_row], np.diff(fingerprints.rssi_dbm.indptr) == 0
     keep = known & ~silent
     if not keep.any():
         raise table.source.error("no row has both a position and a signal that was heard.")
-    notes += _unused_columns(layout, "x", "y", "floor", "building", "device", "tag")
+    notes += _unused_columns(layout, positions.levels[0].place is not None)
     if not known.all():
         notes.append(f"Left out {table.mention(table.lines[~positions.known])}: no position or no floor.")
     if (known & silent).any():
         notes.append(f"Left out {table.mention(table.lines[first_row[known & silent]])}: nothing was heard.")
+    time_s, time_notes = _survey_times(layout, options)
 
-    rows = first_row[keep]
-    xy = _mean_position(positions.xy, scan, first_row)[keep]
-    used_levels, level = np.unique(positions.level[rows], return_inverse=True)
-    device = layout.column("device", "tag")
-    report = SurveyReport(
-        rows=len(table),
-        scans=len(rows),
-        places=len(np.unique(np.column_stack([xy, level]), axis=0)),
-        floors=len(used_levels),
-        transmitters=len(readings.transmitters),
-        notes=tuple(notes),
+    device_column = layout.column("device", "tag")
+    device_names, device = ([], None) if device_column is None else device_column.labels()
+    everything = Survey(
+        fingerprints,
+        _mean_position(positions.xy, scan, first_row),
+        positions.level[first_row],
+        positions.levels,
+        SurveyReport(0, 0, 0, 0, 0, (*notes, *time_notes)),
+        None if device is None else device[first_row],
+        tuple(device_names),
+        None if time_s is None else time_s[first_row],
+        positions.names_floors,
     )
-    return Survey(
-        Fingerprints(readings.transmitters, rssi_dbm[keep]),
-        xy,
-        level.astype(np.int32),
-        tuple(positions.levels[at] for at in used_levels),
-        report,
-        None if device is None else device.labels()[1][rows],
+    survey = take(everything, keep)
+    used_levels, level = np.unique(survey.level, return_inverse=True)
+    return replace(
+        survey,
+        level=level.astype(np.int32),
+        levels=tuple(survey.levels[at] for at in used_levels),
+        report=replace(survey.report, rows=len(table)),
     )
 
 
@@ -82,10 +89,8 @@ def read_fingerprints(path: Path | str, options: SurveyOptions = _NO_OPTIONS) ->
     layout = _read_layout(path, options)
     readings = find_readings(layout, options, is_survey=False)
     if layout.is_long:
-        return Fingerprints(
-            readings.transmitters, _mean_by_scan(readings, group_rows(layout, readings, options).scan)
-        )
-    return Fingerprints(readings.transmitters, _wide_scans(layout, readings))
+        return mean_by_scan(readings, group_rows(layout, readings, options).scan)
+    return _wide_scans(layout, readings)
 
 
 def read_recording(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Recording:
@@ -93,7 +98,8 @@ def read_recording(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Re
     layout = _read_layout(path, options)
     table = layout.table
     readings = find_readings(layout, options, is_survey=False)
-    rssi_dbm = _mean_by_scan(readings, np.arange(len(table)))
+    fingerprints = mean_by_scan(readings, np.arange(len(table)))
+    rssi_dbm = fingerprints.rssi_dbm
     wanted = np.diff(rssi_dbm.indptr) > 0 if layout.is_long else np.ones(len(table), bool)
     time_s, time_note = _row_times(layout, readings, options)
     notes = [*table.notes, *readings.notes, time_note]
@@ -113,7 +119,16 @@ def read_recording(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Re
             tag[rows].tolist(), time_s[rows].tolist(), pairwise(heard.indptr.tolist()), strict=True
         )
     ]
+    if fingerprints.snr_db is not None:
+        ratios = iter(fingerprints.snr_db[rows].data.astype(np.float64).round(4).tolist())
+        scans = [_with_snr(scan, ratios) for scan in scans]
     return Recording(scans, tuple(notes))
+
+
+def _with_snr(scan: Scan, ratios: Iterator[float]) -> Scan:
+    """Takes one of `ratios` for each reading."""
+    snr_db = {key: db for key, db in zip(scan.rssi_dbm, ratios, strict=False) if not math.isnan(db)}
+    return replace(scan, snr_db=snr_db or None)
 
 
 def _read_layout(path: Path | str, options: SurveyOptions) -> Layout:
@@ -130,24 +145,15 @@ def _read_layout(path: Path | str, options: SurveyOptions) -> Layout:
     return find_layout(table, options)
 
 
-def _mean_by_scan(readings: Readings, scan_of_row: NDArray[np.int64], scans: int | None = None) -> csr_array:
-    heard = ~np.isnan(readings.dbm)
-    cells = scan_of_row[readings.row[heard]].astype(np.int32), readings.transmitter[heard]
-    shape = scans or int(scan_of_row.max(initial=-1)) + 1, len(readings.transmitters)
-    sums = csr_array((readings.dbm[heard].astype(np.float64), cells), shape)
-    if sums.nnz < heard.sum():
-        sums.data /= csr_array((np.ones(heard.sum()), cells), shape).data
-    return sums.astype(np.float32)
-
-
-def _wide_scans(layout: Layout, readings: Readings) -> csr_array:
+def _wide_scans(layout: Layout, readings: Readings) -> Fingerprints:
     """A line of bare separators is a scan that heard nothing, if scans are all that the table holds."""
     table = layout.table
     lines = table.lines
     transmitters = set(readings.transmitters)
-    if all(transmitter_key(c.name) in transmitters or c.is_missing().all() for c in table.columns):
+    columns = [column for column in table.columns if column not in layout.snr]
+    if all(transmitter_key(c.name) in transmitters or c.is_missing().all() for c in columns):
         lines = np.union1d(lines, table.hollow_lines)
-    return _mean_by_scan(readings, np.searchsorted(lines, table.lines), len(lines))
+    return mean_by_scan(readings, np.searchsorted(lines, table.lines), len(lines))
 
 
 def _mean_position(
@@ -169,10 +175,23 @@ def _row_times(layout: Layout, readings: Readings, options: SurveyOptions) -> tu
     return epoch_seconds(time, layout.column("date"), options.date_order), note
 
 
-def _unused_columns(layout: Layout, *used: str) -> list[str]:
+def _survey_times(layout: Layout, options: SurveyOptions) -> tuple[NDArray[np.float64] | None, list[str]]:
+    """A survey can do without its times, so a fault in them is only noted."""
+    try:
+        time = layout.column("time", "date")
+        if time is None or time.is_missing().all():
+            return None, []
+        return epoch_seconds(time, layout.column("date"), options.date_order), []
+    except InputError as error:
+        return None, [f"Left out the times. {error}"]
+
+
+def _unused_columns(layout: Layout, names_places: bool) -> list[str]:
+    used = ["x", "y", "floor", "building", "device", "tag", "time", "date", *["place"] * names_places]
     if layout.is_long:
-        used += ("receiver", "rssi", "time", "date", "scan", "place")
+        used += ["receiver", "rssi", "scan", "place"]
     unused = layout.unused + [
         c for role, columns in layout.roles.items() if role not in used for c in columns
     ]
+    unused = [column for column in unused if not (layout.is_long and is_ssid(column.name))]
     return [f"Left out {quoted(unused)}: not needed for a survey."] if unused else []

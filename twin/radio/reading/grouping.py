@@ -14,6 +14,8 @@ from twin.tables import epoch_seconds
 DEFAULT_WINDOW_S = 1.0
 _LONGEST_STRIDE_M = 0.2
 """Positions that usually change by less between readings are a walk, and not a series of places."""
+_LONGEST_ROUND = 1.5
+"""In usual intervals between one receiver's reports. Their clocks jitter, so a round may run over."""
 
 Integers = NDArray[np.int64]
 
@@ -77,7 +79,7 @@ def _by_time(
             return _combined(rows, stamp, spot), "A scan is the readings with one time."
         if seconds_apart > 1.5 * DEFAULT_WINDOW_S and np.isfinite(seconds_apart):
             note = f"A scan is one round of the receivers, which report about every {seconds_apart:.3g} s."
-            return _rounds(stay, receiver, time_s, seconds_apart), note
+            return _rounds(stay, receiver, time_s, _LONGEST_ROUND * seconds_apart), note
     window_s = window_s or DEFAULT_WINDOW_S
     note = f"A scan is the mean of {window_s:g} s of readings; the option window_s changes that."
     return _combined(rows, stay, np.floor(time_s / window_s)), note

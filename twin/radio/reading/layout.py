@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from twin.radio.reading.options import SurveyOptions
-from twin.radio.reading.vocabulary import Hint, Role, hint_of, role_of
+from twin.radio.reading.vocabulary import Hint, Role, hint_of, is_snr, role_of
 from twin.tables import Column, Table
 
 
@@ -18,6 +18,7 @@ class Layout:
     """The columns that play no part: in a wide table, the transmitters are among these."""
     unused: list[Column]
     """Ignored on request, or outranked for their part."""
+    snr: list[Column]
 
     @property
     def is_long(self) -> bool:
@@ -46,10 +47,14 @@ def is_listed(column: Column, patterns: str | None) -> bool:
 
 def find_layout(table: Table, options: SurveyOptions) -> Layout:
     ranked: defaultdict[str, list[tuple[int, Column]]] = defaultdict(list)
-    others, unused = [], []
+    others, unused, snr = [], [], []
     for column in table.columns:
         if is_listed(column, options.ignore):
             unused.append(column)
+        elif is_listed(column, options.place):
+            ranked["place"].append((-1, column))
+        elif is_snr(column.name):
+            snr.append(column)
         elif role := _role(column):
             ranked[role.part].append((role.rank, replace(column, unit=column.unit or role.unit)))
         else:
@@ -67,7 +72,7 @@ def find_layout(table: Table, options: SurveyOptions) -> Layout:
     if "rssi" in roles and "receiver" not in roles and len(texts) == 1:
         roles["receiver"] = texts
         others.remove(texts[0])
-    return Layout(table, roles, others, unused)
+    return Layout(table, roles, others, unused, snr)
 
 
 def _role(column: Column) -> Role | None:

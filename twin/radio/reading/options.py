@@ -23,6 +23,9 @@ class SurveyOptions(BaseModel):
         default=None,
         description="The columns that hold signal strengths, with commas between; * is a wildcard.",
     )
+    place: str | None = Field(
+        default=None, description="The column that names the place of each scan, if there is no x and y."
+    )
     date_order: Literal["dmy", "mdy"] | None = Field(
         default=None, description="Whether 01/02/2026 has the day first (dmy) or the month first (mdy)."
     )

@@ -1,5 +1,6 @@
-"""Where each row was measured: its coordinates and its floor."""
+"""Where each row was measured: its coordinates or its named place, and its floor."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,17 +25,49 @@ class Positions:
     known: NDArray[np.bool_]
     """False for a row that lacks a coordinate, or the floor that other rows have."""
     notes: tuple[str, ...]
+    names_floors: bool
 
 
 def find_positions(layout: Layout, unit: str | None) -> Positions:
     x, y = layout.column("x"), layout.column("y")
-    if x is None or y is None:
-        place = layout.column("place")
-        has = f"names its places in {place.name!r}" if place else f"has {quoted(list(layout.table.columns))}"
+    rows = len(layout.table)
+    has_coordinates = any(axis is not None and not axis.is_missing().all() for axis in (x, y))
+    place = None if has_coordinates else layout.column("place")
+    if place is not None and not place.is_missing().all():
+        xy = np.zeros((rows, 2))
+        notes = [f"It has no coordinates, so a fix will name one of the places in {place.name!r}."]
+    elif x is not None and y is not None:
+        xy, notes = _metres(layout, x, y, unit)
+    else:
         raise layout.table.source.error(
-            f"a survey needs the coordinates of each scan, but the column {'x' if x is None else 'y'} is "
-            f"missing: it only {has}. Add the columns x and y, in metres."
+            f"the column {'x' if x is None else 'y'} is missing: it only has "
+            f"{quoted(list(layout.table.columns))}. Add the columns x and y, in metres."
+            + ("" if has_coordinates else " A survey may have a column place instead.")
         )
+
+    buildings, building, has_building = _level_names(layout.column("building"), rows)
+    floors, floor, has_floor = _level_names(layout.column("floor"), rows)
+    places, at_place, has_place = _level_names(place, rows, _place_name)
+    storey = np.unique(building * rows + floor, return_inverse=True)[1]
+    _, first_row, level = np.unique(storey * rows + at_place, return_index=True, return_inverse=True)
+    levels = tuple(
+        Level(
+            buildings[building[row]] if buildings else None,
+            floors[floor[row]] if floors else 0,
+            str(places[at_place[row]]) if places else None,
+        )
+        for row in first_row
+    )
+    known = ~np.isnan(xy).any(axis=1) & has_building & has_floor & has_place
+    return Positions(xy, level.astype(np.int32), levels, known, tuple(notes), bool(floors))
+
+
+def _place_name(label: str) -> LevelName:
+    """Numbers only so that 2 comes before 10. "007" stays as it is written."""
+    return name if str(name := level_name(label)) == label else label
+
+
+def _metres(layout: Layout, x: Column, y: Column, unit: str | None) -> tuple[NDArray[np.float64], list[str]]:
     xy = np.column_stack([_coordinates(x), _coordinates(y)])
     units = [unit or x.unit or y.unit, unit or y.unit or x.unit]
     if "deg" in units or (not any(units) and _look_like_degrees(xy, x.name)):
@@ -48,16 +81,7 @@ def find_positions(layout: Layout, unit: str | None) -> Positions:
     if (factors := [METRES_IN.get(name, 1.0) for name in units]) != [1.0, 1.0]:
         xy *= factors
         notes.append(f"Converted them from {' and '.join(dict.fromkeys(units))} to metres.")
-
-    buildings, building, has_building = _level_names(layout.column("building"), len(xy))
-    floors, floor, has_floor = _level_names(layout.column("floor"), len(xy))
-    pairs, level = np.unique(building * len(xy) + floor, return_inverse=True)
-    levels = tuple(
-        Level(buildings[in_building] if buildings else None, floors[on_floor] if floors else 0)
-        for in_building, on_floor in (divmod(pair, len(xy)) for pair in pairs.tolist())
-    )
-    known = ~np.isnan(xy).any(axis=1) & has_building & has_floor
-    return Positions(xy, level.astype(np.int32), levels, known, tuple(notes))
+    return xy, notes
 
 
 def _coordinates(column: Column) -> NDArray[np.float64]:
@@ -80,7 +104,7 @@ def _look_like_degrees(xy: NDArray[np.float64], x_name: str) -> bool:
 
 
 def _level_names(
-    column: Column | None, rows: int
+    column: Column | None, rows: int, name_of: Callable[[str], LevelName] = level_name
 ) -> tuple[list[LevelName], NDArray[np.int64], NDArray[np.bool_]]:
     """The names in order, each row's index among them, and whether the row has one."""
     if column is None or (missing := column.is_missing()).all():
@@ -88,7 +112,7 @@ def _level_names(
     labels, index = column.labels()
     first_spelling: dict[str, LevelName] = {}
     names = [
-        first_spelling.setdefault(label.casefold(), level_name(label.replace("−", "-"))) for label in labels
+        first_spelling.setdefault(label.casefold(), name_of(label.replace("−", "-"))) for label in labels
     ]
     ordered = sorted(set(names), key=lambda name: (isinstance(name, str), name))
     number_of = {name: number for number, name in enumerate(ordered)}

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from twin.radio.names import MAC_ADDRESS
+from twin.radio.names import MAC_ADDRESS, transmitter_key
 from twin.tables import Heading
 from twin.tables.header import UNITS
 
@@ -15,10 +15,11 @@ _ROLE_NAMES = {
     "y": "y ypos posy ycoord coordy locy ncoord northing north latitude lat",
     "floor": "floor floorlevel storey story etage level lvl",
     "building": "building bldg block",
-    "place": "place point rp refpoint referencepoint location loc position space room zone label spot",
+    "place": "place point rp refpoint referencepoint location loc position space room zone label spot"
+    " class target area",
     "time": "timestamp datetime unixtime epoch unix time ts scantime sampletime receivedat createdat t",
     "date": "date day",
-    "scan": "scan fingerprint fp sample",
+    "scan": "scan fingerprint fp sample packet fcnt",
     "tag": "tag asset badge tracker",
     "device": "device phone smartphone deveui dev",
     "receiver": "receiver rx gateway gw anchor scanner reader sensor bssid ap wap accesspoint station",
@@ -59,6 +60,10 @@ _BOOKKEEPING = re.compile(
     r"|unnamed|relativeposition|[xyz]"
 )
 _SUMMARY = re.compile(r"mean|avg|average|median|min|max|best|strongest|weakest|sum")
+_NOT_A_PLACE = re.compile(
+    r"user|session|run|trial|operator|person|walk|note|comment|remark|status|valid|[xyz]|sf|bw"
+)
+_MEASURE = re.compile(r"(?i)snr|rssi?|signal|(?<![a-z])dbm?(?![a-z])")
 _MAC_INSIDE = re.compile(rf"(?i)(?<![0-9a-z])(?:{MAC_ADDRESS})(?![0-9a-z])")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
@@ -137,6 +142,28 @@ def _is_free_text(parts: list[str]) -> bool:
     """A network may be called anything, such as "My Time Capsule": one known word in it means nothing."""
     known = _RADIO_WORD, _QUANTITY, _BOOKKEEPING, _SUMMARY, _QUALIFIER
     return sum(part.isalpha() and not any(kind.fullmatch(part) for kind in known) for part in parts) >= 2
+
+
+def is_snr(name: str) -> bool:
+    parts = words(name)
+    return "snr" in parts and not any(re.fullmatch(r"std(ev)?|var|min|max|limit|margin", p) for p in parts)
+
+
+def is_ssid(name: str) -> bool:
+    return "".join(words(name)).removeprefix("wifi").removesuffix("name") in ("ssid", "essid", "network")
+
+
+def subject_of(name: str, loosely: bool) -> str:
+    """Whose measurement a column holds: "rx 1" for "RSSI_Rx1" and "Rx1 SNR", or loosely just "1"."""
+    if address := _MAC_INSIDE.search(name):
+        return transmitter_key(address[0])
+    parts = [part for part in words(_MEASURE.sub(" ", name)) if not (loosely and _RADIO_WORD.fullmatch(part))]
+    return " ".join(parts)
+
+
+def could_name_places(name: str) -> bool:
+    parts = words(name)
+    return not _names_a_quantity(parts) and not any(map(_NOT_A_PLACE.fullmatch, parts))
 
 
 def familiarity(headings: Sequence[Heading]) -> int:
