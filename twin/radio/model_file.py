@@ -1,27 +1,24 @@
-"""The file that stores a model: a NumPy archive of the surveyed places, with a JSON header. No pickles.
-
-The kernels index arrays without checking, so their tables are never stored. They are rebuilt on loading,
-from places that have been checked here.
-"""
+"""The file that stores a model: a NumPy archive of plain arrays, with a JSON header. No pickles."""
 
 import io
 import zipfile
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
-from scipy.sparse import csr_array
 
+from models.estimator import Estimator
+from models.locating import stored
 from models.locating.fitting import ExpectedError
-from models.locating.locator import Locator, Settings
-from models.locating.places import Places
-from models.locating.radius import RadiusRule
-from models.locating.readings import Readings
+from models.locating.locator import Locator
+from models.published.arrays import Arrays, require
+from models.published.catalogue import METHODS
+from models.published.locator import PublishedLocator
 from twin.errors import InputError
 from twin.levels import Level
+from twin.radio.recipe import Recipe
 
-VERSION = 1
+VERSION = 2
 
 
 class _Stamp(BaseModel):
@@ -33,48 +30,22 @@ class _Stamp(BaseModel):
 class Header(_Stamp):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    name: str
+    recipe: Recipe
     transmitters: Annotated[tuple[str, ...], Field(min_length=1)]
-    levels: tuple[Level, ...]
+    levels: Annotated[tuple[Level, ...], Field(min_length=1)]
     expected: ExpectedError
-    settings: Settings
-    radius: RadiusRule
+    settings: dict[str, float]
+    learning_curve: tuple[tuple[float, float], ...]
 
 
-def write(
-    name: str,
-    transmitters: tuple[str, ...],
-    levels: tuple[Level, ...],
-    expected: ExpectedError,
-    locator: Locator,
-) -> bytes:
-    header = Header(
-        floortwin_model=VERSION,
-        name=name,
-        transmitters=transmitters,
-        levels=levels,
-        expected=expected,
-        settings=locator.settings,
-        radius=locator.radius,
-    )
-    places = locator.places
-    starts, transmitter, mean_dbm = Readings.from_matrix(places.mean_dbm)
+def write(header: Header, locator: Estimator) -> bytes:
     file = io.BytesIO()
-    np.savez(
-        file,
-        allow_pickle=False,
-        header=np.frombuffer(header.model_dump_json().encode(), np.uint8),
-        xy=places.xy,
-        level=places.level,
-        starts=starts,
-        transmitter=transmitter,
-        dbm=mean_dbm,
-        heard_rate=places.heard_rate.data,
-    )
+    text = np.frombuffer(header.model_dump_json().encode(), np.uint8)
+    np.savez(file, allow_pickle=False, header=text, **_to_arrays(locator))
     return file.getvalue()
 
 
-def read(data: bytes) -> tuple[Header, Locator]:
+def read(data: bytes) -> tuple[Header, Estimator]:
     try:
         arrays = _unpack(data)
         text = arrays["header"].tobytes()
@@ -85,8 +56,7 @@ def read(data: bytes) -> tuple[Header, Locator]:
                 "Train it again from its survey."
             )
         header = Header.model_validate_json(text)
-        _check_settings(header.settings, header.radius)
-        return header, Locator(_checked_places(arrays, header), header.settings, header.radius)
+        return header, _from_arrays(header, arrays)
     except InputError:
         raise
     except Exception as error:  # zipfile and NumPy have a dozen ways to refuse damaged bytes
@@ -95,40 +65,23 @@ def read(data: bytes) -> tuple[Header, Locator]:
         ) from error
 
 
-def _unpack(data: bytes) -> dict[str, NDArray[np.generic]]:
+def _to_arrays(locator: Estimator) -> Arrays:
+    if isinstance(locator, PublishedLocator):
+        return locator.to_arrays()
+    assert isinstance(locator, Locator)
+    return stored.to_arrays(locator)
+
+
+def _from_arrays(header: Header, arrays: Arrays) -> Estimator:
+    sizes = len(header.transmitters), len(header.levels)
+    method = header.recipe.method(names_places=header.levels[0].place is not None)
+    if method == "default":
+        return stored.from_arrays(arrays, *sizes)
+    return PublishedLocator.from_arrays(METHODS[method], arrays, *sizes)
+
+
+def _unpack(data: bytes) -> Arrays:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _require(sum(member.file_size for member in archive.infolist()) <= len(data), "not compressed")
+        require(sum(member.file_size for member in archive.infolist()) <= len(data), "no compression")
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         return dict(arrays)
-
-
-def _check_settings(settings: Settings, radius: RadiusRule) -> None:
-    _require(-250 < settings.floor_dbm < 0, "a floor in dBm")
-    _require(settings.nugget > 0 and settings.temperature > 0, "positive smoothing")
-    _require(0 <= settings.kriging_share <= 1, "a share")
-    _require(min(radius.scales) > 0 and radius.typical_error_m > 0, "a positive radius")
-    _require(0 <= radius.spread_power <= 2 and 0 <= radius.mismatch_power <= 2, "modest powers")
-
-
-def _checked_places(arrays: dict[str, NDArray[np.generic]], header: Header) -> Places:
-    xy, dbm, rate = (arrays[name].astype(np.float64, "C", "equiv") for name in ("xy", "dbm", "heard_rate"))
-    level, starts, transmitter = (
-        arrays[name].astype(np.int64, "C", "equiv") for name in ("level", "starts", "transmitter")
-    )
-    _require(level.ndim == 1 and xy.shape == (len(level), 2) and np.abs(xy).max() < 1e12, "positions")
-    _require(level.min() >= 0 and level.max() < len(header.levels), "known levels")
-    _require(dbm.min() > -1e3 and dbm.max() < -1e-9, "strengths in dBm")
-    _require(rate.min() > 1e-9 and rate.max() <= 1, "rates")
-    _require(starts[-1] == len(transmitter) and (np.diff(starts) > 0).all(), "readings at every place")
-    _require(transmitter.min() >= 0 and transmitter.max() < len(header.transmitters), "known transmitters")
-
-    shape = (len(level), len(header.transmitters))
-    mean_dbm, heard_rate = (csr_array((values, transmitter, starts), shape) for values in (dbm, rate))
-    mean_dbm.check_format(full_check=True)
-    _require(mean_dbm.has_canonical_format, "each transmitter once a place")
-    return Places(xy, level, mean_dbm, heard_rate)
-
-
-def _require(holds: bool | np.bool_, what: str) -> None:
-    if not holds:
-        raise ValueError(f"expected {what}")

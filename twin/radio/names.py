@@ -1,7 +1,9 @@
 """One spelling for each transmitter and one meaning for each reading, in files and live scans alike."""
 
+import math
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
 
 WEAKEST_DBM = -150.0
@@ -11,6 +13,10 @@ NOT_HEARD_MARK = 100.0
 """What the public fingerprint sets write for a transmitter that was not heard."""
 
 BLUETOOTH_UNAVAILABLE = 127.0
+
+SNR_SUFFIX = " snr"
+SNR_SHIFT_DB = -80.0
+"""Puts every ratio from LoRa's -20 dB to Wi-Fi's best among the signal strengths, below zero."""
 
 MAC_ADDRESS = (
     r"[0-9a-f]{12}"
@@ -36,3 +42,16 @@ def heard_dbm(value: float) -> float | None:
     if value in (NOT_HEARD_MARK, BLUETOOTH_UNAVAILABLE) or not 0 < abs(value) < -WEAKEST_DBM:
         return None
     return -float(abs(value))
+
+
+def snr_name(transmitter: str) -> str:
+    return transmitter + SNR_SUFFIX
+
+
+def is_snr(name: str) -> bool:
+    return name.endswith(SNR_SUFFIX)
+
+
+def snr_readings(snr_db: Mapping[str, float] | None) -> dict[str, float]:
+    """SNRs dressed as readings, to merge into a scan. A model without SNR features ignores them."""
+    return {snr_name(name): db + SNR_SHIFT_DB for name, db in (snr_db or {}).items() if math.isfinite(db)}

@@ -1,0 +1,1 @@
+"""The published fingerprint models: fitted by scikit-learn or TensorFlow, evaluated in NumPy."""
