@@ -12,7 +12,8 @@ import shapely
 from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2
 
-from twin.plan.model import Plan, Role
+from twin.plan.model import Plan
+from twin.radio.workbench.walls import WallsAround, wall_faces
 
 Floats = NDArray[np.float64]
 
@@ -20,7 +21,6 @@ DBM_AT_1_M = -38.0
 PATH_LOSS_EXPONENT = 2.7
 MOUNTED_ABOVE_M = 1.5
 WALL_LOSS_DB = 4.0
-MOST_WALLS = 5
 SHADOWING_DB = 3.5
 SHADOWING_LENGTH_M = 2.5
 FADING_DB = 4.0
@@ -32,19 +32,17 @@ AREA_PER_ACCESS_POINT_M2 = 90.0
 FEWEST_ACCESS_POINTS, MOST_ACCESS_POINTS = 8, 60
 QUICK_SPACING_M, MOST_QUICK_PLACES = 1.6, 800
 SHADOWING_WAVES = 48
-RAY_SAMPLES = 96
 
 
 class RadioField:
     """The same plan always gets the same access points and the same shadows."""
 
-    def __init__(self, plan: Plan) -> None:
-        rng = np.random.default_rng(1)
+    def __init__(self, plan: Plan, access_points: Floats | None = None, seed: int = 1) -> None:
+        rng = np.random.default_rng(seed)
         self._plan = plan
         self._quick_places = int(min(max(plan.footprint.area / QUICK_SPACING_M**2, 30), MOST_QUICK_PLACES))
-        count = round(plan.footprint.area / AREA_PER_ACCESS_POINT_M2)
-        count = min(max(count, FEWEST_ACCESS_POINTS), MOST_ACCESS_POINTS)
-        self.access_points: Floats = kmeans2(self.grid(40 * count), count, minit="++", rng=rng)[0]
+        self.access_points = self._spread_out(rng) if access_points is None else access_points
+        count = len(self.access_points)
         self.names = [f"ap{number:02}" for number in range(1, count + 1)]
 
         # A sum of random waves is a smooth Gaussian field that can be read at any point.
@@ -53,11 +51,7 @@ class RadioField:
             0, SHADOWING_DB / SHADOWING_WAVES**0.5, (2 * SHADOWING_WAVES, count)
         )
 
-        self._cell_m = max(0.4, plan.width_m / 1000, plan.height_m / 1000)
-        self._is_wall = np.zeros(self._cells(np.array(plan.bounds[2:])) + 1, bool)
-        outlines = shapely.segmentize(plan.shapes(Role.WALL), self._cell_m / 2)
-        cells = np.clip(self._cells(shapely.get_coordinates(outlines)), 0, np.array(self._is_wall.shape) - 1)
-        self._is_wall[*cells.T] = True
+        self._walls = WallsAround(wall_faces(plan), self.access_points)
 
     def grid(self, count: int) -> Floats:
         """About `count` evenly spread points inside the building."""
@@ -76,7 +70,7 @@ class RadioField:
         distance_m = np.hypot(np.linalg.norm(towards, axis=2), MOUNTED_ABOVE_M)
         phases = (points - self._plan.bounds[:2]) @ self._wave_numbers
         shadowing_db = np.hstack([np.cos(phases), np.sin(phases)]) @ self._wave_heights_db
-        walls_db = WALL_LOSS_DB * np.array([self._walls_between(point) for point in points])
+        walls_db = WALL_LOSS_DB * self._walls.count(points)
         return np.asarray(
             DBM_AT_1_M - 10 * PATH_LOSS_EXPONENT * np.log10(distance_m) + shadowing_db - walls_db
         )
@@ -92,6 +86,11 @@ class RadioField:
     def sample_survey(self) -> bytes:
         """A more thorough survey than the quick one that the demo starts with."""
         return self._survey_csv(3 * self._quick_places, scans_per_place=6, seed=3)
+
+    def _spread_out(self, rng: np.random.Generator) -> Floats:
+        count = round(self._plan.footprint.area / AREA_PER_ACCESS_POINT_M2)
+        count = min(max(count, FEWEST_ACCESS_POINTS), MOST_ACCESS_POINTS)
+        return np.asarray(kmeans2(self.grid(40 * count), count, minit="++", rng=rng)[0])
 
     def _survey_csv(self, places: int, scans_per_place: int, seed: int) -> bytes:
         """A survey walked with three phones, wherever there is room to stand."""
@@ -112,12 +111,3 @@ class RadioField:
             readings = ("" if math.isnan(dbm) else int(dbm) for dbm in scan)
             writer.writerow([*point, f"simulated phone {number + 1}", *readings])
         return text.getvalue().encode()
-
-    def _cells(self, points: Floats) -> NDArray[np.intp]:
-        return ((points - self._plan.bounds[:2]) / self._cell_m).astype(np.intp)
-
-    def _walls_between(self, point: Floats) -> NDArray[np.intp]:
-        along = np.linspace(0, 1, RAY_SAMPLES)[:, None, None]
-        cells = self._cells(point + along * (self.access_points - point))
-        in_wall = self._is_wall[cells[..., 0], cells[..., 1]]
-        return np.asarray(np.minimum(np.sum(in_wall[1:] & ~in_wall[:-1], axis=0), MOST_WALLS))

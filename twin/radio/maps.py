@@ -1,27 +1,24 @@
-"""A transmitter's signal over a floor, spread out from the surveyed places."""
+"""Maps of a floor from its survey: one signal, the strongest, the number heard, and the position error.
 
-from dataclasses import dataclass
+Each is None where the survey has nothing to show on that floor, or lies wholly off the plan.
+"""
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
+from models.locating.readings import Floats
 from twin.levels import LevelName
 from twin.plan.model import Plan
 from twin.radio.model import RadioModel
+from twin.radio.workbench.confusion import Confusion
+from twin.radio.workbench.grid import Grid, RadioMap
+from twin.radio.workbench.surveyed import UNHEARD_DBM, SurveyedPlaces, mean_dbm
 
-CELLS_ACROSS = 240
-NEIGHBOURS = 8
-UNHEARD_DBM = -100.0
+__all__ = ["RadioMap", "error_map", "heard_map", "places_on", "radio_map", "strongest_map"]
 
-
-@dataclass(frozen=True)
-class RadioMap:
-    x: NDArray[np.float64]
-    y: NDArray[np.float64]
-    dbm: NDArray[np.float32]
-    """(y, x), with NaN far from any place where the transmitter was heard."""
+SIGNAL_CELLS = 25_000
+ERROR_CELLS = 4_000
+RIVALS = 96
 
 
 def places_on(model: RadioModel, floor: LevelName) -> NDArray[np.bool_]:
@@ -29,24 +26,68 @@ def places_on(model: RadioModel, floor: LevelName) -> NDArray[np.bool_]:
 
 
 def radio_map(model: RadioModel, transmitter: str, floor: LevelName, plan: Plan | None) -> RadioMap | None:
-    """None where the transmitter was never heard on this floor."""
+    """In dBm, around the places that heard the transmitter."""
+    return _spread(model, model.radio_map(transmitter), floor, plan)
+
+
+def strongest_map(model: RadioModel, floor: LevelName, plan: Plan | None) -> RadioMap | None:
+    """In dBm."""
+    return _spread(model, np.fmax.reduce(mean_dbm(model), axis=1).astype(float), floor, plan)
+
+
+def heard_map(model: RadioModel, floor: LevelName, plan: Plan | None) -> RadioMap | None:
+    """How many transmitters the survey heard."""
+    return _spread(model, np.isfinite(mean_dbm(model)).sum(axis=1).astype(float), floor, plan)
+
+
+def error_map(model: RadioModel, floor: LevelName, plan: Plan | None) -> RadioMap | None:
+    """The expected error of one scan in metres, over the whole plan where there is one.
+
+    The radio map gives its shape and the places held out in training give its size. Away from the surveyed
+    places it grows with the distance to them, and `no_fix` marks where they are out of reach.
+    """
     here = places_on(model, floor)
-    places, dbm = model.places.xy[here], model.radio_map(transmitter)[here]
-    heard = np.isfinite(dbm)
+    if not here.any():
+        return None
+    places = SurveyedPlaces(model.places.xy[here])
+    grid = Grid.over(plan.footprint if plan else places.surroundings(places.reach_m), ERROR_CELLS)
+    gap_m = places.gap_m(grid.points)
+    surveyed = gap_m <= max(places.spacing_m, grid.cell_m)
+    if not surveyed.any():
+        return None
+
+    dbm = mean_dbm(model)[here]
+    dbm = dbm[:, np.isfinite(dbm).any(axis=0)]
+    blend = places.blend(grid.points)
+    # Far from the survey the blend is flat, which says nothing about the radio there.
+    reached = gap_m <= max(places.reach_m, grid.cell_m)
+    near = grid.only(reached)
+    confusion = Confusion(near, np.arange(len(near.points)), RIVALS)
+    margin_db = blend[reached] @ np.nan_to_num(dbm - UNHEARD_DBM)
+    confused_m = confusion.error_m(confusion.contrast(margin_db.T))
+    at_places_m = SurveyedPlaces(near.points).blend(places.xy) @ confused_m
+
+    # Noise in the map makes the contrast of any one spot a poor witness, so it counts for half.
+    shape = np.hypot(np.sqrt(blend @ at_places_m / at_places_m.mean()), gap_m / places.reach_m)
+    error_m = shape * model.expected.mean_m / shape[surveyed].mean()
+    at_reach_m = error_m * np.minimum(1, np.hypot(1, 1) / np.hypot(1, gap_m / places.reach_m))
+    return grid.map_of(np.where(reached, error_m, at_reach_m + gap_m - places.reach_m), no_fix=~reached)
+
+
+def _spread(model: RadioModel, at_places: Floats, floor: LevelName, plan: Plan | None) -> RadioMap | None:
+    """NaN in `at_places` is a signal that was not heard."""
+    here = places_on(model, floor)
+    values = at_places[here]
+    heard = np.isfinite(values)
     if not heard.any():
         return None
-    tree = KDTree(places)
-    gaps_m = tree.query(places, k=[min(3, len(places))])[0]
-    spacing_m = max(float(np.median(gaps_m)), 0.5)
-    reach_m = 2 * spacing_m
-    least, greatest = places[heard].min(axis=0) - reach_m, places[heard].max(axis=0) + reach_m
-    x, y = (np.arange(least[axis], greatest[axis], max(greatest - least) / CELLS_ACROSS) for axis in (0, 1))
-    cells = np.stack(np.meshgrid(x, y), axis=-1)
-
-    distance_m, nearest = tree.query(cells, k=range(1, min(NEIGHBOURS, len(places)) + 1))
-    weight = np.exp(-2 * (distance_m**2 - distance_m[..., :1] ** 2) / spacing_m**2)
-    smooth_dbm = np.average(np.where(heard, dbm, UNHEARD_DBM)[nearest], axis=-1, weights=weight)
-    shown = np.any(heard[nearest] & (distance_m <= reach_m), axis=-1)
+    places = SurveyedPlaces(model.places.xy[here])
+    area = SurveyedPlaces(places.xy[heard]).surroundings(places.reach_m)
     if plan is not None:
-        shown &= shapely.contains_xy(plan.footprint, cells[..., 0], cells[..., 1])
-    return RadioMap(x, y, np.where(shown, smooth_dbm, np.nan).astype(np.float32))
+        area = area.intersection(plan.footprint)
+    if area.area == 0:
+        return None
+    grid = Grid.over(area, SIGNAL_CELLS)
+    return grid.map_of(
+        places.blend(grid.points) @ np.where(heard, values, min(UNHEARD_DBM, values[heard].min()))
+    )
