@@ -7,13 +7,21 @@ from typing import NamedTuple
 
 from models.published.arrays import Arrays
 from models.published.bayes import NaiveBayes
+from models.published.boosting import Boosting
 from models.published.classifier import PlaceClassifier, Scorer
+from models.published.cnn import fit_cnn, fit_image_cnn
+from models.published.dense import DenseRegressor
 from models.published.forest import Forest
+from models.published.mlp import fit_mlp
 from models.published.neighbours import EUCLIDEAN, MANHATTAN, Neighbours, Power
+from models.published.network import Network
 from models.published.predictor import Predictor
+from models.published.svm import SupportVectors
 
 Settings = Mapping[str, float]
 Grid = Mapping[str, tuple[float, ...]]
+
+SLOW_FOLDS = 2
 
 
 class Method(NamedTuple):
@@ -48,6 +56,10 @@ def _classifier(
     )
 
 
+def _cnn(fit: Callable[..., Network], rates: tuple[float, ...]) -> Method:
+    return _classifier(fit, Network.from_arrays, {"rate": rates}, SLOW_FOLDS)
+
+
 METHODS: dict[str, Method] = {
     "knn-euclidean": _neighbours(EUCLIDEAN, weighted=False),
     "knn-manhattan": _neighbours(MANHATTAN, weighted=False),
@@ -55,4 +67,23 @@ METHODS: dict[str, Method] = {
     "bayes": _classifier(NaiveBayes.fit, NaiveBayes.from_arrays, {"smoothing": (0.01, 1e-9, 0.001, 0.1, 1)}),
     "tree": _classifier(Forest.fit_tree, Forest.from_arrays, {"leaf_scans": (1, 3, 8)}),
     "forest": _classifier(Forest.fit, Forest.from_arrays, {"leaf_scans": (1, 3), "split_share": (0, 0.2)}),
+    "svm": _classifier(
+        SupportVectors.fit, SupportVectors.from_arrays, {"penalty": (10, 1, 100), "sharpness": (1, 0.25)}
+    ),
+    "boosting": Method(
+        Boosting.fit, Boosting.from_arrays, {"leaves": (32, 8), "rate": (0.1, 0.2)}, SLOW_FOLDS
+    ),
+    "mlp": _classifier(
+        fit_mlp, Network.from_arrays, {"units": (100, 300), "rate": (0.01, 0.003)}, SLOW_FOLDS
+    ),
+    "dense": Method(
+        DenseRegressor.fit,
+        DenseRegressor.from_arrays,
+        {"units": (128, 256), "rate": (0.003, 0.01)},
+        SLOW_FOLDS,
+    ),
+    "cnn-adam": _cnn(partial(fit_cnn, optimiser="adam"), (0.003, 0.001, 0.01)),
+    "cnn-sgd": _cnn(partial(fit_cnn, optimiser="sgd"), (0.03, 0.01, 0.1)),
+    "cnn-rmsprop": _cnn(partial(fit_cnn, optimiser="rmsprop"), (0.003, 0.001, 0.01)),
+    "image-cnn": _cnn(fit_image_cnn, (0.003, 0.001, 0.01)),
 }

@@ -1,6 +1,7 @@
 """Fit a published method, choose its settings and measure its error, on scans that it has not seen."""
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from models.locating.places import cell_numbers, place_size_m, summarise
 from models.locating.readings import Floats, Indices, Readings
 from models.published.catalogue import Method, Settings
 from models.published.locator import PublishedLocator, predict_in_batches
-from models.published.predictor import SEED, Examples, FitLog
+from models.published.predictor import SEED, Examples, FitLog, Predictor
 from models.published.strengths import shift_for, strengths_of
 
 TRIAL_SCANS = 2000
@@ -70,11 +71,18 @@ def fit_published(
         settings, expected = min(trials, key=lambda trial: (trial[1].mean_m, -trial[1].level_hit_rate))
 
     log = next(logs)
-    log.progress(0.0)
-    predictor = method.fit(examples, log, **settings)
+    predictor = _fit(method, settings, examples, log)
     radius_m = float(np.maximum(expected.p90_m, SMALLEST_RADIUS_M if xy.any() else 0.0))
     locator = PublishedLocator(summarise(rssi_dbm, xy, level, place), predictor, shift_db, radius_m)
     return Fitted(expected, locator, settings, tuple(log.losses))
+
+
+def _fit(method: Method, settings: Settings, examples: Examples, log: FitLog) -> Predictor:
+    log.progress(0.0)
+    with warnings.catch_warnings():
+        # One scan a place is a usual survey, but makes scikit-learn suspect a mistake.
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return method.fit(examples, log, **settings)
 
 
 def _within(progress: Callable[[float], None], step: int, steps: int) -> Callable[[float], None]:
@@ -101,9 +109,8 @@ def _measure(
 ) -> ExpectedError:
     errors_m, hits = [], []
     for split, log in trials:
-        log.progress(0.0)
         known, truth = examples.take(split.known), examples.take(split.held_out)
-        found = predict_in_batches(method.fit(known, log, **settings), truth.strengths)
+        found = predict_in_batches(_fit(method, settings, known, log), truth.strengths)
         inside_xy = found.xy.clip(known.xy.min(axis=0), known.xy.max(axis=0))
         errors_m.append(np.hypot(*(inside_xy - truth.xy).T))
         hits.append(found.level == truth.level)

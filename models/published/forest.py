@@ -59,8 +59,7 @@ class Forest:
         trees, shares = [], []
         for classifier in classifiers:
             tree = classifier.tree_
-            children = np.column_stack([tree.children_left, tree.children_right])
-            trees.append(Trees.single(tree.feature, tree.threshold, children))
+            trees.append(Trees.of(tree))
             is_leaf = trees[-1].children[:, :1] == LEAF
             node, label = np.nonzero((tree.value[:, 0] > 0) & is_leaf)
             shares.append(csr_array((tree.value[node, 0, label], (node, label)), tree.value[:, 0].shape))

@@ -1,7 +1,7 @@
 """Many binary decision trees in flat arrays, walked together. Forests and boosting both stand on this."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,9 +24,10 @@ class Trees(NamedTuple):
     """(nodes, 2), for a strength up to the threshold and for one above it."""
 
     @classmethod
-    def single(cls, transmitter: Indices, threshold: Floats, children: Indices) -> Self:
-        """Copies, so that the library's own tree can be freed. Negative numbers mark its leaves."""
-        return cls(np.zeros(1, np.int64), transmitter.clip(min=0), threshold.copy(), children.clip(min=LEAF))
+    def of(cls, tree: Any) -> Self:
+        """From the `tree_` of scikit-learn, where negative numbers mark leaves. Keeps none of its memory."""
+        children = np.column_stack([tree.children_left, tree.children_right]).clip(min=LEAF)
+        return cls(np.zeros(1, np.int64), tree.feature.clip(min=0), tree.threshold.copy(), children)
 
     @classmethod
     def joined(cls, parts: Sequence["Trees"]) -> Self:

@@ -55,7 +55,7 @@ class Recipe(BaseModel):
         default=None,
         ge=0,
         le=1,
-        description="Use only transmitters whose correlation with x or y is at least this size, such as 0.24.",
+        description="Use only transmitters that correlate with x or y at least this much, such as 0.24.",
     )
     weakest_dbm: float | None = Field(
         default=None, lt=0, description="Drop weaker readings as outliers, such as -120 for LoRa."
