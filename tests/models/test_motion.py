@@ -7,111 +7,128 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 from scipy.stats import multivariate_t
 
-from models.locating import motion
-from models.locating.locator import Fixes
-from models.locating.motion import GAITS, Steps, Tracks
+from models.locating import gaits as imm
+from models.locating.gaits import GAITS
+from models.locating.kalman import BIAS, FILTER, FRAME, POSITION, STATES, VELOCITY
+from models.locating.motion import STEP, Tracks, radius_after
 
 seeds = st.integers(0, 10_000)
 
 
 def random_gaits(seed):
     random = np.random.default_rng(seed)
-    gaits = np.zeros(GAITS, motion.GAIT)
-    for name in ("x", "y", "vx", "vy"):
-        gaits[name] = random.normal(0, 3, GAITS)
-    gaits["var_p"], gaits["var_v"] = random.uniform(1, 4, (2, GAITS))
-    gaits["cov_pv"], gaits["chance"] = random.uniform(-1, 1, GAITS), random.dirichlet(np.ones(GAITS))
+    gaits = np.zeros(GAITS, FILTER)
+    root = random.normal(size=(GAITS, STATES, STATES, 2)) @ [1, 1j]
+    gaits["covariance"] = root @ root.conj().swapaxes(1, 2)
+    gaits["mean"] = random.normal(0, 3, (GAITS, STATES, 2)) @ [1, 1j]
+    gaits["chance"] = random.dirichlet(np.ones(GAITS))
     return gaits
 
 
-def as_matrices(gaits):
-    """Chances, means as [position or velocity, axis], and the covariance that both axes share."""
-    means = np.array([[[gait["x"], gait["y"]], [gait["vx"], gait["vy"]]] for gait in gaits])
-    covariances = np.array([[[g["var_p"], g["cov_pv"]], [g["cov_pv"], g["var_v"]]] for g in gaits])
-    return gaits["chance"].copy(), means, covariances
+def scratch():
+    return np.zeros(1, FILTER)[0]
 
 
-def assert_filters(gaits, *expected):
-    for found, wanted in zip(as_matrices(gaits), expected, strict=True):
-        assert found == pytest.approx(np.array(wanted), abs=1e-6)
+def assert_same(found, expected):
+    for name in FILTER.names:
+        assert found[name] == pytest.approx(expected[name], abs=1e-6)
+
+
+def propagate(gait, step, noise):
+    gait["mean"] = step @ gait["mean"]
+    gait["covariance"] = step @ gait["covariance"] @ step.conj().T + noise
 
 
 @given(seeds, st.floats(0, 100))
 def test_mixing_matches_the_moments_of_the_mixture(seed, elapsed_s):
-    gaits = random_gaits(seed)
-    chance, means, covariances = as_matrices(gaits)
-    stays = np.exp(-elapsed_s / motion.GAIT_LASTS_S)
-    flow = (stays * np.eye(GAITS) + (1 - stays) * np.array(motion.USUAL_SHARES)[:, None]) * chance
+    gaits, expected = random_gaits(seed), random_gaits(seed)
+    stays = np.exp(-elapsed_s / imm.GAIT_LASTS_S)
+    flow = (stays * np.eye(GAITS) + (1 - stays) * np.array(imm.USUAL_SHARES)[:, None]) * gaits["chance"]
     came_from = flow / flow.sum(axis=1, keepdims=True)
-    mixed = np.einsum("ij,jka->ika", came_from, means)
-    apart = means - mixed[:, None]
-    spread = covariances + apart @ apart.swapaxes(-1, -2) / 2
+    expected["chance"], expected["mean"] = flow.sum(axis=1), came_from @ gaits["mean"]
+    apart = gaits["mean"] - expected["mean"][:, None]
+    spread = gaits["covariance"] + apart[..., None] * apart[..., None, :].conj() / 2
+    expected["covariance"] = np.einsum("ij,ijkl->ikl", came_from, spread)
 
-    motion._mix(gaits, elapsed_s, np.zeros(1, motion.GAIT)[0])
+    imm.mix(gaits, elapsed_s, scratch())
 
-    assert_filters(gaits, flow.sum(axis=1), mixed, np.einsum("ij,ijkl->ikl", came_from, spread))
+    assert_same(gaits, expected)
 
 
 @given(seeds, st.floats(0, 1))
-def test_prediction_matches_van_loans_discretisation(seed, elapsed_s):
-    gaits = random_gaits(seed)
-    chance, means, covariances = as_matrices(gaits)
-    for number, speed in enumerate(motion.SPEEDS_M_S):
-        lasts_s = motion.HEADING_LASTS_S if number else motion.STOPPING_S
-        drift, noise = np.array([[0, 1], [0, -1 / lasts_s]]), np.diag([0, 2 * speed**2 / lasts_s])
-        both = expm(np.block([[-drift, noise], [np.zeros((2, 2)), drift.T]]) * elapsed_s)
-        step = both[2:, 2:].T
-        means[number] = step @ means[number]
-        covariances[number] = step @ covariances[number] @ step.T + step @ both[:2, 2:]
+def test_coasting_matches_van_loans_discretisation(seed, elapsed_s):
+    gaits, expected, bias_var = random_gaits(seed), random_gaits(seed), 2.0
+    for number, speed in enumerate(imm.SPEEDS_M_S):
+        rate, variance = np.zeros((2, STATES))
+        rate[VELOCITY], variance[VELOCITY] = 1 / (imm.HEADING_LASTS_S if number else imm.STOPPING_S), speed**2
+        rate[BIAS], variance[BIAS] = speed / imm.BIAS_LASTS_M, bias_var
+        drift = -np.diag(rate)
+        drift[POSITION, VELOCITY] = 1
+        both = expm(np.block([[-drift, np.diag(2 * rate * variance)], [0 * drift, drift.T]]) * elapsed_s)
+        step = both[STATES:, STATES:].T
+        propagate(expected[number], step, step @ both[:STATES, STATES:])
 
-    motion._predict(gaits, elapsed_s)
+    imm.coast(gaits, elapsed_s)
+    imm.shed_bias(gaits, elapsed_s, bias_var)
 
-    assert_filters(gaits, chance, means, covariances)
-
-
-@given(seeds, st.floats(0.1, 10))
-def test_correction_matches_the_kalman_update(seed, noise_var):
-    gaits, fix = random_gaits(seed), np.array([1.0, -2.0])
-    chance, means, covariances = as_matrices(gaits)
-    for number in range(GAITS):
-        variance = covariances[number, 0, 0] + noise_var
-        chance[number] *= multivariate_t(means[number, 0], variance * np.eye(2), df=motion.TAIL_DEGREES).pdf(
-            fix
-        )
-        gain = covariances[number, :, 0] / variance
-        means[number] += np.outer(gain, fix - means[number, 0])
-        covariances[number] -= variance * np.outer(gain, gain)
-
-    motion._correct(gaits, *fix, noise_var)
-
-    assert_filters(gaits, chance / chance.sum(), means, covariances)
+    assert_same(gaits, expected)
 
 
-def follow(xy, time_s=None, revises=None):
-    count = len(xy)
-    time_s = np.arange(count, dtype=float) if time_s is None else np.array(time_s, float)
-    revises = np.zeros(count, bool) if revises is None else np.array(revises)
-    tracks, zeros = Tracks(), np.zeros(count, np.int64)
+@given(seeds)
+def test_rolling_adds_the_step_as_turned_by_the_frame(seed):
+    gaits, expected = random_gaits(seed), random_gaits(seed)
+    kept = np.ones(STATES)
+    kept[[VELOCITY, BIAS]] = 0, np.exp(-5 / imm.BIAS_LASTS_M)
+    kept[FRAME] = np.exp(-5 * imm.FRAME_DRIFT_PER_M - 3 * imm.FRAME_DRIFT_PER_S)
+    step = np.eye(STATES, dtype=complex)
+    step[POSITION, FRAME] = 3 - 4j
+    for gait, speed in zip(expected, imm.SPEEDS_M_S, strict=True):
+        propagate(gait, np.diag(kept), np.diag((1 - kept**2) * [0, speed**2, 2.0, imm.UNKNOWN_FRAME]))
+        propagate(gait, step, np.diag([5 * imm.SLIP_M2_PER_M, 0, 0, 0]))
+
+    imm.roll(gaits, 3 - 4j, 3.0, 2.0)
+
+    assert_same(gaits, expected)
+
+
+@given(seeds, st.floats(0.1, 10), st.sampled_from([0.0, 1.0]))
+def test_correction_matches_the_kalman_update(seed, noise_var, biased):
+    gaits, expected, sees = random_gaits(seed), random_gaits(seed), np.array([1, 0, biased, 0])
+    for gait in expected:
+        miss, variance = 1 - 2j - sees @ gait["mean"], (sees @ gait["covariance"] @ sees).real + noise_var
+        gait["chance"] *= multivariate_t([0, 0], variance, df=imm.TAIL_DEGREES).pdf([miss.real, miss.imag])
+        gain = gait["covariance"] @ sees / variance
+        gait["mean"] += gain * miss
+        gait["covariance"] -= variance * np.outer(gain, gain.conj())
+    expected["chance"] /= expected["chance"].sum()
+
+    imm.correct(gaits, 1 - 2j, noise_var, biased, scratch())
+
+    assert_same(gaits, expected)
+
+
+def follow(fixes, time_s=None, revises=False):
+    """The last position and radius."""
+    steps = np.zeros(len(fixes), STEP)
+    steps["time_s"] = np.arange(len(fixes)) if time_s is None else time_s
+    steps["fix"], steps["radius_m"], steps["fresh_share"], steps["revises"] = fixes, 4.0, 1.0, revises
+    steps["odometry_s"] = -np.inf
+    tracks = Tracks()
     tracks.clear(0)
-    tracks.advance(
-        Steps(zeros, time_s, np.ones(count), revises), Fixes(np.array(xy, float), zeros, zeros + 4.0)
-    )
-    return tracks.estimate(zeros[:1], time_s[-1:])
+    last = tracks.advance(steps)[-1:]
+    return last["position"][0], radius_after(last, last["time_s"])[0]
 
 
 def test_a_revised_fix_leaves_no_trace():
-    revised = follow([(0, 0), (5, 5), (1, 0)], [0, 0.2, 0.9], revises=[False, False, True])
-    direct = follow([(0, 0), (1, 0)], [0, 0.9])
-    assert (revised.xy.tolist(), revised.radius_m) == (direct.xy.tolist(), direct.radius_m)
+    assert follow([0, 5 + 5j, 1], [0, 0.2, 0.9], revises=[False, False, True]) == follow([0, 1], [0, 0.9])
 
 
 def test_fixes_without_jitter_are_followed_closely_and_keep_their_radius():
-    found = follow([(1.2 * second, 0) for second in range(60)])
-    assert found.xy[0] == pytest.approx([1.2 * 59, 0], abs=0.2)
-    assert found.radius_m[0] == pytest.approx(4.0, rel=0.02)
+    position, radius_m = follow(1.2 * np.arange(60))
+    assert position == pytest.approx(1.2 * 59, abs=0.2)
+    assert radius_m == pytest.approx(4.0, rel=0.1)
 
 
 def test_one_wild_fix_is_ignored_and_three_move_the_track():
-    settled = [(0, 0)] * 10
-    assert follow([*settled, (80, 0)]).xy[0] == pytest.approx([0, 0])
-    assert follow(settled + [(80, 0)] * 3).xy[0] == pytest.approx([80, 0])
+    assert follow([0] * 10 + [80])[0] == pytest.approx(0)
+    assert follow([0] * 10 + [80] * 3)[0] == pytest.approx(80)

@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from twin.radio.names import is_snr, snr_readings
 from twin.radio.survey import Scan
 
 WINDOW_S = 4.0
@@ -33,6 +34,10 @@ class _Heard:
     latest_dbm: float
     total_dbm: float
     readings: int
+
+
+def _readings(scan: Scan) -> Mapping[str, float]:
+    return scan.rssi_dbm | snr_readings(scan.snr_db) if scan.snr_db else scan.rssi_dbm
 
 
 class Inbox:
@@ -72,7 +77,7 @@ class Inbox:
             elif scan.rssi_dbm != self._last_whole:  # Android repeats its last scan when it may not make one
                 self._last_whole, self._open_second = scan.rssi_dbm, None
                 self._window.clear()
-                sightings.append(Sighting(scan.time_s, scan.rssi_dbm, 1.0, False))
+                sightings.append(Sighting(scan.time_s, _readings(scan), 1.0, False))
         if unreported:
             sightings.append(self._report_window())
         return sightings
@@ -80,6 +85,13 @@ class Inbox:
     def allow_repeat(self) -> None:
         """A new model may place the last scan elsewhere, so it is worth locating once more."""
         self._last_whole = {}
+
+    def close_second(self) -> None:
+        """Something else has built on the last sighting, so no later one may replace it."""
+        self._open_second = None
+
+    def _receivers(self) -> int:
+        return len(self._window) - sum(map(is_snr, self._window))
 
     def _clock_was_set_back(self, newest_s: float) -> bool:
         if newest_s >= self.time_s:
@@ -93,14 +105,14 @@ class Inbox:
     def _is_piece(self, scan: Scan) -> bool:
         """Amid single readings, a few that share a timestamp are not a whole scan either."""
         size = len(scan.rssi_dbm)
-        if size == 1 or size >= len(self._window):
+        if size == 1 or not self._window or size >= self._receivers():
             return size == 1
         return scan.time_s - self.time_s <= WINDOW_S
 
     def _merge(self, scan: Scan, known: Container[str]) -> bool:
         """Says whether the scan held anything new."""
         second, is_news = math.ceil(self.time_s), False
-        for receiver, dbm in scan.rssi_dbm.items():
+        for receiver, dbm in _readings(scan).items():
             heard = self._window.get(receiver)
             if receiver not in known or (heard and self._repeats(heard, scan.time_s, dbm)):
                 continue
@@ -118,7 +130,7 @@ class Inbox:
         """A reading that is overtaken or sent twice, or a repeated scan that heard only one transmitter."""
         if time_s < heard.latest_s:
             return True
-        return dbm == heard.latest_dbm and (time_s == heard.latest_s or len(self._window) == 1)
+        return dbm == heard.latest_dbm and (time_s == heard.latest_s or self._receivers() == 1)
 
     def _report_window(self) -> Sighting:
         second = math.ceil(self.time_s)
