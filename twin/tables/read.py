@@ -3,7 +3,7 @@
 import gzip
 import zipfile
 import zlib
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import IO, cast
 
@@ -28,11 +28,24 @@ _COMMENT = r"^(?:# |```)"
 
 def read_table(path: Path, settings: Settings) -> Table:
     """Read CSV, gzipped CSV or a workbook, told apart by content, as an upload may have any name."""
-    source = Source(path.name)
     try:
         with path.open("rb") as stream:
-            raw = _raw_rows(stream, source, settings)
-            cells = pack_cells(raw)
+            if path.stat().st_size > limits.MAX_UNPACKED_BYTES:
+                raise Source(path.name).error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
+            return _stream_table(stream, Source(path.name), settings)
+    except OSError as error:
+        raise Source(str(path)).error(f"it cannot be read: {error.strerror or error}.") from None
+
+
+def parse_table(content: bytes, name: str, settings: Settings) -> Table:
+    """As `read_table`, for a small file that is in memory."""
+    return _stream_table(BufferedReader(BytesIO(content)), Source(name), settings)
+
+
+def _stream_table(stream: BufferedReader, source: Source, settings: Settings) -> Table:
+    try:
+        raw = _raw_rows(stream, source, settings)
+        cells = pack_cells(raw)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise source.error("the compressed file is damaged or cut short. Copy it again.") from None
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
@@ -42,15 +55,11 @@ def read_table(path: Path, settings: Settings) -> Table:
         ) from None
     except UnicodeError as error:
         raise source.error(f"it is not in the encoding that the option names: {error}.") from None
-    except OSError as error:
-        raise Source(str(path)).error(f"it cannot be read: {error.strerror or error}.") from None
     return _tidy_table(raw, cells, settings)
 
 
 def _raw_rows(stream: BufferedReader, source: Source, settings: Settings) -> RawRows:
     start = stream.peek(4)
-    if Path(stream.name).stat().st_size > limits.MAX_UNPACKED_BYTES:
-        raise source.error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
     if start.startswith(_WORKBOOKS):
         return workbook_rows(stream, source, settings)
     if start.startswith(_GZIP):

@@ -1,4 +1,4 @@
-"""The three things that a table of readings can be: a survey, scans to locate, or a recording."""
+"""The three things that a file or folder of readings can be: a survey, scans to locate, or a recording."""
 
 import math
 from collections.abc import Iterator
@@ -14,18 +14,20 @@ from twin.radio.merging import take
 from twin.radio.names import transmitter_key
 from twin.radio.reading.averaging import mean_by_scan
 from twin.radio.reading.grouping import group_rows
-from twin.radio.reading.layout import Layout, find_layout
-from twin.radio.reading.options import SurveyOptions
+from twin.radio.reading.layout import Layout, find_layout, table_settings
+from twin.radio.reading.options import NO_OPTIONS, SurveyOptions
 from twin.radio.reading.places import with_place_column
 from twin.radio.reading.positions import find_positions
+from twin.radio.reading.raw.folder import open_folder
+from twin.radio.reading.raw.scans import raw_fingerprints, raw_scans, raw_survey
 from twin.radio.reading.readings import Readings, find_readings
 from twin.radio.reading.signals import quoted
-from twin.radio.reading.vocabulary import familiarity, is_ssid
+from twin.radio.reading.vocabulary import is_ssid
 from twin.radio.survey import Fingerprints, Scan, Survey, SurveyReport
-from twin.tables import Settings, epoch_seconds, read_table
+from twin.tables import epoch_seconds, read_table
 
 DEFAULT_TAG = "tag"
-_NO_OPTIONS = SurveyOptions()
+_NO_TIMES = "With no times, the scans are one second apart."
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,10 @@ class Recording:
     notes: tuple[str, ...]
 
 
-def read_survey(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Survey:
+def read_survey(path: Path | str, options: SurveyOptions = NO_OPTIONS) -> Survey:
     """Scans at known positions. Those that lack a position or heard nothing are left out, with a note."""
+    if folder := open_folder(Path(path), options.encoding):
+        return raw_survey(folder, options)
     layout = with_place_column(_read_layout(path, options), options)
     table = layout.table
     positions = find_positions(layout, options.unit)
@@ -84,8 +88,10 @@ def read_survey(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Surve
     )
 
 
-def read_fingerprints(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Fingerprints:
+def read_fingerprints(path: Path | str, options: SurveyOptions = NO_OPTIONS) -> Fingerprints:
     """A row for every scan of the file, in order, even if it heard nothing."""
+    if folder := open_folder(Path(path), options.encoding):
+        return raw_fingerprints(raw_scans(folder)[0])
     layout = _read_layout(path, options)
     readings = find_readings(layout, options, is_survey=False)
     if layout.is_long:
@@ -93,8 +99,12 @@ def read_fingerprints(path: Path | str, options: SurveyOptions = _NO_OPTIONS) ->
     return _wide_scans(layout, readings)
 
 
-def read_recording(path: Path | str, options: SurveyOptions = _NO_OPTIONS) -> Recording:
+def read_recording(path: Path | str, options: SurveyOptions = NO_OPTIONS) -> Recording:
     """A scan for each reading of a long table, or for each row of a wide one."""
+    if folder := open_folder(Path(path), options.encoding):
+        found, notes = raw_scans(folder)
+        in_turn = [Scan(DEFAULT_TAG, float(at_s), scan.rssi_dbm()) for at_s, scan in enumerate(found)]
+        return Recording(in_turn, (*notes, _NO_TIMES))
     layout = _read_layout(path, options)
     table = layout.table
     readings = find_readings(layout, options, is_survey=False)
@@ -132,14 +142,7 @@ def _with_snr(scan: Scan, ratios: Iterator[float]) -> Scan:
 
 
 def _read_layout(path: Path | str, options: SurveyOptions) -> Layout:
-    settings = Settings(
-        familiarity=familiarity,
-        cell_units=("dBm", "dB", "m"),
-        sheet=options.sheet,
-        encoding=options.encoding,
-        decimal=options.decimal,
-    )
-    table = read_table(Path(path), settings)
+    table = read_table(Path(path), table_settings(options))
     if not len(table) and not len(table.hollow_lines):
         raise table.source.error("it has column names but no rows below them.")
     return find_layout(table, options)
@@ -170,7 +173,7 @@ def _row_times(layout: Layout, readings: Readings, options: SurveyOptions) -> tu
     time = layout.column("time", "date")
     if time is None or time.is_missing().all():
         scan = group_rows(layout, readings, options).scan if layout.is_long else np.arange(len(layout.table))
-        return scan.astype(np.float64), "With no times, the scans are one second apart."
+        return scan.astype(np.float64), _NO_TIMES
     note = f"Times are {time.name!r}; any that names no zone is taken as UTC."
     return epoch_seconds(time, layout.column("date"), options.date_order), note
 

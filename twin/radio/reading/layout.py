@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from twin.radio.reading.options import SurveyOptions
-from twin.radio.reading.vocabulary import Hint, Role, hint_of, is_snr, role_of
-from twin.tables import Column, Table
+from twin.radio.reading.vocabulary import Hint, Role, familiarity, hint_of, is_snr, role_of
+from twin.tables import Column, Settings, Table
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,16 @@ def is_listed(column: Column, patterns: str | None) -> bool:
     wanted = [pattern.strip().casefold() for pattern in patterns.split(",")] if patterns else []
     name = column.name.casefold()
     return any(name == pattern or fnmatchcase(name, pattern) for pattern in wanted)
+
+
+def table_settings(options: SurveyOptions) -> Settings:
+    return Settings(
+        familiarity=familiarity,
+        cell_units=("dBm", "dB", "m"),
+        sheet=options.sheet,
+        encoding=options.encoding,
+        decimal=options.decimal,
+    )
 
 
 def find_layout(table: Table, options: SurveyOptions) -> Layout:

@@ -26,6 +26,10 @@ class SurveyOptions(BaseModel):
     place: str | None = Field(
         default=None, description="The column that names the place of each scan, if there is no x and y."
     )
+    name_order: str | None = Field(
+        default=None,
+        description="What the numbers in the names of scan files are, such as x,y,scan for 3_2_1.txt.",
+    )
     date_order: Literal["dmy", "mdy"] | None = Field(
         default=None, description="Whether 01/02/2026 has the day first (dmy) or the month first (mdy)."
     )
@@ -41,3 +45,6 @@ class SurveyOptions(BaseModel):
         ge=0.001,
         description="Seconds of readings that make one scan in a file with a row a reading (1).",
     )
+
+
+NO_OPTIONS = SurveyOptions()

@@ -28,11 +28,11 @@ class Positions:
     names_floors: bool
 
 
-def find_positions(layout: Layout, unit: str | None) -> Positions:
+def find_positions(layout: Layout, unit: str | None, *, allow_places: bool = True) -> Positions:
     x, y = layout.column("x"), layout.column("y")
     rows = len(layout.table)
     has_coordinates = any(axis is not None and not axis.is_missing().all() for axis in (x, y))
-    place = None if has_coordinates else layout.column("place")
+    place = layout.column("place") if allow_places and not has_coordinates else None
     if place is not None and not place.is_missing().all():
         xy = np.zeros((rows, 2))
         notes = [f"It has no coordinates, so a fix will name one of the places in {place.name!r}."]
@@ -42,7 +42,7 @@ def find_positions(layout: Layout, unit: str | None) -> Positions:
         raise layout.table.source.error(
             f"the column {'x' if x is None else 'y'} is missing: it only has "
             f"{quoted(list(layout.table.columns))}. Add the columns x and y, in metres."
-            + ("" if has_coordinates else " A survey may have a column place instead.")
+            + (" A survey may have a column place instead." if allow_places and not has_coordinates else "")
         )
 
     buildings, building, has_building = _level_names(layout.column("building"), rows)

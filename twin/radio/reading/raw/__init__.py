@@ -1,0 +1,1 @@
+"""Surveys from the saved output of iwlist, iw and nmcli."""
