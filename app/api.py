@@ -1,6 +1,6 @@
 """The HTTP API. Each route checks its input and calls one function of the twin."""
 
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from flask import Blueprint, Response, abort, request
@@ -11,18 +11,24 @@ from twin.errors import InputError, NotFound
 from twin.fleet.missions import Mission
 from twin.jobs import Job
 from twin.levels import level_name
-from twin.messages import MissionRequest, Model, ScanBatch, parse
+from twin.messages import Message, MissionRequest, Model, ScanBatch, parse
 from twin.plan.options import PlanOptions
 from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import Recipe
 from twin.twin import Twin
 
 MAX_JSON_BYTES = 16 * 2**20
+
+
+class UploadMode(Message):
+    mode: Literal["replace", "add"]
 
 
 def api_routes(twin: Twin, feed: Feed, simulated: bool) -> Blueprint:
     api = Blueprint("api", __name__, url_prefix="/api/v1")
     _device_routes(api, twin, feed)
     _mission_routes(api, twin)
+    _radio_routes(api, twin)
     _upload_routes(api, twin, simulated)
 
     @api.get("/<path:unknown>")
@@ -76,11 +82,37 @@ def _mission_routes(api: Blueprint, twin: Twin) -> None:
         return reply({"held": twin.snapshot.fleet.held})
 
 
-def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
+def _radio_routes(api: Blueprint, twin: Twin) -> None:
     @api.put("/surveys/<name>")
     def put_survey(name: str) -> Response:
-        return reply({"job": twin.upload_survey(name, request.stream, parse(SurveyOptions, _query())).id})
+        query = _query()
+        mode = parse(UploadMode, {"mode": query.pop("mode", "replace")}).mode
+        asked = {key: query.pop(key) for key in Recipe.model_fields if key in query}
+        recipe = parse(Recipe, asked) if asked else None
+        job = twin.training.upload(name, request.stream, parse(SurveyOptions, query), recipe, mode == "add")
+        return reply({"job": job.id})
 
+    @api.put("/access-points/<name>")
+    def put_access_points(name: str) -> Response:
+        options, floor = parse(SurveyOptions, _query()), twin.snapshot.floor_names()[0]
+        return reply({"placed": twin.siting.upload(name, request.stream, options, floor)})
+
+    @api.get("/radio/health")
+    def get_health() -> Response:
+        return reply({"radios": twin.health.report(twin.clock())})
+
+    @api.get("/models")
+    def get_models() -> Response:
+        return reply(
+            {"models": [model.model_dump(exclude={"file_ids"}) for model in twin.models.records.latest()]}
+        )
+
+    @api.post("/models/<int:model_id>/use")
+    def use_model(model_id: int) -> Response:
+        return reply(twin.training.use(model_id).model_dump(exclude={"file_ids"}))
+
+
+def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
     @api.put("/plans/<name>")
     def put_plan(name: str) -> Response:
         if simulated:
@@ -96,16 +128,6 @@ def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
     def read_or_cancel_job(job_id: int) -> Response:
         act = twin.jobs.cancel if request.method == "DELETE" else twin.jobs.get
         return reply(_job_json(act(job_id)))
-
-    @api.get("/models")
-    def get_models() -> Response:
-        return reply(
-            {"models": [model.model_dump(exclude={"file_ids"}) for model in twin.models.records.latest()]}
-        )
-
-    @api.post("/models/<int:model_id>/use")
-    def use_model(model_id: int) -> Response:
-        return reply(twin.use_model(model_id).model_dump(exclude={"file_ids"}))
 
 
 def reply(content: object, status: int = 200) -> Response:

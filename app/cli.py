@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.commands import plans, radio, serving
+from app.commands import compare, plans, radio, serving
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     radio.train,
     radio.locate,
     radio.track,
+    compare.compare,
     radio.replay,
 ):
     cli.command()(command)

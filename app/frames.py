@@ -17,6 +17,7 @@ def roster(snapshot: Snapshot) -> dict[str, Any]:
         "ids": snapshot.assets.ids,
         "kinds": KINDS,
         "floors": [str(level.floor) for level in snapshot.assets.levels],
+        "places": [level.place for level in snapshot.assets.levels],
         "paths": [{"floor": str(path.floor), "points": path.points} for path in snapshot.paths],
         "freshS": FRESH_S,
     }

@@ -7,14 +7,17 @@ import threading
 import time
 import webbrowser
 from collections.abc import Sequence
+from importlib.resources import files
 from urllib.parse import quote
 
-from flask import Flask, Response
+from flask import Flask, Response, send_file
 
 from app.access import TOKEN_VARIABLE, Guard, operator_token
 from app.api import api_routes, reply
+from app.comparison_api import comparison_routes
 from app.feed import Feed
 from app.http_server import HttpServer
+from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
 from layouts.site import SiteInfo
 from layouts.surveys import SAMPLE_PATH
@@ -28,11 +31,16 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
     feed = Feed(server, twin)
     server.register_blueprint(api_routes(twin, feed, site.simulated))
+    server.register_blueprint(comparison_routes(twin))
     add_pages(server, twin, site)
 
     @server.get("/healthz")
     def health() -> Response:
         return reply({"running": twin.running}, 200 if twin.running else 503)
+
+    @server.get(SCANNER_PATH)
+    def download_scanner() -> Response:
+        return send_file(str(files("twin.radio") / "scanner.py"), "text/plain", as_attachment=True)
 
     if sample_survey := site.sample_survey:
 

@@ -29,11 +29,12 @@ function receive(frame) {
   pulse(frame.revision);
 }
 
+/** Firing a callback again before it has answered would only make Dash discard the answer. */
+export const callbackUnderWay = () => window.dash_stores?.[0].getState().isLoading ?? true;
+
 function pulse(revision) {
   const waitMs = revision === pulsed.revision ? PULSE_LATEST_MS : PULSE_SOONEST_MS;
-  // While a callback is under way another pulse would only make Dash discard its answer.
-  const busy = window.dash_stores?.[0].getState().isLoading ?? true;
-  if (live.receivedMs - pulsed.ms < waitMs || busy || document.hidden) return;
+  if (live.receivedMs - pulsed.ms < waitMs || callbackUnderWay() || document.hidden) return;
   pulsed = { revision, ms: live.receivedMs };
   window.dash_clientside.set_props("pulse", { data: pulsed.ms });
 }

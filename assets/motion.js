@@ -30,7 +30,7 @@ export function moveSprites(floor, nowMs, glide) {
     sprite.heading = assets.heading[index];
     sprite.kind = roster.kinds[assets.kind[index]];
     sprite.stale = assets.age[index] > roster.freshS;
-    return spriteFloor === floor;
+    return spriteFloor === floor && roster.places[assets.level[index]] === null;
   });
 }
 

@@ -1,4 +1,5 @@
 // Keeps the canvas in step with Plotly's axes, and turns clicks, taps and buttons into actions.
+import { carry, carrying, paintMarkers, pickUp, putBack } from "./markers.js";
 import { labeller } from "./paint.js";
 import { paintScene, scene } from "./scene.js";
 
@@ -12,7 +13,7 @@ let paintedMs = 0;
 let pressed = null;
 
 function currentPlot() {
-  const plot = document.querySelector(".stage .js-plotly-plot");
+  const plot = document.querySelector(".stage .plan .js-plotly-plot");
   return plot?._fullLayout?.xaxis?._length ? plot : null;
 }
 
@@ -78,7 +79,7 @@ function draw(nowMs) {
   }
 
   const view = viewOf(plot);
-  const canvas = stage.querySelector("canvas");
+  const canvas = stage.querySelector(":scope > canvas");
   const [width, height] = [view.width, view.height].map((px) => Math.round(px * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = canvas.getContext("2d");
@@ -87,7 +88,7 @@ function draw(nowMs) {
   Object.assign(pen, { lineCap: "round", lineJoin: "round" });
 
   const floor = document.getElementById("floor")?.value;
-  const symbols = floor === undefined ? [] : paintScene(pen, view, floor, nowMs);
+  const symbols = floor === undefined ? paintMarkers(pen, view, plot) : paintScene(pen, view, floor, nowMs);
   const write = labeller(pen, view, symbols);
   for (const { text, x, y, size } of symbols) {
     [-1, 1].some((side) => write(text, x, y + side * (size + 12 * view.unit), { strong: true }));
@@ -95,7 +96,7 @@ function draw(nowMs) {
   for (const [text, x, y] of plot.layout.meta?.labels ?? []) write(text, view.x(x), view.y(y));
   showScale(stage, view);
   paintedMs = nowMs;
-  if (symbols.length && !scene.crowded) requestAnimationFrame(glide);
+  if (floor !== undefined && symbols.length && !scene.crowded) requestAnimationFrame(glide);
 }
 
 function glide(nowMs) {
@@ -112,25 +113,52 @@ function redraw() {
 for (const event of ["frame", "redraw", "route-preview"]) addEventListener(event, redraw);
 
 // Plotly's own click can carry an earlier pointer position, so the position is taken from the event.
-addEventListener(
-  "pointerdown",
-  (event) => {
-    const onPlan = event.target.closest?.("#live-plan") && event.isPrimary && event.button === 0;
-    pressed = onPlan ? event : null;
-  },
-  { capture: true },
-);
-addEventListener("pointermove", ({ clientX, clientY }) => {
-  if (pressed && Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) > CLICK_SLOP_PX) pressed = null;
-});
-addEventListener("pointerup", ({ timeStamp }) => {
-  const plot = currentPlot();
-  if (!pressed || !plot) return;
+function pointOf(plot, { clientX, clientY }) {
   const box = plot.getBoundingClientRect();
-  const point = viewOf(plot).metres(pressed.clientX - box.left, pressed.clientY - box.top);
+  return viewOf(plot).metres(clientX - box.left, clientY - box.top);
+}
+
+const storeOf = (plot, action) => `${plot.closest(".plan").id}-${action}`;
+
+function press(event) {
+  const plot = currentPlot();
+  pressed = plot?.contains(event.target) && event.isPrimary && event.button === 0 ? event : null;
+  if (pressed) pickUp(plot, viewOf(plot), pointOf(plot, event));
+}
+
+function move(event) {
+  if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > CLICK_SLOP_PX) {
+    pressed = null;
+  }
+  if (carrying() && !pressed) dragTo(event, false);
+}
+
+function release(event) {
+  const plot = currentPlot();
+  if (carrying()) {
+    if (pressed) putBack();
+    else dragTo(event, true);
+  } else if (pressed && plot) {
+    const data = { ...pointOf(plot, pressed), timeStamp: event.timeStamp };
+    window.dash_clientside.set_props(storeOf(plot, "click"), { data });
+  }
   pressed = null;
-  window.dash_clientside.set_props("click", { data: { ...point, timeStamp } });
-});
+}
+
+function dragTo(event, dropped) {
+  const plot = currentPlot();
+  carry(plot, storeOf(plot, "drag"), pointOf(plot, event), dropped);
+  redraw();
+}
+
+addEventListener("pointerdown", press, { capture: true });
+addEventListener("pointermove", move);
+addEventListener("pointerup", release);
+addEventListener("pointercancel", putBack);
+// Plotly would pan the plan under a marker that is being carried.
+for (const type of ["mousedown", "touchstart"]) {
+  addEventListener(type, (event) => carrying() && event.stopPropagation(), { capture: true });
+}
 
 addEventListener("click", ({ target }) => {
   const zoom = target.closest?.("[data-zoom]")?.dataset.zoom;

@@ -1,6 +1,6 @@
 // Light or dark, as the system has it until the operator chooses. The canvas reads the same tokens.
 const root = document.documentElement;
-const TOKENS = ["ink", "muted", "ground", "surface", "accent", "warning", "person", "tag", "robot", "font"];
+const TOKENS = ["ink", "muted", "ground", "surface", "accent", "warning", "danger", "person", "tag", "robot", "font"];
 
 export const theme = {};
 

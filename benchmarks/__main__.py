@@ -10,7 +10,7 @@ from rich.text import Text
 
 from benchmarks.report import DATA
 
-Name = Literal["locating", "routes", "page", "server"]
+Name = Literal["locating", "splits", "workbench", "routes", "page", "server"]
 
 
 def main(name: Annotated[Name | None, typer.Argument(help="One benchmark. Without it, all.")] = None) -> None:

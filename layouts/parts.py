@@ -1,12 +1,13 @@
 """The small pieces that every page is built from."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import dash_bootstrap_components as dbc
 from dash import ALL, Input, ctx, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
+from pydantic import BaseModel
 
 PULSE = Input("pulse", "data")
 """Fires when the feed tells of a change, and every two seconds while it is connected."""
@@ -62,6 +63,33 @@ def field(label: str, control: Component) -> Component:
 def select(choices: Sequence[object], **properties: Any) -> Component:
     control: Component = dbc.Select(options=[str(choice) for choice in choices], **properties)
     return control
+
+
+def option_fields(
+    model: type[BaseModel], id_key: str | None = None, skip: Sequence[str] = ()
+) -> list[Component]:
+    """A field for each option, empty for its default. With `id_key`, its id is `{id_key: name}`."""
+    fields = []
+    for name, option in model.model_fields.items():
+        if name in skip:
+            continue
+        identity = {"name": name} | ({"id": {id_key: name}} if id_key else {})
+        choices = ["yes", "no"] if option.annotation is bool else _literal_values(option.annotation)
+        control = select(["", *choices], **identity) if choices else dbc.Input(**identity)
+        fields.append(field(_words(name), html.Div(control, title=option.description)))
+    return fields
+
+
+def _literal_values(annotation: Any) -> list[object]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [value for part in get_args(annotation) for value in _literal_values(part)]
+
+
+def _words(name: str) -> str:
+    spelt = {"dbm": "(dBm)", "s": "(s)", "snr": "SNR", "ssid": "SSID"}
+    words = " ".join(spelt.get(word, word) for word in name.split("_"))
+    return words[0].upper() + words[1:]
 
 
 def row_button(text: str, action: str, row_id: int, label: str, primary: bool = False) -> Component:

@@ -35,7 +35,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     upload = upload_zone("plan", "a DXF, a picture, a .map, or a zipped ROS map", options)
     if site.simulated:
         upload = html.P(
-            ["To try your own drawing, run ", html.Code("floortwin demo --plan FILE")], className="hint"
+            ["To try your own drawing, run:", html.Code("floortwin demo --plan FILE")], className="hint"
         )
     chooser = html.Div(field("Plan of", dbc.Select(id="plan-choice")), className="stage-controls")
     return html.Div(

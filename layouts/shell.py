@@ -13,6 +13,7 @@ from flask import Blueprint, Flask
 from layouts import plan, surveys
 from layouts.floor import page as floor
 from layouts.parts import icon, icon_button, notice
+from layouts.radio import page as radio
 from layouts.site import SiteInfo
 from twin.errors import InputError
 from twin.twin import Twin
@@ -21,6 +22,7 @@ ASSETS = Path(__file__).parents[1] / "assets"
 PAGES = {
     "/": ("Floor", "broadcast-pin", floor),
     "/surveys": ("Surveys", "wifi", surveys),
+    "/radio": ("Radio", "reception-4", radio),
     "/plan": ("Plan", "layers", plan),
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dash import html
+from dash import dcc, html
 from dash.development.base_component import Component
 
 from layouts.figures import empty_graph
@@ -11,7 +11,10 @@ from layouts.parts import aria, data, icon_button
 
 
 def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any) -> Component:
-    """`legend` pairs a swatch's class with its words."""
+    """`legend` pairs a swatch's class with its words.
+
+    A click on the plan arrives in the store `<graph_id>-click`, and a dragged marker in `<graph_id>-drag`.
+    """
     zoom = [
         icon_button("plus-lg", "Zoom in", **data(zoom="in")),
         icon_button("dash-lg", "Zoom out", **data(zoom="out")),
@@ -23,9 +26,10 @@ def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any) -> C
             empty_graph(graph_id),
             html.Canvas(**aria(hidden="true")),
             *overlays,
+            dcc.Store(id=f"{graph_id}-click"),
+            dcc.Store(id=f"{graph_id}-drag"),
             html.Div([html.Div(className="scale-bar"), html.Ul(keys)], className="legend"),
             html.Div(zoom, className="zoom"),
         ],
         className="stage",
-        id=f"{graph_id}-stage",
     )

@@ -15,6 +15,7 @@ from layouts.parts import (
     icon,
     if_changed,
     notice,
+    option_fields,
     panel,
     row_button,
     row_clicks,
@@ -22,11 +23,13 @@ from layouts.parts import (
 from layouts.site import SiteInfo
 from layouts.uploads import add_job_callbacks, job_list, upload_zone
 from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import MODEL_TITLES, Recipe
 from twin.radio.shelf import ModelState, StoredModel
 from twin.twin import Twin
 
 SAMPLE_PATH = "/simulated-survey.csv"
 HELD_OUT = "on surveyed places that were held out of training whole."
+PREDICTED = "that is estimated for a survey predicted from the plan."
 TITLES = {
     ModelState.WAITING: "Needs your decision",
     ModelState.LIVE: "Live",
@@ -41,10 +44,12 @@ USE_WORDS = {
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
-    options = [
-        field(name.replace("_", " ").capitalize(), html.Div(dbc.Input(name=name), title=option.description))
-        for name, option in SurveyOptions.model_fields.items()
+    options = [*option_fields(Recipe), *option_fields(SurveyOptions)]
+    modes = [
+        {"label": "Replaces the live survey", "value": "replace"},
+        {"label": "Adds to it", "value": "add"},
     ]
+    mode = field("The file", dbc.Select(name="mode", options=modes, value="replace"))
     sample = html.A(
         [icon("download"), "Download a simulated sample"], href=SAMPLE_PATH, className="btn btn-quiet"
     )
@@ -55,30 +60,34 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
             "itself if it is no worse than the present one and fits the plan. Otherwise you are asked.",
             className="hint",
         ),
-        upload_zone("survey", "a CSV, gzipped CSV or xlsx file", options),
+        upload_zone("survey", "a CSV, an xlsx, or a zip of raw scans", options, mode),
         job_list("survey"),
         sample if site.sample_survey else None,
     )
     return html.Div(
-        [upload, html.Div(id="models", className="cards"), dcc.Store(id="models-shown")], className="sheet"
+        [upload, html.Div(id="model-cards", className="cards"), dcc.Store(id="model-cards-shown")],
+        className="sheet",
     )
 
 
-def model_card(model: StoredModel, live: StoredModel | None) -> Component:
+def scores(model: StoredModel, live: StoredModel | None) -> list[Component]:
     expected = model.expected
-    figures = [
-        figure("Expected error", f"{expected.mean_m:.2f}", "m", f"The mean error {HELD_OUT}"),
-        figure(
-            "9 in 10 within", f"{expected.p90_m:.2f}", "m", f"The 90th percentile of the error {HELD_OUT}"
-        ),
-    ]
+    hits = f"{100 * expected.level_hit_rate:.1f}"
+    if model.names_places:
+        return [figure("Right place", hits, "%", "On blocks of time that were held out of training whole.")]
+    how = PREDICTED if model.predicted else HELD_OUT
+    tiles = [figure("Expected error", f"{expected.mean_m:.2f}", "m", f"The mean error {how}")]
+    if live and live.id != model.id and not live.names_places:
+        tiles.append(figure("Live model's", f"{live.expected.mean_m:.2f}", "m", "Its expected error."))
+    tiles.append(
+        figure("9 in 10 within", f"{expected.p90_m:.2f}", "m", f"The 90th percentile of the error {how}")
+    )
     if model.report.floors > 1:
-        hits = f"{100 * expected.level_hit_rate:.1f}"
-        figures.append(
-            figure("Right floor", hits, "%", f"How often building and floor were right {HELD_OUT}")
-        )
-    if live and live.id != model.id:
-        figures.insert(1, figure("Live model's", f"{live.expected.mean_m:.2f}", "m", "Its expected error."))
+        tiles.append(figure("Right floor", hits, "%", f"How often building and floor were right {how}"))
+    return tiles
+
+
+def model_card(model: StoredModel, live: StoredModel | None) -> Component:
     trained = datetime.fromtimestamp(model.created_s, UTC).strftime("%Y-%m-%d %H:%M UTC")
     waiting = model.state == ModelState.WAITING
     parts = [
@@ -86,9 +95,12 @@ def model_card(model: StoredModel, live: StoredModel | None) -> Component:
             [html.H2(model.survey_name), html.Span(TITLES[model.state], className="chip")],
             className="heading",
         ),
-        html.Div(figures, className="figures"),
+        html.Div(scores(model, live), className="figures"),
         *(notice(concern, "warning") for concern in model.concerns if waiting),
-        html.P(f"{model.report.summary}. Trained {trained}.", className="hint"),
+        html.P(
+            f"{model.report.summary}. {MODEL_TITLES[model.recipe.model]}, trained {trained}.",
+            className="hint",
+        ),
     ]
     if model.report.notes:
         notes = html.Ul([html.Li(note) for note in model.report.notes])
@@ -112,7 +124,10 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     add_job_callbacks(app, twin, "survey")
 
     @app.callback(
-        Output("models", "children"), Output("models-shown", "data"), PULSE, State("models-shown", "data")
+        Output("model-cards", "children"),
+        Output("model-cards-shown", "data"),
+        PULSE,
+        State("model-cards-shown", "data"),
     )
     def show_models(_: Any, shown: str | None) -> tuple[list[Component], str]:
         models = sorted(twin.models.records.latest(), key=lambda model: list(TITLES).index(model.state))
@@ -124,8 +139,8 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
 
     @app.callback(row_clicks("use-model"))
     def use_model(_: Any) -> None:
-        twin.use_model(clicked_row())
+        twin.training.use(clicked_row())
 
     @app.callback(row_clicks("delete-model", "submit_n_clicks"))
     def delete_model(_: Any) -> None:
-        twin.delete_model(clicked_row())
+        twin.training.delete(clicked_row())

@@ -13,15 +13,22 @@ from twin.twin import Twin
 TONES = {JobState.DONE: "calm", JobState.CANCELLED: "calm", JobState.FAILED: "danger"}
 
 
-def upload_zone(kind: str, formats: str, options: Sequence[Component]) -> Component:
-    """Each option is a field whose control's name is its name in the API."""
+def upload_zone(
+    kind: str, formats: str, options: Sequence[Component], *shown: Component, title: str = ""
+) -> Component:
+    """Each option is a field whose control's name is its name in the API. `options` start folded away."""
     drop = html.Button(
-        [icon("cloud-arrow-up"), html.Strong(f"Upload a {kind}"), html.Small(f"Choose or drop {formats}")],
+        [
+            icon("cloud-arrow-up"),
+            html.Strong(title or f"Upload a {kind}"),
+            html.Small(f"Choose or drop {formats}"),
+        ],
         className="drop",
     )
     more = html.Details([html.Summary("Options"), html.Div(list(options), className="fields")])
     return html.Div(
-        [drop, html.Div(className="sending", role="status"), more], **data(upload=f"/api/v1/{kind}s/")
+        [*shown, drop, html.Div(className="sending", role="status"), more if options else None],
+        **data(upload=f"/api/v1/{kind}s/"),
     )
 
 

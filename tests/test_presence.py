@@ -14,7 +14,7 @@ from twin.store import assets
 @pytest.fixture
 def bench(database):
     bench = Bench(database, robots=[])
-    bench.twin.upload_survey("survey.csv", io.BytesIO(survey_csv()), SurveyOptions())
+    bench.twin.training.upload("survey.csv", io.BytesIO(survey_csv()), SurveyOptions())
     bench.twin.jobs.run_next()
     return bench
 

@@ -14,9 +14,10 @@ from twin.levels import LevelName
 from twin.plan.archive import plan_from_bytes, plan_to_bytes
 from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
+from twin.radio.workbench.planning import Planner
 from twin.store import schema
 from twin.store.database import Database
-from twin.store.files import add_file, drop_unused_files
+from twin.store.files import add_path, drop_unused_files
 from twin.store.records import Record, Records
 
 
@@ -35,6 +36,10 @@ class FloorPlan:
     def routes(self) -> RouteMap:
         return RouteMap(self.plan)
 
+    @cached_property
+    def planner(self) -> Planner:
+        return Planner(self.plan)
+
 
 @dataclass(frozen=True)
 class Floors:
@@ -42,6 +47,10 @@ class Floors:
 
     def at(self, floor: LevelName | None) -> FloorPlan | None:
         return self.plans.get(floor) or self.plans.get(None)
+
+    def plan_of(self, floor: LevelName) -> Plan | None:
+        floor_plan = self.at(floor)
+        return floor_plan.plan if floor_plan else None
 
     def prepare_routes(self) -> None:
         """Build and compile now what the first click would otherwise wait for."""
@@ -76,6 +85,5 @@ def add_plan_file(
     database: Database, path: Path, plan: Plan, options: PlanOptions, floor: LevelName | None = None
 ) -> None:
     """Store a plan together with the file that it was read from."""
-    with path.open("rb") as stream:
-        stored = StoredPlan(file_ids=(add_file(database, path.name, stream),), options=options, floor=floor)
+    stored = StoredPlan(file_ids=(add_path(database, path),), options=options, floor=floor)
     store_plan(database, stored, plan_to_bytes(plan))

@@ -48,6 +48,8 @@ class ScanMessage(Message):
     time: Time | None = None
     snr: dict[Name, float | None] | None = Field(default=None, max_length=MAX_READINGS)
     kind: Kind | None = None
+    odometry: tuple[Metres, Metres, Metres] | None = None
+    """x, y and heading in radians, by the tag's own wheels."""
 
 
 class ScanBatch(Message):

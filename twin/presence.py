@@ -14,6 +14,7 @@ from twin.radio.model import RadioModel
 from twin.radio.names import heard_dbm, transmitter_key
 from twin.radio.survey import Scan
 from twin.radio.tracking import Tracker
+from twin.radio.workbench.health import Health
 from twin.store.assets import FORGET_AFTER_S, KINDS, AssetTable
 
 PLACED_OUTRANKS_RADIO_S = 3.0
@@ -37,7 +38,9 @@ def clean_scan(message: ScanMessage, now_s: float) -> Scan:
         for name, value in message.rssi.items()
         if value is not None and (dbm := heard_dbm(value)) is not None
     }
-    return Scan(message.tag, message.time or now_s, readings)
+    given_db = (message.snr or {}).items()
+    snr_db = {transmitter_key(name): db for name, db in given_db if db is not None and math.isfinite(db)}
+    return Scan(message.tag, message.time or now_s, readings, snr_db or None, message.odometry)
 
 
 class Presence:
@@ -49,20 +52,24 @@ class Presence:
         self._tracker: Tracker | None = None
         self._levels: tuple[Level, ...] = ()
         self.live_error = LiveError()
+        self.health = Health()
 
     def use(self, model: RadioModel) -> None:
         self._tracker = self._tracker or Tracker(model)
         self._tracker.use(model)
+        self.health.use(model)
         self._levels = model.levels
         self.live_error = LiveError()
 
     def locate(self, scans: Sequence[Scan], kinds: dict[str, Kind], now_s: float) -> int:
         """Returns how many tags got a fix."""
         if self._tracker is None:
+            self.health.hear(scans, None, now_s)
             return 0
         self.assets.check_room([scan.tag for scan in scans])
         level_codes = np.array([self.assets.level_code(level) for level in self._levels])
         fixes = self._tracker.update(scans)
+        self.health.hear(scans, fixes, now_s)
         indices = self.assets.indices(fixes.tags)
         rows = self.assets.rows[indices]
 
@@ -97,6 +104,7 @@ class Presence:
                 position.time or now_s,
                 now_s,
                 now_s,
+                rows["located_s"][index],
                 level,
                 KINDS.index(position.kind) if position.kind else kinds[index],
             )

@@ -15,17 +15,18 @@ from twin.messages import MissionRequest, PathMessage, PositionMessage, RobotRep
 from twin.plan.model import Role
 from twin.plan.options import PlanOptions
 from twin.presence import Presence, clean_scan
+from twin.radio.comparing.shelf import Comparisons
 from twin.radio.model import RadioModel
-from twin.radio.reading.options import SurveyOptions
-from twin.radio.shelf import ModelShelf, StoredModel
+from twin.radio.recipe import Recipe
+from twin.radio.retraining import Retraining
+from twin.radio.shelf import ModelShelf
 from twin.radio.survey import Scan
 from twin.radio.tracking import Tracker
-from twin.radio.trained import Trained
 from twin.snapshot import Snapshot
 from twin.store.assets import load_assets, save_assets
 from twin.store.database import Database
 from twin.store.files import add_file
-from twin.uploads import read_drawing, train_on_survey
+from twin.uploads import read_drawing
 
 STEP_S = 0.1
 SAVE_POSITIONS_S = 0.5
@@ -40,9 +41,12 @@ class Twin:
         self._database, self.clock = database, clock
         self.models = ModelShelf(database)
         self.jobs = Jobs(database)
-        self.jobs.register("survey", JobKind(train_on_survey, self._store_model, self._load_model))
+        self.training = Retraining(database, self.jobs, self.models, lambda: self.snapshot, self._load_model)
         self.jobs.register("plan", JobKind(read_drawing, self._store_plan, self._load_plans))
+        self.comparisons = Comparisons(database, self.jobs, self.models)
+        self.siting, self.sampling = self.training.siting, self.training.sampling
         self._presence = Presence(load_assets(database))
+        self.health = self._presence.health
         self._dispatcher = Dispatcher(database, clock())
         self._floors = load_floors(database)
         self._model: RadioModel | None = None
@@ -50,14 +54,16 @@ class Twin:
         self._saved_s = clock()
         self._loop = Loop(self._step, self._publish, STEP_S)
         self._saver = Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S)
+        self._sampler = Repeater("recording of samples", self.training.step, SAVE_POSITIONS_S)
         self._load_model()
 
     def __enter__(self) -> Self:
-        for thread in (self._loop.thread, self._saver, self.jobs.thread):
+        for thread in (self._loop.thread, self._saver, self._sampler, self.jobs.thread):
             thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._sampler.stop()
         self.jobs.close()
         self._saver.stop()
         self._loop.thread.stop()
@@ -81,6 +87,7 @@ class Twin:
         """Returns how many tags got a fix."""
         now_s = self.clock()
         scans = [clean_scan(message, now_s) for message in messages]
+        self.sampling.hear(scans, now_s)
         kinds = {message.tag: message.kind for message in messages if message.kind}
         return self._loop.call(lambda: self._presence.locate(scans, kinds, self.clock()))
 
@@ -127,20 +134,8 @@ class Twin:
 
     # Surveys and plans
 
-    def upload_survey(self, name: str, stream: IO[bytes], options: SurveyOptions) -> Job:
-        file_id = add_file(self._database, name, stream)
-        return self.jobs.submit(
-            Job(kind="survey", name=name, file_ids=(file_id,), options=options.model_dump())
-        )
-
-    def use_model(self, model_id: int) -> StoredModel:
-        stored = self.models.use(model_id)
-        self._load_model()
-        return stored
-
-    def delete_model(self, model_id: int) -> None:
-        self.models.remove(model_id)
-        self._load_model()
+    def retrain(self, recipe: Recipe) -> Job:
+        return self.training.retrain(recipe)
 
     def upload_plan(self, name: str, stream: IO[bytes], options: PlanOptions, floor: LevelName | None) -> Job:
         return self._read_plan(name, add_file(self._database, name, stream), options, floor)
@@ -155,9 +150,6 @@ class Twin:
     def _read_plan(self, name: str, file_id: int, options: PlanOptions, floor: LevelName | None) -> Job:
         job_options = {"plan": options.model_dump(mode="json"), "floor": floor}
         return self.jobs.submit(Job(kind="plan", name=name, file_ids=(file_id,), options=job_options))
-
-    def _store_model(self, job: Job, trained: Trained) -> str:
-        return self.models.add(trained, job.file_ids[0], self._floors, self.clock()).outcome
 
     def _store_plan(self, job: Job, content: bytes) -> str:
         stored = StoredPlan(

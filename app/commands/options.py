@@ -5,12 +5,14 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
+from pydantic import BaseModel
 from typer import Option
 
 from twin.errors import InputError
 from twin.messages import parse, parse_point
 from twin.plan.options import Direction, PlanOptions, Unit
 from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import Recipe
 
 Command = Callable[..., None]
 
@@ -52,17 +54,17 @@ def _plan_options(
 
 
 def _spread(
-    flags: Sequence[inspect.Parameter], gather: Callable[..., object]
+    parameter: str, flags: Sequence[inspect.Parameter], gather: Callable[..., object]
 ) -> Callable[[Command], Command]:
-    """Show a command's `options` parameter to Typer as one flag for each of its fields."""
+    """Show a command's parameter to Typer as one flag for each of its fields."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_flags(**values: Any) -> None:
-            options = gather(**{flag.name: values.pop(flag.name) for flag in flags})
-            command(options=options, **values)
+            values[parameter] = gather(**{flag.name: values.pop(flag.name) for flag in flags})
+            command(**values)
 
-        own = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != parameter]
         with_flags.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         with_flags.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
         return with_flags
@@ -70,16 +72,28 @@ def _spread(
     return decorate
 
 
-takes_plan_options = _spread(list(inspect.signature(_plan_options).parameters.values()), _plan_options)
-takes_survey_options = _spread(
-    [
+def _spread_fields(
+    parameter: str, model: type[BaseModel], skip: Sequence[str] = ()
+) -> Callable[[Command], Command]:
+    flags = [
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=field.default,
-            annotation=Annotated[field.annotation, Option(help=field.description)],
+            annotation=Annotated[
+                field.annotation, Option(f"--{name.replace('_', '-')}", help=field.description)
+            ],
         )
-        for name, field in SurveyOptions.model_fields.items()
-    ],
-    lambda **chosen: parse(SurveyOptions, chosen),
+        for name, field in model.model_fields.items()
+        if name not in skip
+    ]
+    return _spread(parameter, flags, lambda **chosen: parse(model, chosen))
+
+
+_plan_flags = inspect.signature(_plan_options).parameters.values()
+takes_plan_options = _spread(
+    "options", [flag.replace(kind=inspect.Parameter.KEYWORD_ONLY) for flag in _plan_flags], _plan_options
 )
+takes_survey_options = _spread_fields("options", SurveyOptions)
+takes_recipe = _spread_fields("recipe", Recipe)
+takes_recipe_without_model = _spread_fields("recipe", Recipe, skip=["model"])

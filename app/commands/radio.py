@@ -1,19 +1,19 @@
 """Commands that train on, locate, track and replay radio readings."""
 
-import csv
 import json
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from app.commands.options import AsJson, IntoSite, takes_survey_options
+from app.commands.options import AsJson, IntoSite, takes_recipe, takes_survey_options
 from twin.errors import InputError
 from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import Recipe
 
 if TYPE_CHECKING:
     from twin.radio.model import RadioModel
@@ -23,13 +23,14 @@ ModelFile = Annotated[Path, Argument(help="A model made by `floortwin train --ou
 Readings = Annotated[Path, Argument(help="A table of readings: CSV, gzipped CSV or xlsx.")]
 
 
+@takes_recipe
 @takes_survey_options
 def train(
-    survey: Annotated[Path, Argument(help="Scans at known positions: CSV, gzipped CSV or xlsx.")],
+    survey: Annotated[Path, Argument(help="Scans at known places: CSV, xlsx, or a folder of raw scans.")],
     options: SurveyOptions,
+    recipe: Recipe,
     out: Annotated[Path | None, Option(metavar="MODEL", help="Write the model to this file.")] = None,
     site: IntoSite = None,
-    model: Annotated[str, Option(metavar="NAME", help="The kind of locator.")] = "default",
     as_json: AsJson = False,
 ) -> None:
     """Fit a locator to a survey, and print the error to expect.
@@ -40,7 +41,7 @@ def train(
 
     if out and out.exists() and survey.exists() and out.samefile(survey):
         raise InputError(f"{out} is the survey itself. Give --out another name.")
-    trained = train_on_file(survey, options, model)
+    trained = train_on_file(survey, options, recipe)
     report, expected = trained.report, trained.expected
     for note in report.notes:
         print(note, file=sys.stderr)
@@ -50,14 +51,17 @@ def train(
         from twin.floors import load_floors
         from twin.radio.shelf import ModelShelf
         from twin.store.database import Database
-        from twin.store.files import add_file
+        from twin.store.files import add_path
 
-        with Database(site) as database, survey.open("rb") as stream:
-            file_id = add_file(database, survey.name, stream)
-            stored = ModelShelf(database).add(trained, file_id, load_floors(database), time.time())
+        with Database(site) as database:
+            file_ids = [add_path(database, survey)]
+            stored = ModelShelf(database).add(trained, file_ids, load_floors(database), time.time())
         print(stored.outcome, file=sys.stderr)
     if as_json:
         print(json.dumps({"survey": asdict(report), "expected_error": asdict(expected)}))
+    elif trained.names_places:
+        print(report.summary)
+        print(f"Expected error, on blocks of time held out: {1 - expected.level_hit_rate:.1%} wrong places")
     else:
         print(report.summary)
         print(
@@ -76,16 +80,11 @@ def locate(model: ModelFile, scans: Readings, options: SurveyOptions) -> None:
 
     locator = _open_model(model)
     fixes = locator.locate(read_fingerprints(scans, options))
-    levels = locator.levels
-    _print_csv(
-        ("x", "y", "floor", "building", "radius_m"),
-        (
-            (*xy, levels[level].floor, levels[level].building, radius_m) if level >= 0 else (None,) * 5
-            for xy, level, radius_m in zip(
-                fixes.xy.tolist(), fixes.level, fixes.radius_m.tolist(), strict=True
-            )
-        ),
-    )
+    rows = []
+    for (x, y), index, radius_m in zip(fixes.xy.tolist(), fixes.level, fixes.radius_m.tolist(), strict=True):
+        level = locator.levels[index]._asdict()
+        rows.append({"x": x, "y": y, "radius_m": radius_m, **level} if index >= 0 else {})
+    _print_fixes(locator, ("x", "y", "floor", "building", "radius_m"), rows)
 
 
 @takes_survey_options
@@ -96,8 +95,10 @@ def track(model: ModelFile, readings: Readings, options: SurveyOptions) -> None:
     """
     from twin.radio import tracking
 
-    rows = tracking.track(_open_model(model), _recorded_scans(readings, options))
-    _print_csv(("time", "tag", "x", "y", "floor", "radius_m"), rows)
+    locator = _open_model(model)
+    rows = tracking.track(locator, _recorded_scans(readings, options))
+    columns = ("time", "tag", "x", "y", "floor", "radius_m")
+    _print_fixes(locator, columns, ({"time": row.time_s, **row._asdict()} for row in rows))
 
 
 @takes_survey_options
@@ -140,13 +141,12 @@ def _recorded_scans(path: Path, options: SurveyOptions) -> list["Scan"]:
     return recording.scans
 
 
-def _print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(_cell, row) for row in rows)
+def _print_fixes(model: "RadioModel", columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """A place classifier adds a column, and has no coordinates to give."""
+    from twin.tables.export import write_csv
 
-
-def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # a spreadsheet would run it as a formula
-    return round(value, 3) if isinstance(value, float) else value
+    columns = [*columns, "place"] if model.names_places else columns
+    blank = ("x", "y", "radius_m") if model.names_places else ()
+    write_csv(
+        sys.stdout, columns, ([None if name in blank else row.get(name) for name in columns] for row in rows)
+    )

@@ -35,7 +35,6 @@ def layout() -> Component:
             ],
             className="buttons",
         ),
-        dcc.Store(id="click"),  # set by assets/stage.js
         dcc.Store(id="preview"),
     )
 
@@ -89,7 +88,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         Output("trip", "children"),
         Output("preview", "data"),
         Output("send", "disabled"),
-        Input("click", "data"),
+        Input("live-plan-click", "data"),
         Input("start", "value"),
         Input("goal", "value"),
         Input("floor", "value"),
@@ -100,7 +99,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     def choose(click: Any, start: str, goal: str, floor: str, _: int, shown: Any) -> tuple[Any, ...]:
         start, goal = start or "", goal or ""
         fields: tuple[Any, Any] = no_update, no_update  # the operator may be typing in the other one
-        if ctx.triggered_id == "click":
+        if ctx.triggered_id == "live-plan-click":
             clicked = f"{click['x']:.2f}, {click['y']:.2f}"
             fields = start, goal = after_click(clicked, start, goal, "legs" in (shown or {}))
         elif ctx.triggered_id == "clear" or (

@@ -3,7 +3,6 @@
 from typing import Any
 
 import dash_bootstrap_components as dbc
-import numpy as np
 from dash import Dash, Input, Output, Patch, State, dcc, html
 from dash.development.base_component import Component
 
@@ -12,8 +11,7 @@ from layouts.parts import PULSE, field, if_changed, notice, select
 from layouts.site import SiteInfo
 from layouts.stage import stage
 from twin.levels import LevelName, level_name
-from twin.plan.model import Bounds, Plan
-from twin.radio.maps import places_on, radio_map
+from twin.radio.maps import radio_map
 from twin.snapshot import Snapshot
 from twin.twin import Twin
 
@@ -43,33 +41,21 @@ def layout(snapshot: Snapshot, site: SiteInfo) -> Component:
     )
 
 
-def _bounds(snapshot: Snapshot, plan: Plan | None) -> Bounds | None:
-    if plan:
-        return plan.bounds
-    if snapshot.model is None:
-        return None
-    xy = snapshot.model.places.xy
-    least_x, least_y, greatest_x, greatest_y = np.append(xy.min(axis=0) - 1, xy.max(axis=0) + 1).tolist()
-    return least_x, least_y, greatest_x, greatest_y
-
-
 def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[Patch, Component | None]:
     """The figure, and what to do next if something is missing from it."""
-    floor_plan, model = snapshot.floors.at(floor), snapshot.model
-    plan = floor_plan.plan if floor_plan else None
-    traces = figures.plan_traces(plan) if plan else []
-    hint = None
+    plan, model = snapshot.floors.plan_of(floor), snapshot.model
+    traces, hint = [], None
     if model is None:
         survey_link = dcc.Link("upload a survey", href="/surveys")
         plan_link = [] if plan else ["add a ", dcc.Link("floor plan", href="/plan"), " and "]
         hint = notice(["To see tags move here, ", *plan_link, survey_link, "."])
-    elif transmitter in model.transmitters:
+    elif model.names_places:
+        hint = notice("The live model names places and has no coordinates. The list shows each tag's place.")
+    elif transmitter in model.radios:
         signal = radio_map(model, transmitter, floor, plan)
-        traces += [figures.radio_trace(signal)] if signal else []
+        traces = figures.map_traces(signal, figures.SIGNAL) if signal else []
         hint = None if signal else notice(f"{transmitter} was not heard on this floor.")
-    if model and not plan:
-        traces.append(figures.places_trace(model.places.xy[places_on(model, floor)]))
-    return figures.floor_patch(traces, plan, _bounds(snapshot, plan)), hint
+    return figures.site_patch(snapshot, floor, traces), hint
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
@@ -88,9 +74,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         now = twin.snapshot
         floors = [str(name) for name in now.floor_names()]
         key = if_changed((now.site_revision, floors), shown)
-        maps = [
-            {"label": name, "value": name} for name in sorted(now.model.transmitters if now.model else ())
-        ]
+        maps = [{"label": name, "value": name} for name in sorted(now.model.radios if now.model else ())]
         return (
             key,
             floors,

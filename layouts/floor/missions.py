@@ -21,7 +21,7 @@ ICONS = {
 
 
 def layout() -> Component:
-    return panel("Missions", html.Ul(id="missions", className="rows"), dcc.Store(id="missions-shown"))
+    return panel("Missions", html.Ul(id="missions", className="rows states"), dcc.Store(id="missions-shown"))
 
 
 def mission_row(mission: Mission) -> Component:

@@ -6,6 +6,7 @@ from tests.bench import survey_csv
 from twin.errors import InputError
 from twin.floors import load_floors
 from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
 from twin.radio.trained import train_on_file
 from twin.store.files import add_file, file_on_disk
@@ -17,7 +18,7 @@ def add(database):
         file_id = add_file(database, "survey.csv", io.BytesIO(survey_csv(**survey)))
         with file_on_disk(database, file_id) as path:
             return ModelShelf(database).add(
-                train_on_file(path, SurveyOptions()), file_id, load_floors(database), 0
+                train_on_file(path, SurveyOptions(), Recipe()), [file_id], load_floors(database), 0
             )
 
     return train_and_add

@@ -59,8 +59,7 @@ def test_a_file_comes_back_whole_under_a_plain_name(database):
         assert (path.name, path.read_bytes()) == ("_a_b.csv", content)
 
 
-def test_a_file_over_the_limit_leaves_nothing(database, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 2**20)
+def test_a_file_over_the_limit_leaves_nothing(database):
     with pytest.raises(InputError, match="over the limit"):
-        files.add_file(database, "big.csv", io.BytesIO(bytes(2**21)))
+        files.add_file(database, "big.csv", io.BytesIO(bytes(2**21)), most_bytes=2**20)
     assert len(database.read(schema.file_chunks.select())) == 1  # the room's

@@ -31,7 +31,7 @@ class Simulation:
             Person(f"Worker {number}", spot, self._rng.uniform(*WALKING_M_S))
             for number, spot in enumerate(self._spots(self._rng, people), 1)
         ]
-        left_at = {asset.id: (asset.x, asset.y) for asset in twin.snapshot.assets.each()}
+        left_at = {each.id: (each.x, each.y) for each in twin.snapshot.assets.each() if each.x and each.y}
         self.robots = [
             Robot(name := f"Co-bot {number}", left_at.get(name, spot))
             for number, spot in enumerate(self._spots(np.random.default_rng(0), robots), 1)

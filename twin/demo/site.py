@@ -8,7 +8,10 @@ from twin.errors import InputError
 from twin.floors import add_plan_file, load_floors
 from twin.plan.options import PlanOptions
 from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
+from twin.radio.siting import Siting
+from twin.radio.workbench.path_loss import AccessPoint
 from twin.store.database import Database
 from twin.store.files import add_file, file_on_disk
 
@@ -34,7 +37,11 @@ def fill_demo_site(database: Database, path: Path, options: PlanOptions, now_s: 
     if not shelf.records.latest():
         from twin.radio.trained import train_on_file
 
+        spots = radio.access_points.round(2).tolist()
+        Siting(database).place(
+            [AccessPoint(name, *spot) for name, spot in zip(radio.names, spots, strict=True)]
+        )
         file_id = add_file(database, "simulated-quick-survey.csv", io.BytesIO(radio.quick_survey()))
         with file_on_disk(database, file_id) as survey:
-            shelf.add(train_on_file(survey, SurveyOptions()), file_id, floors, now_s)
+            shelf.add(train_on_file(survey, SurveyOptions(), Recipe()), [file_id], floors, now_s)
     return radio

@@ -19,8 +19,10 @@ PLACES_COMPARED = 200
 
 
 def concerns(new: RadioModel, present: RadioModel | None, floors: Floors) -> tuple[str, ...]:
-    found = [_off_the_plan(new, floors)]
-    if present is not None:
+    found = [] if new.names_places else [_off_the_plan(new, floors)]
+    if present is not None and new.names_places != present.names_places:
+        found.append("One of the two models gives coordinates, and the other only names places.")
+    elif present is not None:
         found += [_worse(new, present), _covers_less(new, present), _disagrees(new, present)]
     return tuple(concern for concern in found if concern)
 
@@ -43,9 +45,10 @@ def _worse(new: RadioModel, present: RadioModel) -> str | None:
     ours, theirs = new.expected, present.expected
     if round(ours.mean_m, 2) > round(theirs.mean_m, 2):
         return f"Its expected error is {ours.mean_m:.2f} m, and the present model's is {theirs.mean_m:.2f} m."
+    level = "place" if new.names_places else "floor"
     if ours.level_hit_rate < theirs.level_hit_rate - HIT_RATE_SLACK:
         return (
-            f"It finds the right floor {ours.level_hit_rate:.0%} of the time, "
+            f"It finds the right {level} {ours.level_hit_rate:.0%} of the time, "
             f"and the present model {theirs.level_hit_rate:.0%}."
         )
     return None

@@ -1,14 +1,15 @@
 """The site's models: the live one, the ones before it, and those that wait for the operator."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from twin.errors import InputError
 from twin.floors import Floors
 from twin.radio.model import ExpectedError, RadioModel
-from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import Recipe
 from twin.radio.review import concerns
 from twin.radio.survey import SurveyReport
-from twin.radio.trained import Trained
+from twin.radio.trained import Source, Trained
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import drop_unused_files
@@ -25,8 +26,12 @@ class ModelState(StrEnum):
 class StoredModel(Record):
     state: ModelState
     survey_name: str
+    sources: tuple[Source, ...]
     file_ids: tuple[int, ...]
-    options: SurveyOptions
+    """One for each source."""
+    recipe: Recipe
+    predicted: bool
+    names_places: bool
     report: SurveyReport
     expected: ExpectedError
     concerns: tuple[str, ...]
@@ -34,6 +39,10 @@ class StoredModel(Record):
 
     @property
     def outcome(self) -> str:
+        if self.state == ModelState.LIVE and self.names_places:
+            return (
+                f"{self.survey_name} is live, and names {self.expected.level_hit_rate:.0%} of places rightly."
+            )
         if self.state == ModelState.LIVE:
             return f"{self.survey_name} is live, with an expected error of {self.expected.mean_m:.2f} m."
         return " ".join([f"{self.survey_name} is not live, and waits for your decision.", *self.concerns])
@@ -44,21 +53,27 @@ class ModelShelf:
         self._database = database
         self.records = Records(database, schema.models, StoredModel)
 
-    def live(self) -> RadioModel | None:
-        stored = self.records.latest([ModelState.LIVE])
-        return RadioModel.from_bytes(self.records.content(stored[0].id)) if stored else None
+    def live_record(self) -> StoredModel | None:
+        return next(iter(self.records.latest([ModelState.LIVE])), None)
 
-    def add(self, trained: Trained, file_id: int, floors: Floors, now_s: float) -> StoredModel:
+    def live(self) -> RadioModel | None:
+        stored = self.live_record()
+        return RadioModel.from_bytes(self.records.content(stored.id)) if stored else None
+
+    def add(self, trained: Trained, file_ids: Sequence[int], floors: Floors, now_s: float) -> StoredModel:
         """Store a model, and make it the live one unless something speaks against it."""
-        model = RadioModel.from_bytes(trained.content)
+        model, lesson = RadioModel.from_bytes(trained.content), trained.lesson
         stored = StoredModel(
             state=ModelState.WAITING,
-            survey_name=trained.survey_name,
-            file_ids=(file_id,),
-            options=trained.options,
+            survey_name=lesson.name,
+            sources=lesson.sources,
+            file_ids=tuple(file_ids),
+            recipe=lesson.recipe,
+            predicted=lesson.predicted,
+            names_places=model.names_places,
             report=trained.report,
             expected=model.expected,
-            concerns=concerns(model, self.live(), floors),
+            concerns=() if lesson.chosen else concerns(model, self.live(), floors),
             created_s=now_s,
         )
         with self._database.write():

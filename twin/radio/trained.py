@@ -1,44 +1,75 @@
-"""From a survey file to a model that is ready to be stored."""
+"""From survey files to a model that is ready to be stored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import BaseModel, ConfigDict
+
 from twin.errors import InputError
+from twin.radio.merging import merge
 from twin.radio.model import ExpectedError
 from twin.radio.reading.options import SurveyOptions
-from twin.radio.survey import SurveyReport
+from twin.radio.recipe import Recipe
+from twin.radio.survey import Survey, SurveyReport
 
-READING_SHARE = 0.2
+
+class Source(BaseModel):
+    """One file of a survey, and how it is to be read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    options: SurveyOptions = SurveyOptions()
+
+
+class Lesson(BaseModel):
+    """What a model is to be trained from, and how."""
+
+    model_config = ConfigDict(frozen=True)
+
+    sources: tuple[Source, ...]
+    recipe: Recipe = Recipe()
+    predicted: bool = False
+    """The sources only correct a survey that is predicted from the plan and the access points."""
+    chosen: bool = False
+    """The operator asked for this very model, so it need not beat the present one."""
+
+    @property
+    def name(self) -> str:
+        names = ["Prediction from the plan"] * self.predicted + [source.name for source in self.sources]
+        return " + ".join(names) if len(names) <= 3 else f"{names[0]} + {len(names) - 1} more"
 
 
 @dataclass(frozen=True)
 class Trained:
     content: bytes
     expected: ExpectedError
-    survey_name: str
-    options: SurveyOptions
+    names_places: bool
+    lesson: Lesson
     report: SurveyReport
 
 
-def train_on_file(
-    path: Path,
-    options: SurveyOptions,
-    model_name: str = "default",
-    progress: Callable[[float, str], None] = lambda share, doing: None,
+def read_sources(paths: Sequence[Path], sources: Sequence[Source]) -> Survey:
+    from twin.radio.reading import read_survey  # slow to import, and the server itself never needs it
+
+    if not sources:
+        raise InputError("There is no measured survey yet. Upload one, or record samples on the Radio page.")
+    return merge([read_survey(path, source.options) for path, source in zip(paths, sources, strict=True)])
+
+
+def learn(
+    survey: Survey, lesson: Lesson, progress: Callable[[float, str], None] = lambda share, doing: None
 ) -> Trained:
-    # The server itself never needs these, and they are slow to import.
-    from twin.radio.reading import read_survey
     from twin.radio.training import train
 
-    progress(0.05, "Reading the survey")
-    survey = read_survey(path, options)
     try:
-        model = train(
-            survey,
-            model_name,
-            lambda share, doing: progress(READING_SHARE + (1 - READING_SHARE) * share, doing),
-        )
+        model = train(survey, lesson.recipe, progress)
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
-    return Trained(model.to_bytes(), model.expected, path.name, options, survey.report)
+        raise InputError(f"{lesson.name}: {error}") from None
+    return Trained(model.to_bytes(), model.expected, survey.names_places, lesson, survey.report)
+
+
+def train_on_file(path: Path, options: SurveyOptions, recipe: Recipe) -> Trained:
+    lesson = Lesson(sources=(Source(name=path.name, options=options),), recipe=recipe)
+    return learn(read_sources([path], lesson.sources), lesson)

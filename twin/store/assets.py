@@ -30,7 +30,8 @@ ROW = np.dtype(
         ("heading_rad", "f8"),
         ("time_s", "f8"),  # by the device's clock
         ("heard_s", "f8"),  # by ours, which is the one that ages are told by
-        ("placed_s", "f8"),  # when a ready-made position last came
+        ("placed_s", "f8"),  # when a position that outranks the radio last came
+        ("located_s", "f8"),  # when a radio fix last came
         ("level", "i4"),
         ("kind", "i4"),
     ]
@@ -40,10 +41,12 @@ ROW = np.dtype(
 class Asset(NamedTuple):
     id: str
     kind: Kind
-    x: float
-    y: float
+    x: float | None
+    y: float | None
     floor: LevelName
     building: LevelName | None
+    place: str | None
+    """From a place classifier, which gives no x and y."""
     radius_m: float | None
     time: float
     heard: float
@@ -60,18 +63,23 @@ class Assets:
     def each(self, heard_since_s: float = -math.inf) -> Iterator[Asset]:
         chosen = np.flatnonzero(self.rows["heard_s"] >= heard_since_s)
         for index, row in zip(chosen.tolist(), self.rows[chosen].tolist(), strict=True):
-            x, y, radius_m, _, time_s, heard_s, _, level, kind = row
-            building, floor, _ = self.levels[level]
-            radius_m = None if math.isnan(radius_m) else radius_m
-            yield Asset(self.ids[index], KINDS[kind], x, y, floor, building, radius_m, time_s, heard_s)
+            x, y, radius_m, _, time_s, heard_s, *_, level, kind = row
+            building, floor, place = self.levels[level]
+            if place is not None:
+                x = y = radius_m = None
+            elif math.isnan(radius_m):
+                radius_m = None
+            yield Asset(self.ids[index], KINDS[kind], x, y, floor, building, place, radius_m, time_s, heard_s)
 
     def seen(self, now_s: float) -> NDArray[np.bool_]:
         return np.asarray(now_s - self.rows["heard_s"] <= FRESH_S)
 
     def on_floor(self, floor: LevelName) -> NDArray[np.bool_]:
-        return np.isin(
-            self.rows["level"], [code for code, level in enumerate(self.levels) if level.floor == floor]
-        )
+        """Those with coordinates on this floor."""
+        codes = [
+            code for code, level in enumerate(self.levels) if (level.floor, level.place) == (floor, None)
+        ]
+        return np.isin(self.rows["level"], codes)
 
 
 class AssetTable:
@@ -97,7 +105,6 @@ class AssetTable:
             self._row_of.update((asset_id, row) for row, asset_id in enumerate(new_ids, len(self._ids)))
             self._ids += tuple(new_ids)
             self.rows = np.concatenate([self.rows, np.zeros(len(new_ids), ROW)])
-            self.rows["placed_s"][-len(new_ids) :] = -math.inf
         return np.array([self._row_of[asset_id] for asset_id in ids], np.intp)
 
     def level_code(self, level: Level) -> int:
@@ -125,10 +132,10 @@ def load_assets(database: Database) -> AssetTable:
         sql.select(schema.assets).order_by(schema.assets.c.heard_s.desc()).limit(MAX_ASSETS)
     )
     for index, row in zip(table.indices([row.id for row in stored]), stored, strict=True):
-        level = Level(None if row.building is None else level_name(row.building), level_name(row.floor))
+        level = Level(row.building and level_name(row.building), level_name(row.floor), row.place)
         radius_m = math.nan if row.radius_m is None else row.radius_m
         codes = table.level_code(level), KINDS.index(row.kind)
-        table.rows[index] = (row.x, row.y, radius_m, math.nan, row.time_s, row.heard_s, -math.inf, *codes)
+        table.rows[index] = (row.x, row.y, radius_m, math.nan, row.time_s, row.heard_s, 0, 0, *codes)
     return table
 
 
@@ -138,10 +145,11 @@ def save_assets(database: Database, assets: Assets, heard_since_s: float, now_s:
         {
             "id": asset.id,
             "kind": asset.kind,
-            "x": asset.x,
-            "y": asset.y,
+            "x": asset.x or 0.0,
+            "y": asset.y or 0.0,
             "floor": str(asset.floor),
             "building": None if asset.building is None else str(asset.building),
+            "place": asset.place,
             "radius_m": asset.radius_m,
             "time_s": asset.time,
             "heard_s": asset.heard,

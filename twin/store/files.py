@@ -1,6 +1,7 @@
 """Users' files, kept inside the site in chunks so that none is ever held in memory whole."""
 
 import re
+import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ MAX_FILE_BYTES = 2**30
 MAX_NAME_BYTES = 200
 
 
-def add_file(database: Database, name: str, stream: IO[bytes]) -> int:
+def add_file(database: Database, name: str, stream: IO[bytes], most_bytes: int = MAX_FILE_BYTES) -> int:
     """Store a file. Each chunk is a write of its own, so that a slow upload holds nobody up."""
     insert = schema.files.insert().values(name=_plain_name(name)).returning(schema.files.c.id)
     with database.write() as connection:
@@ -26,8 +27,8 @@ def add_file(database: Database, name: str, stream: IO[bytes]) -> int:
     try:
         size_bytes = 0
         while chunk := stream.read(CHUNK_BYTES):
-            if size_bytes + len(chunk) > MAX_FILE_BYTES:
-                raise InputError(f"{name} is over the limit of {MAX_FILE_BYTES >> 30} GB.")
+            if size_bytes + len(chunk) > most_bytes:
+                raise InputError(f"{name} is over the limit of {most_bytes >> 20:,} MB.")
             row = {"file_id": file_id, "position": size_bytes, "content": chunk}
             with database.write() as connection:
                 connection.execute(schema.file_chunks.insert(), row)
@@ -38,6 +39,15 @@ def add_file(database: Database, name: str, stream: IO[bytes]) -> int:
         drop_unused_files(database, [file_id])
         raise
     return file_id
+
+
+def add_path(database: Database, path: Path) -> int:
+    """Store a file from disk, or a folder as a zip."""
+    with tempfile.TemporaryDirectory(prefix="floortwin-") as folder:
+        if path.is_dir():
+            path = Path(shutil.make_archive(str(Path(folder, path.resolve().name)), "zip", path))
+        with path.open("rb") as stream:
+            return add_file(database, path.name, stream)
 
 
 @contextmanager

@@ -48,6 +48,7 @@ missions = _records("missions")
 jobs = _records("jobs")
 comparisons = _records("comparisons")
 access_points = _records("access_points")
+samples = _records("samples")
 
 USE_FILES = (plans, models, jobs, comparisons)
 """A file is kept while a record in one of these tables lists it under `file_ids`."""
@@ -61,6 +62,7 @@ assets = Table(
     Column("y", Double, nullable=False),
     Column("floor", Text, nullable=False),
     Column("building", Text),
+    Column("place", Text),
     Column("radius_m", Double),
     Column("time_s", Double, nullable=False),
     Column("heard_s", Double, nullable=False),

@@ -21,7 +21,7 @@ def upgrade() -> None:
         Column("position", Integer, primary_key=True),
         Column("content", LargeBinary, nullable=False),
     )
-    for name in ("plans", "models", "missions", "jobs", "comparisons", "access_points"):
+    for name in ("plans", "models", "missions", "jobs", "comparisons", "access_points", "samples"):
         op.create_table(
             name,
             Column("id", Integer, primary_key=True),
@@ -38,6 +38,7 @@ def upgrade() -> None:
         Column("y", Double, nullable=False),
         Column("floor", Text, nullable=False),
         Column("building", Text),
+        Column("place", Text),
         Column("radius_m", Double),
         Column("time_s", Double, nullable=False),
         Column("heard_s", Double, nullable=False),

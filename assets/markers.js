@@ -1,0 +1,57 @@
+// Markers that a page puts in its figure's `meta` (see layouts/radio/view.py), and the dragging of them.
+import { callbackUnderWay } from "./feed.js";
+import { theme } from "./theme.js";
+
+const REACH_PX = 16;
+const STYLES = {
+  known: { corners: 3, size: 10, edge: "surface", inside: "ink" },
+  estimated: { corners: 3, size: 10, edge: "ink", inside: "surface" },
+  planned: { corners: 3, size: 11, edge: "surface", inside: "accent" },
+  fault: { corners: 8, size: 10, edge: "surface", inside: "danger" },
+  sample: { corners: 24, size: 5, edge: "surface", inside: "person" },
+  suggested: { corners: 24, size: 9, edge: "accent", inside: "surface" },
+  chosen: { corners: 24, size: 9, edge: "surface", inside: "accent" },
+};
+
+/** The marker in the hand, shown there until the figure has caught up. */
+let held = null;
+
+const markersOf = (plot) => plot.layout.meta?.markers ?? [];
+
+/** Returns the symbols that want a name. */
+export function paintMarkers(pen, view, plot) {
+  if (held?.dropped && held.markers !== markersOf(plot)) held = null;
+  return markersOf(plot).map((marker) => {
+    const { corners, size, edge, inside } = STYLES[marker.style];
+    const at = held?.marker === marker.drag ? held : marker;
+    const symbol = { text: marker.text, x: view.x(at.x), y: view.y(at.y), size: size * view.unit };
+    pen.beginPath();
+    for (let corner = 0; corner < corners; corner++) {
+      const angle = (2 * Math.PI * corner) / corners;
+      pen.lineTo(symbol.x + symbol.size * Math.sin(angle), symbol.y - symbol.size * Math.cos(angle));
+    }
+    pen.closePath();
+    Object.assign(pen, { strokeStyle: theme[edge], fillStyle: theme[inside], lineWidth: 4 * view.unit });
+    pen.stroke();
+    pen.fill();
+    return symbol;
+  });
+}
+
+export function pickUp(plot, view, { x, y }) {
+  const near = (marker) => Math.hypot(marker.x - x, marker.y - y) * view.pxPerM <= REACH_PX * view.unit;
+  const found = markersOf(plot).findLast((marker) => marker.drag !== null && near(marker));
+  if (found) held = { marker: found.drag, x: found.x, y: found.y };
+  return Boolean(found);
+}
+
+export const carrying = () => held !== null && !held.dropped;
+
+export function carry(plot, storeId, point, dropped) {
+  held = { ...held, ...point, dropped, markers: markersOf(plot) };
+  if (dropped || !callbackUnderWay()) {
+    window.dash_clientside.set_props(storeId, { data: { marker: held.marker, ...point, dropped } });
+  }
+}
+
+export const putBack = () => (held = null);

@@ -1,0 +1,1 @@
+"""The Radio page: maps, access-point planning, surveying on the map, and health. Each is a tab."""

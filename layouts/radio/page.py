@@ -1,0 +1,65 @@
+"""Lays the Radio page out. Each tab has a plan of its own, with its `GRAPH` id and its `LEGEND`."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import Dash, Input, Output, State, dcc, html
+from dash.development.base_component import Component
+
+from layouts.parts import PULSE, field, if_changed, select
+from layouts.radio import health, maps, planning, siting, survey
+from layouts.site import SiteInfo
+from layouts.stage import stage
+from twin.twin import Twin
+
+TABS = {"Maps": maps, "Place": siting, "Planning": planning, "Survey": survey, "Health": health}
+
+
+def layout(twin: Twin, site: SiteInfo) -> Component:
+    floors = twin.snapshot.floor_names()
+    floor = field("Floor", select(floors, id="radio-floor", value=str(floors[0])))
+    tabs = dbc.RadioItems(
+        list(TABS),
+        next(iter(TABS)),
+        id="radio-tab",
+        className="tabs",
+        inputClassName="btn-check",
+        labelClassName="btn",
+        labelCheckedClassName="active",
+    )
+    over_the_plan = [
+        html.Div(id="radio-stage"),
+        html.Div(floor, className="stage-controls"),
+        html.Div("Simulated data", className="stage-mark") if site.simulated else None,
+    ]
+    return html.Div(
+        [
+            html.Div(over_the_plan, className="stage-frame"),
+            html.Aside([tabs, html.Div(id="radio-panel")]),
+            dcc.Store(id="radio-site", data=_site_key(twin, None)),
+        ],
+        className="workspace wide-side",
+    )
+
+
+def _site_key(twin: Twin, shown: str | None) -> str:
+    samples = [sample.id for sample in twin.sampling.records.latest()]
+    return if_changed((twin.snapshot.site_revision, twin.siting.points(), samples), shown)
+
+
+def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
+    @app.callback(
+        Output("radio-stage", "children"), Output("radio-panel", "children"), Input("radio-tab", "value")
+    )
+    def show_tab(name: str) -> tuple[Component, Component]:
+        tab = TABS[name]
+        return stage(tab.GRAPH, tab.LEGEND, html.Div(id=f"{tab.GRAPH}-cover", className="cover")), tab.layout(
+            twin
+        )
+
+    @app.callback(Output("radio-site", "data"), PULSE, State("radio-site", "data"))
+    def note_changes(_: Any, shown: str | None) -> str:
+        return _site_key(twin, shown)
+
+    for tab in TABS.values():
+        tab.add_callbacks(app, twin)

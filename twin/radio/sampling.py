@@ -1,0 +1,120 @@
+"""Surveying on the map: a tag stands on a spot, and its scans are recorded as a sample of that spot."""
+
+import csv
+import io
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from twin.errors import InputError
+from twin.levels import LevelName
+from twin.messages import Floor, Message, Name, Point
+from twin.radio.survey import Scan
+from twin.store import schema
+from twin.store.database import Database
+from twin.store.records import Record, Records
+
+HEADER = b"time,tag,receiver,rssi,snr,x,y,floor,building\r\n"
+MOST_TAGS_OFFERED = 200
+MOST_SCANS = 5_000
+DURATIONS_S = (10, 30, 60)
+
+
+class SampleRequest(Message):
+    tag: Name
+    spot: Point
+    floor: Floor = 0
+    building: Floor | None = None
+    duration_s: float = DURATIONS_S[0]
+
+
+class Sample(Record):
+    tag: str
+    spot: tuple[float, float]
+    floor: LevelName
+    readings: int
+
+
+@dataclass(frozen=True)
+class Recording:
+    request: SampleRequest
+    ends_s: float
+    heard: list[tuple[float, Scan]] = field(default_factory=list)
+    """Each with its time of arrival."""
+
+
+class Sampling:
+    """Samples are kept apart from models, so that no failed or cancelled training can lose one."""
+
+    def __init__(self, database: Database) -> None:
+        self.records = Records(database, schema.samples, Sample)
+        self._lock = threading.Lock()
+        self._tags: OrderedDict[str, None] = OrderedDict()
+        self.recording: Recording | None = None
+        self.silent_tag: str | None = None
+        """Set when the last recording heard nothing."""
+        self.untrained = False
+        """The samples have changed since they were last given to a training."""
+
+    def recent_tags(self) -> list[str]:
+        """Those that sent scans lately, whether or not they could be located."""
+        with self._lock:
+            return sorted(self._tags)
+
+    def hear(self, scans: Sequence[Scan], now_s: float) -> None:
+        with self._lock:
+            for scan in scans[-MOST_TAGS_OFFERED:]:
+                self._tags[scan.tag] = None
+                self._tags.move_to_end(scan.tag)
+            while len(self._tags) > MOST_TAGS_OFFERED:
+                self._tags.popitem(last=False)
+            if (recording := self.recording) and len(recording.heard) < MOST_SCANS:
+                recording.heard.extend((now_s, scan) for scan in scans if scan.tag == recording.request.tag)
+
+    def record(self, request: SampleRequest, now_s: float) -> None:
+        with self._lock:
+            if self.recording:
+                raise InputError(f"{self.recording.request.tag} is being recorded. Wait, or cancel that.")
+            self.recording, self.silent_tag = Recording(request, now_s + request.duration_s), None
+
+    def cancel(self) -> None:
+        self.recording = None
+
+    def step(self, now_s: float) -> None:
+        with self._lock:
+            if not (recording := self.recording) or now_s < recording.ends_s:
+                return
+            rows, request = _rows(recording), recording.request
+        if rows:
+            text = io.StringIO()
+            csv.writer(text).writerows(rows)
+            sample = Sample(tag=request.tag, spot=request.spot, floor=request.floor, readings=len(rows))
+            self.records.add(sample, text.getvalue().encode())
+            self.untrained = True
+        self.recording, self.silent_tag = None, None if rows else request.tag
+
+    def remove(self, sample_id: int) -> None:
+        self.records.remove(sample_id)
+        self.untrained = True
+
+    def as_survey(self) -> bytes | None:
+        """All samples as one long table."""
+        contents = [self.records.content(sample.id) for sample in reversed(self.records.latest())]
+        return HEADER + b"".join(contents) if contents else None
+
+
+def _rows(recording: Recording) -> list[tuple[object, ...]]:
+    request = recording.request
+    where = *request.spot, request.floor, request.building
+    if not recording.heard:
+        return []
+    # A scanner that was cut off sends its backlog, which was measured somewhere else.
+    clock_ahead_s = max(scan.time_s - arrived_s for arrived_s, scan in recording.heard)
+    began_s = recording.ends_s - request.duration_s
+    return [
+        (scan.time_s - clock_ahead_s, scan.tag, name, dbm, (scan.snr_db or {}).get(name), *where)
+        for _, scan in recording.heard
+        if scan.time_s - clock_ahead_s >= began_s
+        for name, dbm in scan.rssi_dbm.items()
+    ]
