@@ -1,0 +1,56 @@
+"""The HTTP routes that compare models."""
+
+import io
+
+from flask import Blueprint, Response, request
+
+from app.api import MAX_JSON_BYTES, reply
+from twin.errors import NotFound
+from twin.messages import parse
+from twin.radio.comparing import report
+from twin.radio.comparing.request import ComparisonRequest, Split
+from twin.radio.comparing.results import Comparison
+from twin.radio.reading.options import SurveyOptions
+from twin.twin import Twin
+
+
+def comparison_routes(twin: Twin) -> Blueprint:
+    api = Blueprint("comparisons", __name__, url_prefix="/api/v1")
+
+    def last() -> Comparison:
+        if comparison := twin.comparisons.last():
+            return comparison
+        raise NotFound("No models have been compared yet.")
+
+    @api.post("/comparison")
+    def start_comparison() -> Response:
+        request.max_content_length = MAX_JSON_BYTES
+        return reply({"job": twin.comparisons.start(parse(ComparisonRequest, request.get_data() or {})).id})
+
+    @api.get("/comparison")
+    def get_comparison() -> Response:
+        running = twin.comparisons.running  # first, so that False means the rows are complete
+        return reply(report.as_json(last()) | {"running": running})
+
+    @api.get("/comparison.csv")
+    def export_comparison() -> Response:
+        table = io.StringIO()
+        report.write_table(table, last())
+        return Response(table.getvalue(), mimetype="text/csv", headers={"Content-Disposition": "attachment"})
+
+    @api.get(f"/comparison/<any({', '.join(repr(split.value) for split in Split)}):split>/<model>")
+    def get_details(split: str, model: str) -> Response:
+        return reply(twin.comparisons.details(model, Split(split)).model_dump())
+
+    @api.put("/test-files/<name>")
+    def put_test_file(name: str) -> Response:
+        options = {key: value for key, value in request.args.items() if value and key != "token"}
+        twin.comparisons.keep_test_file(name, request.stream, parse(SurveyOptions, options))
+        return reply({"test": name})
+
+    @api.delete("/test-files")
+    def delete_test_file() -> Response:
+        twin.comparisons.drop_test_file()
+        return reply({"test": None})
+
+    return api

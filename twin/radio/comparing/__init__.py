@@ -1,0 +1,1 @@
+"""Trains several kinds of locator on one survey, and scores them all on the same scans."""
