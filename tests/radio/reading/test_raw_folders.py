@@ -153,6 +153,12 @@ def test_a_faulty_index_is_refused_at_its_line(save, rows, cause):
         read_survey(save({"a/1.txt": scan(), "b/1.txt": scan(), "index.csv": f"file,x,y\n{rows}\n"}))
 
 
+@pytest.mark.parametrize(("table", "cause"), [("", "is empty"), ("file,x,y\n", "no rows")])
+def test_an_empty_index_does_not_turn_the_names_into_places(save, table, cause):
+    with pytest.raises(InputError, match=cause):
+        read_survey(save({"a.txt": scan(), "index.csv": table}))
+
+
 def test_a_folder_without_scans_or_past_the_limit_is_refused(save, monkeypatch):
     with pytest.raises(InputError, match="holds no output of iwlist"):
         read_survey(save({"survey.csv": "x,y,ap1\n1,2,-50\n"}))

@@ -43,6 +43,7 @@ OUTPUTS = {"iwlist": IWLIST, "iw": IW, "terse": TERSE, "table": TABLE}
         str,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\n\n"),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: f"Sat Jan 31 14:05:09 UTC 2026\npi@cart:~ $ ./scan\n{text}pi@cart:~ $ ",
     ],
 )
@@ -109,6 +110,7 @@ def test_nmcli_fields_may_come_in_any_order(scans_of, heard, text):
     ("text", "cause"),
     [
         ("*  SSID   MODE   CHAN  SIGNAL\n   Plant  Infra  6     75\n", "has no addresses"),
+        (TABLE.partition("\n")[2], "no header row"),
         (f"{TERSE_A}:Plant:6\n{TERSE_B}:Plant:11\n", "plainly the signal"),
         (f"{TERSE_A}:44:64\n", "plainly the signal"),
     ],

@@ -19,7 +19,8 @@ MAX_FILES = 100_000
 MAX_BYTES = 300_000_000
 MAX_TABLE_BYTES = 20_000_000
 _HEAD_BYTES = 16_384
-_TABLE = re.compile(r"(?i).*\.(?:csv|tsv|xlsx?|ods)|(?:index|positions|points|locations|coord\w*)\.txt")
+_INDEX = r"(?:index|positions|points|locations|coord\w*)"
+_TABLE = re.compile(rf"(?i).*\.(?:csv|tsv|xlsx?|ods)|{_INDEX}\.txt")
 _STRAY = re.compile(r"(?i)\..*|__MACOSX|read_?me.*|thumbs\.db|desktop\.ini|~\$.*|.*(?:~|\.bak)")
 
 Opener = Callable[[], IO[bytes]]
@@ -51,11 +52,12 @@ def open_folder(path: Path, encoding: str | None) -> Folder | None:
             return _sort_files(Folder(source, source.name), files, encoding)
         if not path.is_file():
             return None
-        if zipfile.is_zipfile(path):
-            return _open_zip(path, source, encoding)
         with path.open("rb") as stream:
-            if not is_tool_output(_text(stream.read(_HEAD_BYTES), encoding)):
-                return None
+            head = stream.read(_HEAD_BYTES)
+        if head.startswith(b"PK") and zipfile.is_zipfile(path):
+            return _open_zip(path, source, encoding)
+        if not is_tool_output(_text(head, encoding)):
+            return None
         return _sort_files(Folder(source, ""), iter([(path.name, partial(io.FileIO, path))]), encoding)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise source.error(
@@ -98,9 +100,10 @@ def _sort_files(folder: Folder, found: Iterator[tuple[str, Opener]], encoding: s
         bytes_left -= len(content)
         if bytes_left <= 0:
             raise folder.source.error(limits.too_large("bytes", MAX_BYTES))
+        is_index = re.fullmatch(_INDEX, path.stem.lower())  # an empty one is a fault, not a stray
         if is_output:
             folder.outputs[path] = _text(content, encoding)
-        elif _TABLE.fullmatch(path.name) and head.strip() and len(content) < MAX_TABLE_BYTES:
+        elif _TABLE.fullmatch(path.name) and (head.strip() or is_index) and len(content) < MAX_TABLE_BYTES:
             folder.tables[path] = content
         else:
             folder.strays.append(path)

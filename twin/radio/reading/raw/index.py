@@ -65,7 +65,7 @@ def _named_files(label: str, files_by_name: FilesByName) -> list[PurePosixPath]:
 
 
 def _file_column(layout: Layout, files_by_name: FilesByName) -> Column | None:
-    if layout.is_long or not len(layout.table):
+    if layout.is_long:
         return None
     candidates = [*layout.others, *layout.roles.get("scan", ()), *layout.roles.get("place", ())]
     if by_name := [column for column in candidates if _FILE_COLUMN.fullmatch(column.name)]:
@@ -73,7 +73,7 @@ def _file_column(layout: Layout, files_by_name: FilesByName) -> Column | None:
 
     def share_found(column: Column) -> float:
         labels = column.texts()[0].to_list()
-        return sum(bool(_named_files(label, files_by_name)) for label in labels) / len(labels)
+        return sum(bool(_named_files(label, files_by_name)) for label in labels) / max(len(labels), 1)
 
     best = max((column for column in candidates if column.name), key=share_found, default=None)
     return best if best is not None and share_found(best) >= 0.5 else None
@@ -83,6 +83,8 @@ def _enter_rows(
     index: Index, layout: Layout, column: Column, files_by_name: FilesByName, options: SurveyOptions
 ) -> None:
     table = layout.table
+    if not len(table):
+        raise table.source.error("it has column names but no rows below them.")
     positions = find_positions(layout, options.unit)
     labels, label_of_row = column.labels()
     lacking = []

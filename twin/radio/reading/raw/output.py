@@ -10,14 +10,21 @@ _FOUND_NOTHING = re.compile(r"\S+\s+No scan results\s*$")
 _FIRST_CELL = re.compile(r"\s*Cell 0*1 - ")
 _TERSE_ROW = re.compile(rf"(?:^|:)(?=..\\:){ADDRESS}(?::|\s*$)")
 _NMCLI_ONLY = re.compile(r"\b(?:IN-USE|BARS|CHAN|SECURITY|MODE|FREQ)\b|^(?:\s*(?:B?SSID|SIGNAL)\b)+\s*$")
+_LISTED = re.compile(rf"{ADDRESS} {{2}}.* {{2}}Infra {{2}}|^BSSID: +{ADDRESS}", re.MULTILINE)
+"""A row of nmcli's table, or of its multiline form."""
 _RUN_AGAIN = re.compile(r"\S*[$#] (?:sudo )?(?:iw|iwlist|nmcli) ")
 
 
 def is_tool_output(head: str) -> bool:
-    return any(
+    head = _plain(head)
+    return bool(_LISTED.search(head)) or any(
         BLOCK_START.match(line) or _FOUND_NOTHING.match(line) or _TERSE_ROW.search(line) or _is_header(line)
-        for line in _COLOUR.sub("", head).split("\n")
+        for line in head.split("\n")
     )
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", _COLOUR.sub("", text)).replace("\xa0", " ").replace("−", "-")
 
 
 def _is_header(line: str) -> bool:
@@ -25,10 +32,12 @@ def _is_header(line: str) -> bool:
 
 
 def split_scans(text: str) -> list[list[Heard]]:
-    """At least one scan, though it may have heard nothing."""
-    text = unicodedata.normalize("NFC", _COLOUR.sub("", text))
+    """At least one scan, though it may have heard nothing. A ValueError says why there is none."""
+    text = _plain(text)
     lines = text.split("\n")
     heard = {each.line: each for each in parse_output(text)}
+    if not heard and _LISTED.search(text):
+        raise ValueError("nmcli's list has no header row. Save its whole table, or use --terse.")
     scans: list[list[Heard]] = []
     run: list[Heard] = []
     for number, line in enumerate(lines, 1):
