@@ -12,6 +12,7 @@ from flask import Blueprint, Flask
 
 from layouts import plan, surveys
 from layouts.floor import page as floor
+from layouts.models import page as models
 from layouts.parts import icon, icon_button, notice
 from layouts.radio import page as radio
 from layouts.site import SiteInfo
@@ -22,6 +23,7 @@ ASSETS = Path(__file__).parents[1] / "assets"
 PAGES = {
     "/": ("Floor", "broadcast-pin", floor),
     "/surveys": ("Surveys", "wifi", surveys),
+    "/models": ("Models", "bar-chart", models),
     "/radio": ("Radio", "reception-4", radio),
     "/plan": ("Plan", "layers", plan),
 }
