@@ -14,7 +14,7 @@ from models.published.strengths import Strengths
 from models.published.trees import LEAF, Trees
 
 FEWEST_TREES, MOST_TREES = 20, 100
-TREE_BUDGET = 600_000_000
+TREE_BUDGET = 1_200_000_000
 """Trees × scans × labels, which is about what a forest costs to grow."""
 
 

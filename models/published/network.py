@@ -29,7 +29,7 @@ class Layer(NamedTuple):
         height, width = self.kernel.shape[:2]
         padded = np.pad(values, [(0, 0), (height // 2,) * 2, (width // 2,) * 2, (0, 0)])
         windows = sliding_window_view(padded, (height, width), axis=(1, 2))[:, ::STRIDE, ::STRIDE]
-        return np.tensordot(windows, self.kernel, axes=[(4, 5, 3), (0, 1, 2)]) + self.bias
+        return np.tensordot(windows, self.kernel, axes=((4, 5, 3), (0, 1, 2))) + self.bias
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from models.published.arrays import Arrays, floats, indices, require, sparse, sp
 from models.published.predictor import SEED, FitLog
 from models.published.strengths import Strengths
 
-MOST_SCANS = 6000
+MOST_SCANS = 8000
 """Every support vector has a weight against every label, so a larger survey is sampled."""
 
 
@@ -73,7 +73,7 @@ class SupportVectors:
         return np.concatenate([[0], self.counts.cumsum()])
 
     def to_arrays(self) -> Arrays:
-        numbers = {"counts": self.counts, "weights": self.weights, "bias": self.bias}
+        numbers: Arrays = {"counts": self.counts, "weights": self.weights, "bias": self.bias}
         return {**sparse_parts("vectors", self.vectors), **numbers, "gamma": np.array(self.gamma)}
 
     @classmethod

@@ -129,8 +129,9 @@ def test_a_model_of_another_format_says_to_train_again(small):
         {"heard_rate": np.zeros(5)},
         {"xy": np.array([{}], object)},
         {"header": {"transmitters": ["a"]}},
-        {"header": {"settings": [-90, 0.5, 0, 0.5]}},
-        {"header": {"radius": [1, 1, 0, []]}},
+        {"header": {"levels": []}},
+        {"header": {"recipe": {"model": "forest"}}},
+        {"header": {"recipe": {"model": "oracle"}}},
     ],
     ids=str,
 )

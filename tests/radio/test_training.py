@@ -1,14 +1,19 @@
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
+from models.published.catalogue import METHODS
 from tests.models import hall
+from tests.models.published import rooms
 from twin.errors import InputError
 from twin.radio.reading import read_survey
-from twin.radio.training import train
+from twin.radio.recipe import MODEL_TITLES, ModelName, Recipe
+from twin.radio.training import fit, held_out_folds, train
 
 
 @pytest.fixture(scope="module")
@@ -113,8 +118,64 @@ def test_a_survey_too_small_to_use_is_refused_with_the_cause(dbm, xy, cause):
 
 
 def test_an_unknown_model_is_refused_with_the_choices():
-    with pytest.raises(InputError, match=r"'oracle'.*default"):
-        train(hall.survey(), "oracle")
+    with pytest.raises(ValidationError, match=r"'default'.*'mknn'"):
+        Recipe(model="oracle")
+
+
+def test_every_model_has_a_title_and_a_method():
+    assert set(get_args(ModelName)) == set(MODEL_TITLES) == {"default", *METHODS}
+
+
+def test_a_bare_fit_admits_that_its_error_is_unknown_and_is_never_stored(visit):
+    bare, trained = (make(hall.survey(), Recipe(model="mknn")) for make in (fit, train))
+    assert (bare.measured, trained.measured) == (False, True)
+    scans = hall.fingerprints(visit[0])
+    assert np.isnan(bare.locate(scans).radius_m).all()
+    np.testing.assert_equal(bare.locate(scans).xy, trained.locate(scans).xy)
+    with pytest.raises(ValueError, match="never stored"):
+        bare.to_bytes()
+
+
+def test_a_published_model_keeps_the_promise_of_its_radius(visit):
+    dbm, xy, _ = visit
+    fixes = train(hall.survey(), Recipe(model="mknn")).locate(hall.fingerprints(dbm))
+    assert 0.87 < np.mean(hall.errors_m(fixes.xy, xy) <= fixes.radius_m) < 0.97
+
+
+def test_grid_search_is_not_fooled_by_copies_of_a_scan():
+    random = np.random.default_rng(0)
+    xy = random.random((300, 2)) * hall.SIZE_M
+    survey = hall.survey_of(hall.measure(xy, random).repeat(5, axis=0), xy.repeat(5, axis=0))
+    usual = train(survey, Recipe(model="knn-manhattan"))
+    searched = train(survey, Recipe(model="knn-manhattan", grid_search=True))
+    assert (usual.settings, searched.settings) == ({"k": 5}, {"k": 15})  # a random split would pick 1
+    assert 1 < searched.expected.mean_m < 0.9 * usual.expected.mean_m
+
+
+def test_places_are_held_out_whole():
+    survey = hall.survey()
+    fold = held_out_folds(survey, 5, seed=0)
+    assert (fold.reshape(-1, 5) == fold[::5, None]).all()
+    assert np.bincount(fold) == pytest.approx([400] * 5, rel=0.25)
+    assert (fold != held_out_folds(survey, 5, seed=1)).any()
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_named_places_are_held_out_in_unbroken_blocks(timed):
+    survey = rooms.survey(places=3, scans=20)
+    time_s = np.random.default_rng(0).permutation(60) if timed else np.arange(60)
+    fold = held_out_folds(replace(survey, time_s=time_s if timed else None), 4, seed=0)
+    for place in range(3):
+        here = survey.level == place
+        blocks = fold[here][time_s[here].argsort()].reshape(4, 5)
+        assert (blocks == blocks[:, :1]).all()
+        assert sorted(blocks[:, 0]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("places", "scans", "cause"), [(1, 9, "one place"), (2, 1, "held out")])
+def test_too_few_named_places_are_refused_with_the_cause(places, scans, cause):
+    with pytest.raises(InputError, match=cause):
+        train(rooms.survey(places, scans))
 
 
 def test_the_uji_validation_scans_are_found_on_their_floors(data):

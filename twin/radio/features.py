@@ -67,7 +67,7 @@ def _in_networks(wanted: Mask, ssids: tuple[str | None, ...] | None, networks: s
     if ssids is None or not any(ssids):
         raise InputError("The survey names no networks, so it cannot be filtered by SSID. Leave that empty.")
     names = {networks, *map(str.strip, networks.split(","))}  # an SSID may itself hold a comma
-    kept = wanted & np.array([ssid in names for ssid in ssids])
+    kept: Mask = wanted & np.array([ssid in names for ssid in ssids])
     if not kept.any():
         heard = sorted({ssid for ssid, is_heard in zip(ssids, wanted, strict=True) if ssid and is_heard})
         raise InputError(f"No access point belongs to {networks!r}. The survey heard: {', '.join(heard)}.")

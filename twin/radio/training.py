@@ -1,6 +1,7 @@
 """From a survey and a recipe to a model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,8 +27,6 @@ def train(
     survey: Survey, recipe: Recipe = NO_OPTIONS, progress: Progress = lambda done, step: None
 ) -> RadioModel:
     """A model to use, with its expected error and radius measured on parts of the survey held out."""
-    if isinstance(recipe, str):
-        recipe = Recipe(model=recipe)
     return _make(survey, recipe, progress, hold_out=True)
 
 
@@ -63,4 +62,7 @@ def _make(survey: Survey, recipe: Recipe, progress: Progress, hold_out: bool) ->
             f"Record several scans at each of {FEWEST_PLACES} or more places, a few metres apart."
         ) from error
     progress(1.0, "Trained")
-    return model
+    # Scans that the recipe's filters emptied get no fix either.
+    emptied_share = 1 - len(rows) / np.count_nonzero(survey.fingerprints.rssi_dbm.count_nonzero(axis=1))
+    no_fix_rate = float(emptied_share + (1 - emptied_share) * model.expected.no_fix_rate)
+    return replace(model, expected=replace(model.expected, no_fix_rate=no_fix_rate))
