@@ -35,6 +35,7 @@ def figure(traces: Sequence[Trace], x_title: str, y_title: str, **layout: Any) -
         "font": {"color": MUTED, "size": 12, "family": 'Inter, system-ui, "Segoe UI", Roboto, sans-serif'},
         "hoverlabel": {"bgcolor": SURFACE, "bordercolor": FAINT, "font": {"color": INK}, "namelength": -1},
         "hovermode": "closest",
+        "dragmode": False,  # a finger on a chart scrolls the page
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": CLEAR},
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "paper_bgcolor": CLEAR,
@@ -51,6 +52,7 @@ def axis(title: str) -> dict[str, Any]:
         "automargin": True,
         "gridcolor": LINE,
         "zeroline": False,
+        "ticklabelstandoff": 4,
         "exponentformat": "none",
     }
 

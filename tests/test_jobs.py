@@ -1,13 +1,16 @@
 import io
+import multiprocessing
 import os
 import threading
 import time
 
+import filelock
 import pytest
 import sqlalchemy as sql
 
 from benchmarks.running import wait_until
 from tests.bench import Bench, survey_csv
+from twin.children import Child
 from twin.jobs import Job, JobKind, Jobs
 from twin.radio.reading.options import SurveyOptions
 from twin.store import schema
@@ -21,6 +24,28 @@ def crash(path, options, progress):
 def dawdle(path, options, progress):
     progress(0.5, "Half way")
     time.sleep(600)
+
+
+def count_then_dawdle(paths, options, progress):
+    yield from (1, 2)
+    time.sleep(600)
+
+
+def answer(paths, options, progress):
+    return 42
+
+
+def hold_lock(send, path):
+    """The system frees the lock when this process ends, however it does."""
+    with filelock.FileLock(path):
+        send("held")
+        time.sleep(600)
+
+
+def start_lock_holder(send, path):
+    with Child(hold_lock, path) as holder:
+        send(holder.receive(90))
+        time.sleep(600)
 
 
 def submit(database, work):
@@ -52,16 +77,46 @@ def test_a_job_reports_progress_and_can_be_cancelled(database):
 
 
 def test_an_upload_outlasts_a_restart_and_a_bad_one_changes_nothing(database):
-    good = Bench(database).twin.upload_survey("good.csv", io.BytesIO(survey_csv()), SurveyOptions())
+    good = Bench(database).twin.training.upload("good.csv", io.BytesIO(survey_csv()), SurveyOptions())
     twin = Bench(database).twin
     twin.jobs.run_next()
     live = twin.snapshot.model
     assert twin.jobs.get(good.id).state == "done"
     assert len(live.transmitters) == 5
 
-    bad = twin.upload_survey("bad.csv", io.BytesIO(b"name,age\nx,3\n"), SurveyOptions())
+    bad = twin.training.upload("bad.csv", io.BytesIO(b"name,age\nx,3\n"), SurveyOptions())
     twin.jobs.run_next()
     assert twin.jobs.get(bad.id).state == "failed"
     assert twin.jobs.get(bad.id).message.startswith("bad.csv")
     assert twin.snapshot.model is live
     assert file_names(database) == ["room.dxf", "good.csv"]
+
+
+def test_long_work_keeps_its_parts_and_holds_up_no_other_lane(database):
+    jobs, parts = Jobs(database), []
+    long = JobKind(
+        count_then_dawdle, lambda *_: "", store_part=lambda job, part: parts.append(part), lane="long"
+    )
+    jobs.register("long", long)
+    jobs.register("short", JobKind(answer, lambda job, result: f"Got {result}."))
+    first, second, short = (
+        jobs.submit(Job(kind=kind, name=kind, file_ids=(), options={})).id for kind in ("long", "long", "short")
+    )
+    jobs.thread.start()
+    try:
+        wait_until(lambda: parts == [1, 2] and jobs.get(short).ended)
+        assert [jobs.get(job).state for job in (first, second, short)] == ["running", "queued", "done"]
+        assert jobs.get(short).message == "Got 42."
+    finally:
+        jobs.close()
+    assert multiprocessing.active_children() == []
+
+
+def test_a_child_ends_when_its_parent_is_killed(tmp_path):
+    lock = filelock.FileLock(tmp_path / "lock")
+    with Child(start_lock_holder, lock.lock_file) as parent:
+        assert parent.receive(90) == "held"
+        with pytest.raises(filelock.Timeout):
+            lock.acquire(timeout=0)
+    with lock.acquire(timeout=90):
+        assert lock.is_locked

@@ -23,8 +23,8 @@ from twin.radio.recipe import MODEL_TITLES, Recipe
 if TYPE_CHECKING:
     from twin.radio.comparing.results import Comparison
 
-MODEL_HELP = f"May be repeated: all, {', '.join(MODEL_TITLES)}."
-SPLIT_HELP = f"An optimistic random split to add; may be repeated: all, none, {', '.join(RANDOM_SPLITS)}."
+MODEL_HELP = f"Only this model; may be repeated: {', '.join(MODEL_TITLES)}."
+SPLIT_HELP = f"Random splits to add (80-20); may be repeated: all, none, {', '.join(RANDOM_SPLITS)}."
 
 
 @takes_recipe_without_model

@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import ALL, Dash, Input, Output, State, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
 from layouts.parts import (
@@ -31,27 +31,28 @@ LABELS = {"": "Automatic", "floors": "Floors", "zones": "Zones", "places": "Near
 
 
 def layout(twin: Twin) -> Component:
-    last = twin.comparisons.last()
-    request = last.setup.request if last else ComparisonRequest()
-    recipe_fields = option_fields(Recipe, OPTION, skip=["model"])
+    """The form starts as the last comparison left it, or else with the live model's options."""
+    last, live = twin.comparisons.last(), twin.models.live_record()
+    request = last.setup.request if last else ComparisonRequest(recipe=live.recipe if live else Recipe())
     labels = dbc.Select(LABELS, request.labels or "", id="comparison-labels")
     more = [
         _number("Folds", "comparison-folds", request.folds, "How many parts the survey is cut into."),
         field("Count labels as", html.Div(labels, title="What accuracy, F1 and kappa are counted over.")),
-        *recipe_fields,
+        *_recipe_fields(request.recipe),
     ]
     test_zone = upload_zone(
         "test-file", "scans at known places", option_fields(SurveyOptions), title="Upload a test file"
     )
+    all_or_none = [html.Button("All", id="all-models"), html.Button("None", id="no-models")]
     limit = "A model that needs longer for one split is stopped, and the others go on."
     return panel(
         "Compare models",
         html.Div(id="comparison-inputs"),
         html.Button([icon("play-fill"), "Compare"], id="compare", className="btn btn-primary"),
         job_list(KIND),
-        _chips("Models", "comparison-models", MODEL_TITLES, request.models),
+        _chips(["Models", *all_or_none], "comparison-models", MODEL_TITLES, request.models),
         _chips(
-            "Also try, though optimistic",
+            "Random splits too (optimistic)",
             "comparison-splits",
             {split.value: SPLIT_TITLES[split].removeprefix("Random ") for split in RANDOM_SPLITS},
             request.splits,
@@ -63,7 +64,14 @@ def layout(twin: Twin) -> Component:
     )
 
 
-def _chips(title: str, chips_id: str, choices: dict[str, str], chosen: tuple[str, ...]) -> Component:
+def _recipe_fields(recipe: Recipe) -> list[Component]:
+    fields = option_fields(Recipe, OPTION, skip=["model"])
+    for name, value in recipe.model_dump(exclude={"model"}, exclude_defaults=True).items():
+        html.Div(fields)[{OPTION: name}].value = "yes" if value is True else str(value)
+    return fields
+
+
+def _chips(title: Any, chips_id: str, choices: dict[str, str], chosen: tuple[str, ...]) -> Component:
     chips = dbc.Checklist(
         choices, list(chosen), id=chips_id, className="chips", input_class_name="visually-hidden"
     )
@@ -109,6 +117,15 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     def drop_test_file(_: Any) -> None:
         clicked_row()
         twin.comparisons.drop_test_file()
+
+    @app.callback(
+        Output("comparison-models", "value"),
+        Input("all-models", "n_clicks"),
+        Input("no-models", "n_clicks"),
+        prevent_initial_call=True,
+    )
+    def choose_all_or_none(*_: int) -> list[str]:
+        return list(MODEL_TITLES) if ctx.triggered_id == "all-models" else []
 
     fields = ("models", "splits", "seconds", "folds", "labels")
 

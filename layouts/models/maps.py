@@ -43,8 +43,8 @@ def error_map(scans: Scans, plan: Plan | None) -> Figure:
         size_px = np.interp(mean_m, (0, mean_m.max() or 1), (SMALLEST_MARK_PX, LARGEST_MARK_PX))
         bad_m = 2 * errors_m[fixed].mean()
         for picked, name, colour, symbol in (
-            (mean_m <= bad_m, f"Up to {bad_m:.1f} m", ACCENT, "circle"),
-            (mean_m > bad_m, "Over twice the mean", WARNING, "diamond"),
+            (mean_m <= bad_m, f"Up to {min(bad_m, mean_m.max()):.1f} m", ACCENT, "circle"),
+            (mean_m > bad_m, f"Up to {mean_m.max():.1f} m: over twice the mean", WARNING, "diamond"),
         ):
             marker = {"size": size_px[picked].tolist(), "color": colour, "symbol": symbol, "opacity": 0.7}
             traces.append(
@@ -80,18 +80,20 @@ def _marks(xy: Floats, name: str, marker: dict[str, object]) -> Trace:
 def _on_plan(traces: list[Trace], xy: Floats, plan: Plan | None) -> Figure:
     if plan and not shapely.intersects_xy(shapely.box(*plan.bounds), *xy.T).any():
         plan = None  # the survey is in other coordinates
-    corners = np.vstack([xy, np.reshape(plan.bounds, (2, 2))]) if plan else xy
+    corners = np.vstack([xy, np.reshape(plan.footprint.bounds, (2, 2))]) if plan else xy
     margin_m = 0.04 * np.ptp(corners, axis=0).max() or 1.0
     x_range, y_range = np.column_stack(
         [corners.min(axis=0) - margin_m, corners.max(axis=0) + margin_m]
     ).tolist()
     backdrop = [trace | {"showlegend": False} for trace in plan_traces(plan)] if plan else []
+    both = {"showgrid": not plan, "ticksuffix": " m", "nticks": 7, "constrain": "domain" if plan else "range"}
     return figure(
         [*backdrop, *traces],
-        "x (m)",
-        "y (m)",
-        xaxis={"range": x_range, "showgrid": not plan},
-        yaxis={"range": y_range, "showgrid": not plan, "scaleanchor": "x"},
+        "",
+        "",
+        xaxis=both | {"range": x_range},
+        yaxis=both | {"range": y_range, "scaleanchor": "x"},
+        dragmode="zoom",
         images=[_picture(plan.backdrop.png, plan.backdrop.bounds)] if plan and plan.backdrop else [],
         showlegend=True,
         legend={"itemsizing": "constant"},

@@ -26,7 +26,7 @@ from twin.twin import Twin
 TILES = {
     "mean_error_m": "Mean error",
     "p95_error_m": "95% within",
-    "error_gap_m": "Worse than in training by",
+    "error_gap_m": "Training gap",
     "floor_hit_rate": "Right floor",
     "accuracy": "Accuracy",
     "kappa": "Kappa",
@@ -42,7 +42,7 @@ def layout() -> Component:
 
 def summary(view: View, result: Result, training: list[Job], site: SiteInfo) -> Component:
     title = title_of(result.model, view.setup)
-    action = None
+    action: Component | None = None
     if result.model == view.live:
         action = html.Span("Live", className="chip live")
     elif view.of_live_survey and all(job.ended for job in training):
@@ -60,7 +60,7 @@ def summary(view: View, result: Result, training: list[Job], site: SiteInfo) -> 
     )
 
 
-def plot_panels(setup: Setup, result: Result, details: dict[str, Details]) -> Component:
+def plot_panels(setup: Setup, result: Result, details: dict[str, Details], site: SiteInfo) -> Component:
     """`details` has the selected model's, and those of the others to draw beside it."""
     own = details[result.model]
     panels = _map_panels(setup, own.located) if own.located else []
@@ -92,7 +92,7 @@ def plot_panels(setup: Setup, result: Result, details: dict[str, Details]) -> Co
         panels.append(_plot("by-epoch", "Learning curve, by epoch", hint, plots.by_epoch(own.losses)))
     if own.devices:
         panels.append(html.Div(panel("Each device", device_table(setup, own.devices)), className="wide"))
-    return html.Div(panels, className="plots")
+    return html.Div(panels, className="plots simulated" if site.simulated else "plots")
 
 
 def _plot(plot_id: str, title: str, hint: str, drawn: Figure) -> Component:
@@ -126,7 +126,7 @@ def _map_panels(setup: Setup, located: Located) -> list[Component]:
 
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
-    _add_plot_callbacks(app, twin)
+    _add_plot_callbacks(app, twin, site)
 
     @app.callback(
         Output("model-summary", "children"),
@@ -154,7 +154,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         return twin.retrain(comparison.setup.request.recipe_of(model)).id
 
 
-def _add_plot_callbacks(app: Dash, twin: Twin) -> None:
+def _add_plot_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     @app.callback(
         Output("model-plots", "children"),
         Output("model-plots-shown", "data"),
@@ -172,7 +172,7 @@ def _add_plot_callbacks(app: Dash, twin: Twin) -> None:
         details = {
             model: twin.comparisons.details(model, view.split) for model in (view.selected.model, *beside)
         }
-        return plot_panels(view.setup, view.selected, details), key
+        return plot_panels(view.setup, view.selected, details, site), key
 
     @app.callback(
         Output("error-map", "figure"),

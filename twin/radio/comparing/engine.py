@@ -8,7 +8,7 @@ from twin.children import Child, ChildDied
 from twin.errors import InputError
 from twin.jobs import Progress
 from twin.radio.comparing.exam import Exam, set_exam
-from twin.radio.comparing.request import SPLIT_TITLES, ComparisonRequest
+from twin.radio.comparing.request import NETWORKS, SPLIT_TITLES, ComparisonRequest
 from twin.radio.comparing.results import Finding, Outcome, Result, Setup
 from twin.radio.comparing.trials import Trial, run_trials
 from twin.radio.recipe import MODEL_TITLES
@@ -17,8 +17,8 @@ from twin.radio.trained import Lesson, Source, read_sources
 
 LOADING_S = 300.0
 """A model may take this long to load its libraries and kernels, before its own time starts."""
-QUICK_FIT_S = 1.5
-"""Models that fit faster are also trained on parts of the survey, for their learning curve."""
+CURVE_FITS = 3
+"""A learning curve by survey size costs about this many fits, and must keep to the time limit too."""
 
 
 def prepare(
@@ -66,7 +66,8 @@ def findings(
     quick: list[Result] = []
     for finding in _run(exam, trials, request.seconds, lambda share, doing: progress(0.9 * share, doing)):
         result = finding.result
-        if result.split == headline and result.measures and result.measures.fit_s < QUICK_FIT_S:
+        in_time = result.measures and CURVE_FITS * result.measures.fit_s < request.seconds
+        if in_time and result.split == headline and result.model not in NETWORKS:  # they have their epochs
             quick.append(result)
         yield finding
     trials = [Trial(request.recipe_of(result.model), headline, result) for result in quick if curves]

@@ -33,10 +33,10 @@ class Exam:
 
     def describe(self, split: Split) -> str:
         folds = self.folds[split]
-        fits = "one fit" if len(folds) == 1 else f"{len(folds)} fits"
         tested, trained = sum(len(fold.tested) for fold in folds), len(folds[0].training)
-        about = "" if len(folds) == 1 else "about "
-        return f"{tested:,} scans tested, after {fits} on {about}{trained:,} others"
+        if len(folds) == 1:
+            return f"{tested:,} scans tested, after training on {trained:,} others"
+        return f"{tested:,} scans tested in {len(folds)} folds, each after training on about {trained:,}"
 
 
 def set_exam(survey: Survey, test: Survey | None, request: ComparisonRequest) -> Exam:
@@ -65,7 +65,7 @@ def _folds(fold_of_scan: Indices) -> list[Fold]:
 
 def _until_enough(folds: Sequence[Fold]) -> list[Fold]:
     tested = np.cumsum([len(fold.tested) for fold in folds])
-    return list(folds[: np.searchsorted(tested, ENOUGH_SCANS) + 1])
+    return list(folds[: int(np.searchsorted(tested, ENOUGH_SCANS)) + 1])
 
 
 def _with_test(survey: Survey, test: Survey) -> tuple[Survey, bool]:

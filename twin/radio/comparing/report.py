@@ -20,9 +20,11 @@ class Column:
         value = getattr(scores, self.key)
         if value is None:
             return "–"
+        if isinstance(value, int):
+            return f"{value:,}"
         if self.unit == "%":
             return f"{100 * value:.1f}"
-        return f"{value:.3f}" if self.unit == "ms" else f"{value:.2f}"
+        return f"{value:.3f}" if self.unit in ("s", "ms") else f"{value:.2f}"
 
 
 def _percentile(key: str, title: str, share: str) -> Column:
@@ -86,7 +88,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
         "labels": setup.labels,
         "notes": setup.notes,
         "models": rows.pop(setup.headline),
-        "optimistic": rows,
+        "optimistic": {split.value: models for split, models in rows.items()},
     }
 
 

@@ -9,7 +9,6 @@ from twin.radio.recipe import MODEL_TITLES, Recipe
 
 NETWORKS = ("dense", "image-cnn", "cnn-sgd", "cnn-rmsprop", "cnn-adam")
 """The models that are trained with TensorFlow."""
-DEFAULT_MODELS = tuple(MODEL_TITLES)
 DEFAULT_SECONDS = 20.0
 MOST_SECONDS = 86_400.0
 
@@ -44,7 +43,7 @@ SPLIT_TITLES = {
 class ComparisonRequest(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    models: tuple[str, ...] = DEFAULT_MODELS
+    models: tuple[str, ...] = tuple(MODEL_TITLES)
     splits: tuple[Split, ...] = (Split.RANDOM_80_20,)
     """The random ones to run after the headline split, which always runs."""
     seconds: float = Field(default=DEFAULT_SECONDS, gt=0, le=MOST_SECONDS)
@@ -66,10 +65,10 @@ class ComparisonRequest(BaseModel):
             raise ValueError("choose at least one model")
         return tuple(name for name in MODEL_TITLES if name in names)
 
-    @field_validator("splits")
+    @field_validator("splits", mode="before")
     @classmethod
-    def _random_only(cls, splits: tuple[Split, ...]) -> tuple[Split, ...]:
-        if not all(split.optimistic for split in splits):
+    def _random_only(cls, splits: object) -> tuple[Split, ...]:
+        if not isinstance(splits, list | tuple) or not all(split in RANDOM_SPLITS for split in splits):
             raise ValueError(f"the headline split always runs. Choose from: {', '.join(RANDOM_SPLITS)}")
         return tuple(split for split in RANDOM_SPLITS if split in splits)
 

@@ -66,7 +66,7 @@ class Truth:
         levels = self.survey.levels
         return Scores(
             scans=len(answers.rows),
-            no_fix_rate=np.mean(answers.level < 0),
+            no_fix_rate=float(np.mean(answers.level < 0)),
             building_hit_rate=self._hit_rate(answers, [level.building for level in levels]),
             floor_hit_rate=self._hit_rate(answers, [(level.building, level.floor) for level in levels]),
             **distances,
