@@ -19,6 +19,8 @@ __all__ = ["RadioMap", "error_map", "heard_map", "places_on", "radio_map", "stro
 SIGNAL_CELLS = 25_000
 ERROR_CELLS = 4_000
 RIVALS = 96
+MOST_CONFUSED = 5.0
+"""Times the median. A place that hears next to nothing would otherwise set the scale of the whole map."""
 
 
 def places_on(model: RadioModel, floor: LevelName) -> NDArray[np.bool_]:
@@ -47,7 +49,7 @@ def error_map(model: RadioModel, floor: LevelName, plan: Plan | None) -> RadioMa
     places it grows with the distance to them, and `no_fix` marks where they are out of reach.
     """
     here = places_on(model, floor)
-    if not here.any():
+    if not here.any() or _names_places(model):
         return None
     places = SurveyedPlaces(model.places.xy[here])
     grid = Grid.over(plan.footprint if plan else places.surroundings(places.reach_m), ERROR_CELLS)
@@ -56,22 +58,25 @@ def error_map(model: RadioModel, floor: LevelName, plan: Plan | None) -> RadioMa
     if not surveyed.any():
         return None
 
-    dbm = mean_dbm(model)[here]
-    dbm = dbm[:, np.isfinite(dbm).any(axis=0)]
-    blend = places.blend(grid.points)
-    # Far from the survey the blend is flat, which says nothing about the radio there.
     reached = gap_m <= max(places.reach_m, grid.cell_m)
-    near = grid.only(reached)
-    confusion = Confusion(near, np.arange(len(near.points)), RIVALS)
-    margin_db = blend[reached] @ np.nan_to_num(dbm - UNHEARD_DBM)
-    confused_m = confusion.error_m(confusion.contrast(margin_db.T))
-    at_places_m = SurveyedPlaces(near.points).blend(places.xy) @ confused_m
-
-    # Noise in the map makes the contrast of any one spot a poor witness, so it counts for half.
-    shape = np.hypot(np.sqrt(blend @ at_places_m / at_places_m.mean()), gap_m / places.reach_m)
+    confused_m = places.blend(grid.points) @ _confused_m(places, mean_dbm(model)[here], grid.only(reached))
+    shape = confused_m * np.hypot(1, np.minimum(gap_m / places.reach_m, 1))
     error_m = shape * model.expected.mean_m / shape[surveyed].mean()
-    at_reach_m = error_m * np.minimum(1, np.hypot(1, 1) / np.hypot(1, gap_m / places.reach_m))
-    return grid.map_of(np.where(reached, error_m, at_reach_m + gap_m - places.reach_m), no_fix=~reached)
+    # A tag beyond the survey is placed at its edge, at best.
+    return grid.map_of(error_m + (gap_m - places.reach_m).clip(min=0), no_fix=~reached)
+
+
+def _names_places(model: RadioModel) -> bool:
+    return model.levels[0].place is not None
+
+
+def _confused_m(places: SurveyedPlaces, dbm: NDArray[np.float32], near: Grid) -> Floats:
+    """The error at each place, as far as the radio map explains it. `dbm` is (places, radios)."""
+    margin_db = np.nan_to_num(dbm[:, np.isfinite(dbm).any(axis=0)] - np.nanmin(dbm, initial=UNHEARD_DBM))
+    confusion = Confusion(near, np.arange(len(near.points)), RIVALS)
+    error_m = confusion.error_m(confusion.contrast((places.blend(near.points) @ margin_db).T))
+    error_m = error_m.clip(max=MOST_CONFUSED * np.median(error_m))
+    return np.asarray(SurveyedPlaces(near.points).blend(places.xy) @ error_m)
 
 
 def _spread(model: RadioModel, at_places: Floats, floor: LevelName, plan: Plan | None) -> RadioMap | None:
@@ -79,7 +84,7 @@ def _spread(model: RadioModel, at_places: Floats, floor: LevelName, plan: Plan |
     here = places_on(model, floor)
     values = at_places[here]
     heard = np.isfinite(values)
-    if not heard.any():
+    if not heard.any() or _names_places(model):
         return None
     places = SurveyedPlaces(model.places.xy[here])
     area = SurveyedPlaces(places.xy[heard]).surroundings(places.reach_m)

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from models.locating.readings import Floats, Indices
 from twin.radio.workbench.grid import Grid
-from twin.radio.workbench.propagation import FADING_DB, shadowing_correlation
+from twin.radio.workbench.propagation import shadowing_correlation
 
 Singles = NDArray[np.float32]
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+NOISE_DB = 5.0
+"""Of a scan against the map: its own fading, and what the survey left in the map."""
 DEVICE_OFFSET_DB = 4.0
 OWN_CELL_DISTANCE = 0.38
 """The mean distance from the centre of a unit square."""
@@ -29,6 +31,9 @@ class Contrast(NamedTuple):
     squares_db2: Singles
     heard: Singles
     """How many access points are heard at the cell. (..., cells, 1)"""
+
+    def take(self, rows: Indices | int) -> "Contrast":
+        return Contrast(*(part[rows] for part in self))
 
     def plus(self, other: "Contrast", sign: int = 1) -> "Contrast":
         return Contrast(*(ours + sign * theirs for ours, theirs in zip(self, other, strict=True)))
@@ -55,8 +60,8 @@ class Confusion:
 
         # Unknown shadowing blurs the contrast that is predicted, and adds some of its own.
         shadows_db2 = shadowing_db**2 * (1 - shadowing_correlation(grid.cell_m * distance))
-        self._noise_db2 = (FADING_DB**2 + shadows_db2).astype(np.float32)
-        self._told_by_shadows = np.log(self._noise_db2 / FADING_DB**2) / 2
+        self._noise_db2 = (NOISE_DB**2 + shadows_db2).astype(np.float32)
+        self._told_by_shadows = np.log(self._noise_db2 / NOISE_DB**2) / 2
 
     def contrasts(self, margin_db: Floats) -> Contrast:
         """One for each row of (access points, all cells): the dB above the weakest that can be heard."""
@@ -67,7 +72,7 @@ class Confusion:
 
     def contrast(self, margin_db: Floats) -> Contrast:
         """The sum of `contrasts`, which is never held in memory whole."""
-        total = Contrast(*(part[0] for part in self.contrasts(np.zeros((1, margin_db.shape[1])))))
+        total = self.contrasts(np.zeros((1, margin_db.shape[1]))).take(0)
         for row in margin_db:
             for so_far, part in zip(total, self.contrasts(row[None]), strict=True):
                 so_far += part[0]
@@ -76,7 +81,7 @@ class Confusion:
     def error_m(self, contrast: Contrast) -> Singles:
         """(..., cells), of a single scan."""
         # A step that all access points share could as well be a device that reads high or low.
-        shared_db2 = contrast.total_db**2 / (contrast.heard + (FADING_DB / DEVICE_OFFSET_DB) ** 2)
+        shared_db2 = contrast.total_db**2 / (contrast.heard + (NOISE_DB / DEVICE_OFFSET_DB) ** 2)
         told_apart = (contrast.squares_db2 - shared_db2).clip(min=0) / (4 * self._noise_db2)
         told_apart += contrast.heard * self._told_by_shadows
         weight = self._area * np.exp(-told_apart.clip(max=50))

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from models.locating.readings import Floats
-from twin.plan.model import Plan
 
 MOST_CELLS_ACROSS = 400
-ELBOW_ROOM_M = 0.3
 
 
 @dataclass(frozen=True)
@@ -64,10 +62,9 @@ class Grid:
         return RadioMap(self.x, self.y, filled, marked)
 
 
-def standing_room(plan: Plan, points: Floats) -> NDArray[np.bool_]:
-    """Which of the points are clear of walls and equipment."""
-    obstacles = shapely.STRtree(shapely.get_parts(shapely.get_parts(plan.obstacles)))
-    blocked = obstacles.query(shapely.points(points), "dwithin", distance=ELBOW_ROOM_M)[0]
+def clear_of(shapes: BaseGeometry, points: Floats, margin_m: float) -> NDArray[np.bool_]:
+    tree = shapely.STRtree(shapely.get_parts(shapely.get_parts(shapes)))
+    blocked = tree.query(shapely.points(points), "dwithin", distance=margin_m)[0]
     return ~np.isin(np.arange(len(points)), blocked)
 
 

@@ -13,13 +13,14 @@ from twin.levels import LevelName
 from twin.plan.model import Plan
 from twin.radio.maps import error_map, places_on
 from twin.radio.model import RadioModel
-from twin.radio.workbench.grid import Grid, standing_room
+from twin.radio.workbench.grid import Grid, clear_of
 from twin.radio.workbench.surveyed import SurveyedPlaces
 from twin.radio.workbench.walls import WallsAround, wall_faces
 
 SPOTS = 600
 WALL_DETOUR_M = 3.0
 SAME_SPOT_M = 0.3
+ELBOW_ROOM_M = 0.3
 
 
 def next_spots(
@@ -60,7 +61,7 @@ def next_spots(
 def _spots(plan: Plan | None, known: Floats) -> Floats:
     if plan is not None:
         points = Grid.over(plan.footprint, SPOTS).points
-        return points[standing_room(plan, points)]
+        return points[clear_of(plan.obstacles, points, ELBOW_ROOM_M)]
     if len(known) == 0:
         return known
     places = SurveyedPlaces(np.unique(known, axis=0))

@@ -22,6 +22,8 @@ MOST_PLACES = 400
 """The search for a position listens to the strongest places only."""
 INDEPENDENT_PLACES = 40
 """Neighbours share their shadows, so that more places than this are no more evidence."""
+NEAR_LOUDEST_M = 3.0
+"""Before the law is consulted, a source is believed to be about this near one of its loudest places."""
 TRIALS_ACROSS = 41
 
 
@@ -82,7 +84,7 @@ def estimate_position(xy: Floats, dbm: Floats) -> Floats:
     """
     strongest = np.argsort(-dbm, kind="stable")[:MOST_PLACES]
     xy, dbm = xy[strongest], dbm[strongest]
-    centre = xy[:FEWEST_PLACES].mean(axis=0)
+    centre = xy[0]
     half_width_m = max(float(np.ptp(xy, axis=0).max()) / 2, REFERENCE_M)
     for _ in range(2):
         steps_m = np.linspace(-half_width_m, half_width_m, TRIALS_ACROSS)
@@ -95,7 +97,7 @@ def estimate_position(xy: Floats, dbm: Floats) -> Floats:
 
 
 def _plausibility(distance_m: Floats, dbm: Floats) -> Floats:
-    """For each row of distances. They sum to one."""
+    """For each row of distances, which has the loudest place first. They sum to one."""
     spreading = spreading_db(distance_m)
     spreading -= spreading.mean(axis=1, keepdims=True)
     unexplained_db = dbm - dbm.mean() - TYPICAL_LAW[1] * spreading
@@ -105,6 +107,7 @@ def _plausibility(distance_m: Floats, dbm: Floats) -> Floats:
     explained_db2 = np.mean(spreading * unexplained_db, axis=1) ** 2 / (np.mean(spreading**2, axis=1) + ridge)
     misfit_db2 = np.mean(unexplained_db**2, axis=1) - explained_db2 + SHADOWING_DB**2 / witnesses
     weight = (misfit_db2.min() / misfit_db2) ** (witnesses / 2)
+    weight /= (1 + (distance_m[:, :FEWEST_PLACES].min(axis=1) / NEAR_LOUDEST_M) ** 2) ** 2
     return np.asarray(weight / weight.sum())
 
 

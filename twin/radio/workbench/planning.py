@@ -9,22 +9,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from models.locating.readings import Floats
-from twin.plan.model import Plan
+from models.locating.readings import Floats, Indices
+from twin.plan.model import Plan, Role
 from twin.radio.workbench.confusion import Confusion, Contrast
-from twin.radio.workbench.grid import Grid, RadioMap
+from twin.radio.workbench.grid import Grid, RadioMap, clear_of
 from twin.radio.workbench.propagation import SHADOWING_DB, TYPICAL_LAW, WEAKEST_DBM, law_terms
-from twin.radio.workbench.walls import wall_faces
+from twin.radio.workbench.walls import MOUNT_M, wall_faces
 
 Point = tuple[float, float]
 
 CELLS, RIVALS = 3000, 96
-SEARCH_CELLS, SEARCH_RIVALS = 250, 48
+SEARCH_CELLS, SEARCH_RIVALS = 180, 96
 """The search judges thousands of layouts, so it looks at a sample of the floor."""
-MOUNTS = 300
-EXCHANGE_ROUNDS = 2
-MOST_EXCHANGES = 40
+MOUNTS, NEAR_MOUNTS = 400, 50
+GREEDY_STRIDE = 5
+EXCHANGE_ROUNDS, MOST_EXCHANGES = 4, 80
 NEEDED_FOR_A_FIX = 3
 
 
@@ -49,7 +50,7 @@ class Planner:
         self._grid = Grid.over(plan.footprint, CELLS)
         cells = np.arange(len(self._grid.points))
         self._whole = Confusion(self._grid, cells, RIVALS, SHADOWING_DB)
-        sample = np.unique(np.linspace(0, cells[-1], SEARCH_CELLS).astype(np.int64))
+        sample = KDTree(self._grid.points).query(Grid.over(plan.footprint, SEARCH_CELLS).points)[1]
         self._sample = Confusion(self._grid, sample, SEARCH_RIVALS, SHADOWING_DB)
 
     def predict(self, points: Sequence[Point]) -> Forecast:
@@ -71,23 +72,27 @@ class Planner:
         total = self._sample.contrast(self._margin_db(existing))
         chosen: list[int] = []
 
-        def offer(mount: int) -> Contrast:
-            return Contrast(*(part[mount] for part in offers))
+        def add_best_of(tried: Indices, total: Contrast) -> Contrast:
+            tried = np.setdiff1d(tried, chosen)
+            error_m = self._sample.error_m(total.plus(offers.take(tried))).mean(axis=1)
+            chosen.append(int(tried[error_m.argmin()]))
+            return total.plus(offers.take(chosen[-1]))
 
-        count = min(count, len(mounts))
-        for step in range(count + min(EXCHANGE_ROUNDS * count, MOST_EXCHANGES) * (count > 1)):
-            if step >= count:
-                total = total.plus(offer(chosen.pop(0)), sign=-1)
-            error_m = self._sample.error_m(total.plus(offers)).mean(axis=1)
-            error_m[chosen] = np.inf
-            chosen.append(int(error_m.argmin()))
-            total = total.plus(offer(chosen[-1]))
+        # A rough first choice will do, as the exchanges refine it.
+        stride = GREEDY_STRIDE if count * GREEDY_STRIDE < len(mounts) else 1
+        for step in range(min(count, len(mounts))):
+            total = add_best_of(np.arange(step % stride, len(mounts), stride), total)
+        for _ in range(min(EXCHANGE_ROUNDS * len(chosen), MOST_EXCHANGES)):
+            lifted = chosen.pop(0)
+            near = np.argsort(np.hypot(*(mounts - mounts[lifted]).T))[:NEAR_MOUNTS]
+            total = add_best_of(near, total.plus(offers.take(lifted), sign=-1))
         return [(x, y) for x, y in mounts[chosen].round(2).tolist()]
 
     @cached_property
     def _mounts(self) -> tuple[Floats, Contrast]:
         """Where an access point could go, and what it would add there."""
         mounts = Grid.over(self._plan.footprint, MOUNTS).points
+        mounts = mounts[clear_of(self._plan.shapes(Role.WALL), mounts, MOUNT_M)]
         return mounts, self._sample.contrasts(self._margin_db(mounts))
 
     def _margin_db(self, sources: Sequence[Point] | Floats) -> Floats:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 from scipy.spatial import KDTree
 
@@ -81,6 +82,8 @@ def predicted_survey(plan: Plan, access_points: Sequence[AccessPoint], measured:
     rssi_dbm = csr_array(vstack([samples.rssi_dbm, csr_array(made_up.round(1))]), dtype=np.float32)
     xy = np.vstack([samples.xy, np.tile(points, (2 * SCAN_PAIRS, 1))])
     notes = _notes(len(points), len(sources), len(places.xy), law)
+    if len(places.xy) and np.isnan(places.dbm[:, : len(sources)]).all():
+        notes += ("No measured scan heard any of the access points. Check that their names match the scans.",)
     if measured and len(measured.xy) > len(samples.xy):
         notes += (f"Left out {len(measured.xy) - len(samples.xy):,} measured scans of other floors.",)
     report = SurveyReport(len(xy), len(xy), len(points) + len(places.xy), 1, len(samples.names), notes)
@@ -133,7 +136,7 @@ def _summarise(samples: _Samples, cell_m: float) -> _Places:
     return _Places(places.xy, np.bincount(place).astype(float), np.where(dbm < 0, dbm, np.nan))
 
 
-def _is_measured(grid: Grid, places: Floats) -> np.ndarray:
+def _is_measured(grid: Grid, places: Floats) -> NDArray[np.bool_]:
     nearest_m, crowd_m = KDTree(places).query(grid.points, k=[1, DENSE_PLACES])[0].T
     return np.asarray((nearest_m < grid.cell_m / 2) | (crowd_m < max(DENSE_M, grid.cell_m)))
 
