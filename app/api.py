@@ -94,7 +94,7 @@ def _radio_routes(api: Blueprint, twin: Twin) -> None:
 
     @api.put("/access-points/<name>")
     def put_access_points(name: str) -> Response:
-        options, floor = parse(SurveyOptions, _query()), twin.snapshot.floor_names()[0]
+        options, floor = parse(SurveyOptions, _query()), twin.snapshot.busiest_floor()
         return reply({"placed": twin.siting.upload(name, request.stream, options, floor)})
 
     @api.get("/radio/health")
@@ -122,7 +122,7 @@ def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
         if "origin_px" in query:
             query["origin_px"] = query["origin_px"].split(",")
         options = parse(PlanOptions, query | {"walls": request.args.getlist("walls")})
-        return reply({"job": twin.upload_plan(name, request.stream, options, floor).id})
+        return reply({"job": twin.drawings.upload(name, request.stream, options, floor).id})
 
     @api.route("/jobs/<int:job_id>", methods=["GET", "DELETE"])
     def read_or_cancel_job(job_id: int) -> Response:

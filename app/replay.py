@@ -19,7 +19,10 @@ LONGEST_PAUSE_S = 10.0
 
 def replay(scans: Sequence[Scan], url: str, speed: float) -> int:
     """Returns how many fixes the twin made. `url` may be the start link, with its token."""
-    parts = urlsplit(url if "://" in url else f"http://{url}")
+    try:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+    except ValueError:
+        raise InputError(f"{url} is not an address. Give one such as http://127.0.0.1:8050.") from None
     token = parse_qs(parts.query).get("token", [None])[0] or operator_token()
     endpoint = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}/api/v1/scans"
 

@@ -4,3 +4,4 @@ import "./feed.js";
 import "./stage.js";
 import "./asset_list.js";
 import "./upload.js";
+import "./hold.js";

@@ -6,6 +6,8 @@ import { paintScene, scene } from "./scene.js";
 const CLICK_SLOP_PX = 6;
 const ZOOM_STEP = 1.6;
 const MARGIN_PX = { side: 24, top: 64, bottom: 64 }; // clear of the controls and the legend
+const PAN_STEP_PX = 80;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const GLIDE_FRAME_MS = 30;
 
 let requested = false;
@@ -35,6 +37,7 @@ function viewOf(plot) {
 }
 
 function lookAt(plot, x, y, pxPerM) {
+  plot.steered = true;
   const [halfX, halfY] = [plot._fullLayout.width / 2 / pxPerM, plot._fullLayout.height / 2 / pxPerM];
   Plotly.relayout(plot, { "xaxis.range": [x - halfX, x + halfX], "yaxis.range": [y - halfY, y + halfY] });
 }
@@ -47,6 +50,15 @@ function fit(plot) {
     (height - (MARGIN_PX.top + MARGIN_PX.bottom) * unit) / (greatestY - leastY),
   );
   lookAt(plot, (leastX + greatestX) / 2, (leastY + greatestY) / 2, pxPerM);
+  plot.steered = false;
+}
+
+/** Other bounds are always fitted. A resized window is, unless the operator has chosen a view. */
+function keepFitted(plot) {
+  const bounds = JSON.stringify(plot.layout.meta?.bounds ?? null);
+  const size = `${plot._fullLayout.width} ${plot._fullLayout.height}`;
+  if (plot.fittedTo !== bounds || (plot.fittedSize !== size && !plot.steered)) fit(plot);
+  Object.assign(plot, { fittedTo: bounds, fittedSize: size });
 }
 
 export function bringIntoView(x, y) {
@@ -60,10 +72,9 @@ function showScale(stage, view) {
   const lengthM = decade * [5, 2, 1].find((step) => step * decade <= longestM);
   const bar = stage.querySelector(".scale-bar");
   const width = `${Math.round(lengthM * view.pxPerM)}px`;
-  if (bar.style.width !== width || !bar.textContent) {
-    bar.style.width = width;
-    bar.textContent = `${+lengthM.toPrecision(1)} m`;
-  }
+  const text = `${+lengthM.toPrecision(1)} m`;
+  if (bar.style.width !== width) bar.style.width = width;
+  if (bar.textContent !== text) bar.textContent = text;
 }
 
 function draw(nowMs) {
@@ -71,12 +82,11 @@ function draw(nowMs) {
   const plot = currentPlot();
   if (!plot) return;
   const stage = plot.closest(".stage");
-  if (plot.fittedTo === undefined) for (const event of ["afterplot", "relayouting"]) plot.on(`plotly_${event}`, redraw);
-  const bounds = JSON.stringify([plot.layout.meta?.bounds, plot._fullLayout.width]);
-  if (plot.fittedTo !== bounds) {
-    plot.fittedTo = bounds;
-    fit(plot);
+  if (plot.fittedTo === undefined) {
+    for (const event of ["plotly_afterplot", "plotly_relayouting"]) plot.on(event, redraw);
+    plot.on("plotly_relayouting", () => (plot.steered = true));
   }
+  keepFitted(plot);
 
   const view = viewOf(plot);
   const canvas = stage.querySelector(":scope > canvas");
@@ -168,4 +178,13 @@ addEventListener("click", ({ target }) => {
   const view = viewOf(plot);
   const { x, y } = view.metres(view.width / 2, view.height / 2);
   lookAt(plot, x, y, view.pxPerM * (zoom === "in" ? ZOOM_STEP : 1 / ZOOM_STEP));
+});
+
+addEventListener("keydown", (event) => {
+  const [step, plot] = [ARROWS[event.key], currentPlot()];
+  if (!step || !plot || !event.target.matches(".stage")) return;
+  event.preventDefault();
+  const view = viewOf(plot);
+  const { x, y } = view.metres(view.width / 2 + step[0] * PAN_STEP_PX, view.height / 2 + step[1] * PAN_STEP_PX);
+  lookAt(plot, x, y, view.pxPerM);
 });

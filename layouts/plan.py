@@ -25,12 +25,12 @@ LEGEND = [("wall", "Wall"), ("equipment", "Equipment"), ("reach", "A robot can r
 def layout(twin: Twin, site: SiteInfo) -> Component:
     directions = get_args(Direction)
     options = [
-        field("Unit of a drawing", select(["", *get_args(Unit)], name="unit")),
+        field("Unit", select(["", *get_args(Unit)], name="unit")),
         field("Floor", dbc.Input(name="floor", placeholder="Every floor")),
         field("Metres per pixel", dbc.Input(name="metres_per_pixel", placeholder="For a picture")),
-        field("Origin pixel", dbc.Input(name="origin_px", placeholder="column, row")),
-        field("+x points", select(directions, name="x_axis", value="right")),
-        field("+y points", select(directions, name="y_axis", value="up")),
+        field("Origin px", dbc.Input(name="origin_px", placeholder="column, row")),
+        field("X axis", select(directions, name="x_axis", value="right")),
+        field("Y axis", select(directions, name="y_axis", value="up")),
     ]
     upload = upload_zone("plan", "a DXF, a picture, a .map, or a zipped ROS map", options)
     if site.simulated:
@@ -48,7 +48,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     )
 
 
-def details(floor_plan: FloorPlan) -> list[Component]:
+def details(floor_plan: FloorPlan, misfit: str | None, removable: bool) -> list[Component]:
     plan = floor_plan.plan
     reach = f"The largest connected area in which a robot of {ROBOT_RADIUS_M} m radius can stand."
     sizes = [
@@ -65,9 +65,18 @@ def details(floor_plan: FloorPlan) -> list[Component]:
         field(layer.name, dbc.Select(id={"layer": index}, options=roles, value=layer.role))
         for index, layer in enumerate(plan.layers)
     ]
+    remove = dcc.ConfirmDialogProvider(
+        html.Button("Remove this plan", className="btn btn-sm btn-quiet"),
+        id="remove-plan",
+        message=f"Remove {plan.name}? The plan that it replaced, if any, comes back.",
+    )
     return [
         panel(
-            plan.name, html.Div(sizes, className="figures compact"), *(notice(note) for note in plan.notes)
+            plan.name,
+            html.Div(sizes, className="figures compact"),
+            notice(misfit, "warning") if misfit else None,
+            *(notice(note) for note in plan.notes),
+            remove if removable else None,
         ),
         panel(
             "Layers",
@@ -107,14 +116,23 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         Output("plan-preview", "figure"), Output("plan-details", "children"), Input("plan-choice", "value")
     )
     def show_plan(plan_id: str | None) -> tuple[Patch, list[Component]]:
+        if plan_id is None:
+            return figures.floor_patch([], None, None), []
         floor_plan = chosen_plan(plan_id)
         plan = floor_plan.plan
         traces = [figures.area_trace("reach", floor_plan.routes.largest_area), *figures.plan_traces(plan)]
-        return figures.floor_patch(traces, plan, plan.bounds), details(floor_plan)
+        return figures.floor_patch(traces, plan, plan.bounds), details(
+            floor_plan, twin.snapshot.misfit, not site.simulated
+        )
 
     @app.callback(
         Input("apply-roles", "n_clicks"), State("plan-choice", "value"), State({"layer": ALL}, "value")
     )
     def apply_roles(clicks: int | None, plan_id: str, roles: list[str]) -> None:
         if clicks:
-            twin.change_roles(chosen_plan(plan_id), [Role(role) for role in roles])
+            twin.drawings.change_roles(chosen_plan(plan_id), [Role(role) for role in roles])
+
+    @app.callback(Input("remove-plan", "submit_n_clicks"), State("plan-choice", "value"))
+    def remove_plan(confirmed: int | None, plan_id: str) -> None:
+        if confirmed:
+            twin.drawings.remove(chosen_plan(plan_id))

@@ -13,7 +13,7 @@ from flask import Blueprint, Flask
 from layouts import plan, surveys
 from layouts.floor import page as floor
 from layouts.models import page as models
-from layouts.parts import icon, icon_button, notice
+from layouts.parts import aria, icon, icon_button, notice
 from layouts.radio import page as radio
 from layouts.site import SiteInfo
 from twin.errors import InputError
@@ -71,14 +71,19 @@ def _frame(site: SiteInfo) -> Component:
             html.Nav(links),
             html.Span(id="connection", role="status"),
             icon_button("circle-half", "Switch between light and dark", id="theme"),
-            # Two buttons, so that a click on a stale one can never do the opposite. The feed shows one.
             html.Button([icon("sign-stop"), "Hold all robots"], id="hold", className="btn"),
-            html.Button([icon("play-fill"), "Held: resume robots"], id="release", className="btn"),
         ]
+    )
+    # Apart from the hold button, so that a double click cannot undo it. The feed shows it.
+    release = html.Button(
+        [icon("play-fill"), "Resume robots"], id="release", className="btn btn-sm btn-quiet"
+    )
+    held = html.Section(
+        [icon("sign-stop-fill"), "All robots are held.", release], id="held", **aria(label="Hold")
     )
     problem = dbc.Toast(id="problem", header="That did not work", is_open=False, dismissable=True)
     stores = [dcc.Location(id="address"), dcc.Store(id="pulse")]
-    return html.Div([header, html.Main(id="page"), problem, *stores], className="shell")
+    return html.Div([header, held, html.Main(id="page"), problem, *stores], className="shell")
 
 
 def _add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
@@ -87,14 +92,6 @@ def _add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         if path not in PAGES:
             return html.Div(notice("There is no such page. Choose one above."), className="sheet")
         return PAGES[path][2].layout(twin, site)
-
-    @app.callback(Input("hold", "n_clicks"), prevent_initial_call=True)
-    def hold_robots(_: int) -> None:
-        twin.hold_robots(True)
-
-    @app.callback(Input("release", "n_clicks"), prevent_initial_call=True)
-    def release_robots(_: int) -> None:
-        twin.hold_robots(False)
 
 
 def _show_error(error: Exception) -> None:

@@ -32,4 +32,7 @@ def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any) -> C
             html.Div(zoom, className="zoom"),
         ],
         className="stage",
+        tabIndex=0,
+        role="group",
+        **aria(label="The plan. The arrow keys pan it."),
     )

@@ -2,10 +2,12 @@ import io
 import math
 
 import pytest
+import shapely
 
-from tests.bench import Bench, rssi_at, survey_csv
+from tests.bench import Bench, add_room, rssi_at, survey_csv
 from twin.errors import InputError
 from twin.messages import PositionMessage, ScanMessage
+from twin.plan.model import Layer, Plan, Role
 from twin.radio.reading.options import SurveyOptions
 from twin.snapshot import kpis
 from twin.store import assets
@@ -79,3 +81,34 @@ def test_past_the_limit_new_names_are_refused_and_known_ones_go_on(database, mon
         bench.twin.receive_positions([PositionMessage(id="c", x=0, y=0)])
     bench.twin.receive_positions([PositionMessage(id="a", x=7, y=0)])
     assert {name: asset.x for name, asset in bench.assets().items()} == {"a": 7, "b": 0}
+
+
+@pytest.mark.parametrize(("radius_m", "nearer"), [(0.2, (3, 4)), (30, (1, 4))])
+def test_a_ready_made_position_counts_by_its_stated_accuracy(bench, radius_m, nearer):
+    for second in range(10):
+        rssi = {name: dbm + second % 2 for name, dbm in rssi_at(1, 4).items()}
+        bench.twin.receive_scans([ScanMessage(tag="cart", rssi=rssi)])
+        bench.run(0.5)
+        bench.twin.receive_positions([PositionMessage(id="cart", x=3, y=4, radius_m=radius_m)])
+        bench.run(0.5)
+    cart = bench.assets()["cart"]
+    assert math.dist((cart.x, cart.y), nearer) < 0.6
+
+
+def test_a_plan_of_somewhere_else_is_flagged_and_moves_no_tag(bench, database):
+    far_box = shapely.box(100, 0, 110, 6)
+    walls = Layer("walls", Role.WALL, far_box.exterior, shapely.GeometryCollection())
+    add_room(database, Plan("elsewhere", "m", (walls,), far_box))
+    bench = Bench(database, robots=[])
+    bench.twin.receive_scans([ScanMessage(tag="cart", rssi=rssi_at(2, 4))])
+    assert "outside the plan" in bench.twin.snapshot.misfit
+    assert bench.assets()["cart"].x == pytest.approx(2, abs=1)
+    bench.twin.drawings.remove(bench.twin.snapshot.floors.at(0))
+    assert (bench.twin.snapshot.misfit, bench.twin.snapshot.floors.plan_of(0).name) == (None, "room")
+
+
+def test_floors_that_were_left_are_not_offered_and_the_busiest_comes_first(database):
+    bench = Bench(database, robots=[])
+    for name, floor in (("a", -1), ("a", 2), ("b", 2), ("c", 1)):
+        bench.twin.receive_positions([PositionMessage(id=name, x=1, y=1, floor=floor)])
+    assert (bench.twin.snapshot.floor_names(), bench.twin.snapshot.busiest_floor()) == ([1, 2], 2)

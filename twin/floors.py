@@ -20,6 +20,8 @@ from twin.store.database import Database
 from twin.store.files import add_path, drop_unused_files
 from twin.store.records import Record, Records
 
+EARLIER_PLANS_KEPT = 10
+
 
 class StoredPlan(Record):
     file_ids: tuple[int]
@@ -52,6 +54,11 @@ class Floors:
         floor_plan = self.at(floor)
         return floor_plan.plan if floor_plan else None
 
+    def routes_on(self, floor: LevelName) -> RouteMap:
+        if floor_plan := self.at(floor):
+            return floor_plan.routes
+        raise InputError("This floor has no plan to route on. Add one on the Plan page.")
+
     def prepare_routes(self) -> None:
         """Build and compile now what the first click would otherwise wait for."""
         for floor_plan in self.plans.values():
@@ -62,23 +69,27 @@ class Floors:
 
 def load_floors(database: Database) -> Floors:
     records = Records(database, schema.plans, StoredPlan)
-    return Floors(
-        {
-            stored.floor: FloorPlan(stored, plan_from_bytes(records.content(stored.id)))
-            for stored in records.latest()
-        }
-    )
+    plans: dict[LevelName | None, FloorPlan] = {}
+    for stored in records.latest():
+        if stored.floor not in plans:
+            plans[stored.floor] = FloorPlan(stored, plan_from_bytes(records.content(stored.id)))
+    return Floors(plans)
 
 
 def store_plan(database: Database, stored: StoredPlan, content: bytes) -> None:
-    """Put a plan, as `plan_to_bytes` gives it, in the place of its floor's present one."""
+    """Lay a plan, as `plan_to_bytes` gives it, over its floor's earlier ones."""
     records = Records(database, schema.plans, StoredPlan)
     with database.write():
-        replaced = [old for old in records.latest() if old.floor == stored.floor]
+        earlier = [old for old in records.latest() if old.floor == stored.floor]
         records.add(stored, content)
-        for old in replaced:
-            records.remove(old.id)
-            drop_unused_files(database, old.file_ids)
+        for old in earlier[EARLIER_PLANS_KEPT:]:
+            remove_plan(database, old)
+
+
+def remove_plan(database: Database, stored: StoredPlan) -> None:
+    with database.write():
+        Records(database, schema.plans, StoredPlan).remove(stored.id)
+        drop_unused_files(database, stored.file_ids)
 
 
 def add_plan_file(

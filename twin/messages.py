@@ -1,7 +1,7 @@
 """The one door: what devices and programs may say to the twin, over any transport."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -30,7 +30,15 @@ def _level_name(value: Any) -> Any:
     return level_name(value) if isinstance(value, str | float) else value
 
 
+def _kind(value: Any) -> Any:
+    """A forklift or a pallet is a tag."""
+    if not isinstance(value, str):
+        return value
+    return value.lower() if value.lower() in get_args(Kind) else "tag"
+
+
 Kind = Literal["tag", "person", "robot"]
+AnyKind = Annotated[Kind, BeforeValidator(_kind)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128)]
 Metres = Annotated[float, Field(allow_inf_nan=False, ge=-1e8, le=1e8)]
 Point = tuple[Metres, Metres]
@@ -47,7 +55,7 @@ class ScanMessage(Message):
     rssi: dict[Name, float | None] = Field(max_length=MAX_READINGS)
     time: Time | None = None
     snr: dict[Name, float | None] | None = Field(default=None, max_length=MAX_READINGS)
-    kind: Kind | None = None
+    kind: AnyKind | None = None
     odometry: tuple[Metres, Metres, Metres] | None = None
     """x, y and heading in radians, by the tag's own wheels."""
 
@@ -62,7 +70,7 @@ class PositionMessage(Message):
     id: Name
     x: Metres
     y: Metres
-    kind: Kind | None = None
+    kind: AnyKind | None = None
     floor: Floor | None = None
     building: Floor | None = None
     radius_m: Annotated[Metres, Field(ge=0)] | None = None

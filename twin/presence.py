@@ -1,21 +1,23 @@
 """Turns what devices report into where things are: scan -> tracker -> asset table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twin.errors import InputError
 from twin.levels import Level, LevelName
 from twin.messages import Kind, PathMessage, PositionMessage, ScanMessage
+from twin.plan.model import Plan
 from twin.radio.live_error import LiveError
 from twin.radio.model import RadioModel
 from twin.radio.names import heard_dbm, transmitter_key
 from twin.radio.survey import Scan
-from twin.radio.tracking import Tracker
+from twin.radio.tracking import Placed, Positions, Tracker
 from twin.radio.workbench.health import Health
-from twin.store.assets import FORGET_AFTER_S, KINDS, AssetTable
+from twin.store.assets import FORGET_AFTER_S, FRESH_S, KINDS, AssetTable
 
 PLACED_OUTRANKS_RADIO_S = 3.0
 LATE_WITHIN_S = 60.0
@@ -54,9 +56,10 @@ class Presence:
         self.live_error = LiveError()
         self.health = Health()
 
-    def use(self, model: RadioModel) -> None:
+    def use(self, model: RadioModel, plan_of: Callable[[LevelName], Plan | None]) -> None:
         self._tracker = self._tracker or Tracker(model)
         self._tracker.use(model)
+        self._tracker.use_plans(plan_of)
         self.health.use(model)
         self._levels = model.levels
         self.live_error = LiveError()
@@ -67,53 +70,62 @@ class Presence:
             self.health.hear(scans, None, now_s)
             return 0
         self.assets.check_room([scan.tag for scan in scans])
-        level_codes = np.array([self.assets.level_code(level) for level in self._levels])
         fixes = self._tracker.update(scans)
         self.health.hear(scans, fixes, now_s)
         indices = self.assets.indices(fixes.tags)
-        rows = self.assets.rows[indices]
+        rows = self.assets.rows
+        rows["located_s"][indices] = now_s
+        for index, tag in zip(indices.tolist(), fixes.tags, strict=True):
+            if tag in kinds:
+                rows["kind"][index] = KINDS.index(kinds[tag])
 
         # Where an asset also reports a better position, its radio fix tells how good the radio is.
-        placed = now_s - rows["placed_s"] <= PLACED_OUTRANKS_RADIO_S
-        for known, fix in zip(rows[["x", "y"]][placed].tolist(), fixes.xy[placed].tolist(), strict=True):
-            self.live_error.add(known, fix, now_s)
-
-        rows["x"], rows["y"] = fixes.xy.T
-        rows["radius_m"], rows["heading_rad"] = fixes.radius_m, math.nan
-        rows["time_s"], rows["heard_s"] = fixes.time_s, now_s
-        rows["level"] = level_codes[fixes.level]
-        for row, tag in enumerate(fixes.tags):
-            if tag in kinds:
-                rows["kind"][row] = KINDS.index(kinds[tag])
-        self.assets.rows[indices[~placed]] = rows[~placed]
+        outranked = now_s - rows["placed_s"][indices] <= PLACED_OUTRANKS_RADIO_S
+        if outranked.any() and self._levels[0].place is None:
+            known = rows[["x", "y"]][indices[outranked]].tolist()
+            for position, fix in zip(known, fixes.xy[outranked].tolist(), strict=True):
+                self.live_error.add(position, fix, now_s)
+        self._show(fixes, ~outranked, now_s)
         return len(indices)
 
     def place(self, positions: Sequence[PositionMessage], now_s: float) -> None:
-        level_codes = [self.assets.level_code(self._level_of(position)) for position in positions]
+        """One that states its accuracy is weighed against the asset's radio fixes. Others overrule them."""
+        levels = [self._level_of(position) for position in positions]
+        level_codes = [self.assets.level_code(level) for level in levels]
         indices = self.assets.indices([position.id for position in positions])
         rows = self.assets.rows
-        last_time_s, kinds = rows["time_s"], rows["kind"]
-        for index, position, level in zip(indices.tolist(), positions, level_codes, strict=True):
+        last_time_s, located_s, kinds = rows["time_s"], rows["located_s"], rows["kind"]
+        weighed = []
+        for index, position, level, code in zip(
+            indices.tolist(), positions, levels, level_codes, strict=True
+        ):
             if position.time and 0 < last_time_s[index] - position.time <= LATE_WITHIN_S:
                 continue
+            time_s, radius_m = position.time or now_s, position.radius_m
+            weigh = bool(radius_m) and level in self._levels and now_s - located_s[index] <= FRESH_S
+            if radius_m and weigh:
+                weighed.append(Placed(position.id, time_s, position.x, position.y, level, radius_m))
             rows[index] = (
                 position.x,
                 position.y,
-                math.nan if position.radius_m is None else position.radius_m,
+                math.nan if radius_m is None else radius_m,
                 math.nan if position.heading_rad is None else position.heading_rad,
-                position.time or now_s,
+                time_s,
                 now_s,
-                now_s,
-                rows["located_s"][index],
-                level,
+                0 if weigh else now_s,
+                located_s[index],
+                code,
                 KINDS.index(position.kind) if position.kind else kinds[index],
             )
+        if weighed and self._tracker:
+            fused = self._tracker.place(weighed)
+            self._show(fused, np.ones(len(fused.tags), bool), now_s)
 
     def show_path(self, path: PathMessage, now_s: float) -> None:
         others = tuple(shown for shown in self.paths if shown.robot != path.robot)
         if len(others) >= MAX_PATHS:
             raise InputError(f"At most {MAX_PATHS} paths can be shown at once.")
-        floor = self._floor_of(path.robot) if path.floor is None else path.floor
+        floor = self._last_level(path.robot).floor if path.floor is None else path.floor
         shown = ShownPath(path.robot, floor, tuple(path.points), now_s)
         self.paths = (*others, shown) if path.points else others
 
@@ -125,11 +137,20 @@ class Presence:
             self.paths = self.paths[1:]
         self.live_error.step(now_s)
 
-    def _level_of(self, position: PositionMessage) -> Level:
-        floor = self._floor_of(position.id) if position.floor is None else position.floor
-        return Level(position.building, floor)
+    def _show(self, tracked: Positions, chosen: NDArray[np.bool_], now_s: float) -> None:
+        indices, rows = self.assets.indices(tracked.tags)[chosen], self.assets.rows
+        rows["x"][indices], rows["y"][indices] = tracked.xy[chosen].T
+        rows["radius_m"][indices], rows["heading_rad"][indices] = tracked.radius_m[chosen], math.nan
+        rows["time_s"][indices], rows["heard_s"][indices] = tracked.time_s[chosen], now_s
+        rows["level"][indices] = [
+            self.assets.level_code(self._levels[at]) for at in tracked.level[chosen].tolist()
+        ]
 
-    def _floor_of(self, asset_id: str) -> LevelName:
-        """For a message that names no floor: the asset's last one, or else the survey's first."""
-        level = self.assets.level_of(asset_id) or next(iter(self._levels), Level())
-        return level.floor
+    def _level_of(self, position: PositionMessage) -> Level:
+        last = self._last_level(position.id)
+        building = last.building if position.building is None else position.building
+        return Level(building, last.floor if position.floor is None else position.floor)
+
+    def _last_level(self, asset_id: str) -> Level:
+        """For a message that names none: the asset's own, or else the survey's first."""
+        return self.assets.level_of(asset_id) or next(iter(self._levels), Level())

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from twin.fleet.dispatch import Fleet
 from twin.floors import Floors
-from twin.levels import LevelName
+from twin.levels import Level, LevelName
 from twin.presence import ShownPath
 from twin.radio.model import RadioModel
 from twin.store.assets import Assets
@@ -18,15 +20,28 @@ class Snapshot:
     fleet: Fleet
     floors: Floors
     model: RadioModel | None
+    misfit: str | None
+    """Why the model and the plans seem not to belong together."""
     measured_error_m: float | None
     site_revision: int
     """Rises when a plan or a model changes."""
 
     def floor_names(self) -> list[LevelName]:
         """Every floor that has a plan, a survey or an asset, lowest first."""
-        levels = self.assets.levels + (self.model.levels if self.model else ())
+        levels = [*self._assets_by_level(), *(self.model.levels if self.model else ())]
         names = {level.floor for level in levels} | {name for name in self.floors.plans if name is not None}
         return sorted(names, key=lambda name: (isinstance(name, str), name)) or [0]
+
+    def busiest_floor(self) -> LevelName:
+        """The one to show first."""
+        by_level = self._assets_by_level()
+        return max(
+            self.floor_names(), key=lambda floor: sum(n for at, n in by_level.items() if at.floor == floor)
+        )
+
+    def _assets_by_level(self) -> dict[Level, int]:
+        codes, counts = np.unique(self.assets.rows["level"], return_counts=True)
+        return {self.assets.levels[code]: count for code, count in zip(codes, counts.tolist(), strict=True)}
 
 
 @dataclass(frozen=True)

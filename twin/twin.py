@@ -1,32 +1,30 @@
 """The running twin, and each thing that a page, a route or a device can ask of it."""
 
+import threading
 import time
-from collections.abc import Sequence
-from typing import IO, Self
+from collections.abc import Callable, Sequence
+from typing import Self
 
+from twin.drawings import Drawings
 from twin.fleet.dispatch import Dispatcher
 from twin.fleet.missions import Mission
 from twin.fleet.trips import Trip, plan_trip
-from twin.floors import FloorPlan, StoredPlan, load_floors, store_plan
-from twin.jobs import Job, JobKind, Jobs
-from twin.levels import LevelName
-from twin.loop import Clock, Loop, Repeater
+from twin.floors import Floors, load_floors
+from twin.jobs import Job, Jobs
+from twin.loop import Clock, Loop, Repeater, Result
 from twin.messages import MissionRequest, PathMessage, PositionMessage, RobotReport, ScanMessage
-from twin.plan.model import Role
-from twin.plan.options import PlanOptions
 from twin.presence import Presence, clean_scan
 from twin.radio.comparing.shelf import Comparisons
 from twin.radio.model import RadioModel
 from twin.radio.recipe import Recipe
 from twin.radio.retraining import Retraining
+from twin.radio.review import off_the_plan
 from twin.radio.shelf import ModelShelf
 from twin.radio.survey import Scan
 from twin.radio.tracking import Tracker
 from twin.snapshot import Snapshot
 from twin.store.assets import load_assets, save_assets
 from twin.store.database import Database
-from twin.store.files import add_file
-from twin.uploads import read_drawing
 
 STEP_S = 0.1
 SAVE_POSITIONS_S = 0.5
@@ -42,7 +40,7 @@ class Twin:
         self.models = ModelShelf(database)
         self.jobs = Jobs(database)
         self.training = Retraining(database, self.jobs, self.models, lambda: self.snapshot, self._load_model)
-        self.jobs.register("plan", JobKind(read_drawing, self._store_plan, self._load_plans))
+        self.drawings = Drawings(database, self.jobs, self._load_plans)
         self.comparisons = Comparisons(database, self.jobs, self.models)
         self.siting, self.sampling = self.training.siting, self.training.sampling
         self._presence = Presence(load_assets(database))
@@ -50,7 +48,9 @@ class Twin:
         self._dispatcher = Dispatcher(database, clock())
         self._floors = load_floors(database)
         self._model: RadioModel | None = None
+        self._misfit: str | None = None
         self._site_revision = 0
+        self._loading, self._saving = threading.Lock(), threading.Lock()
         self._saved_s = clock()
         self._loop = Loop(self._step, self._publish, STEP_S)
         self._saver = Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S)
@@ -77,9 +77,10 @@ class Twin:
         self._loop.call(self._step)
 
     def save_positions(self) -> None:
-        snapshot = self.snapshot
-        save_assets(self._database, snapshot.assets, self._saved_s, snapshot.now_s)
-        self._saved_s = snapshot.now_s
+        with self._saving:
+            snapshot = self.snapshot
+            save_assets(self._database, snapshot.assets, self._saved_s, snapshot.now_s)
+            self._saved_s = snapshot.now_s
 
     # Devices
 
@@ -89,10 +90,10 @@ class Twin:
         scans = [clean_scan(message, now_s) for message in messages]
         self.sampling.hear(scans, now_s)
         kinds = {message.tag: message.kind for message in messages if message.kind}
-        return self._loop.call(lambda: self._presence.locate(scans, kinds, self.clock()))
+        return self._move_assets(lambda: self._presence.locate(scans, kinds, self.clock()))
 
     def receive_positions(self, positions: Sequence[PositionMessage]) -> None:
-        self._loop.call(lambda: self._presence.place(positions, self.clock()))
+        self._move_assets(lambda: self._presence.place(positions, self.clock()))
 
     def receive_path(self, path: PathMessage) -> None:
         self._loop.call(lambda: self._presence.show_path(path, self.clock()))
@@ -106,12 +107,20 @@ class Twin:
 
         self._loop.call(hear)
 
+    def _move_assets(self, command: Callable[[], Result]) -> Result:
+        """A new asset is on disk before it is acknowledged. Its later moves follow within a second."""
+        known = self.snapshot.assets.ids
+        result = self._loop.call(command)
+        if self.snapshot.assets.ids is not known:
+            self.save_positions()
+        return result
+
     # Missions
 
     def preview_trip(self, request: MissionRequest) -> Trip:
         """Moves nothing."""
         now = self.snapshot
-        return plan_trip(request, now.floors, now.fleet.robots, now.fleet.missions, now.floor_names()[0])
+        return plan_trip(request, now.floors, now.fleet.robots, now.fleet.missions, now.busiest_floor())
 
     def send_robot(self, request: MissionRequest) -> Mission:
         trip = self.preview_trip(request)
@@ -137,48 +146,32 @@ class Twin:
     def retrain(self, recipe: Recipe) -> Job:
         return self.training.retrain(recipe)
 
-    def upload_plan(self, name: str, stream: IO[bytes], options: PlanOptions, floor: LevelName | None) -> Job:
-        return self._read_plan(name, add_file(self._database, name, stream), options, floor)
-
-    def change_roles(self, floor_plan: FloorPlan, roles: Sequence[Role]) -> Job:
-        """Read a plan's file again with these roles, one for each of its layers."""
-        stored, layers = floor_plan.stored, floor_plan.plan.layers
-        changes = {layer.name: role for layer, role in zip(layers, roles, strict=True) if role != layer.role}
-        options = stored.options.model_copy(update={"roles": stored.options.roles | changes})
-        return self._read_plan(floor_plan.plan.name, stored.file_ids[0], options, stored.floor)
-
-    def _read_plan(self, name: str, file_id: int, options: PlanOptions, floor: LevelName | None) -> Job:
-        job_options = {"plan": options.model_dump(mode="json"), "floor": floor}
-        return self.jobs.submit(Job(kind="plan", name=name, file_ids=(file_id,), options=job_options))
-
-    def _store_plan(self, job: Job, content: bytes) -> str:
-        stored = StoredPlan(
-            file_ids=(job.file_ids[0],), options=job.options["plan"], floor=job.options["floor"]
-        )
-        store_plan(self._database, stored, content)
-        return f"{job.name} is the plan now."
-
     def _load_model(self) -> None:
-        model = self.models.live()
-        if model:  # compile the kernels here, and not in the loop when the first scan comes
-            Tracker(model).update([Scan("", 0.0, {model.transmitters[0]: -60.0})])
-
-        def swap() -> None:
-            self._model = model
-            self._site_revision += 1
-            if model:
-                self._presence.use(model)
-
-        self._loop.call(swap)
+        with self._loading:
+            self._adopt(self.models.live(), self._floors)
 
     def _load_plans(self) -> None:
-        floors = load_floors(self._database)
-        floors.prepare_routes()
+        with self._loading:
+            floors = load_floors(self._database)
+            floors.prepare_routes()
+            self._adopt(self._model, floors)
+
+    def _adopt(self, model: RadioModel | None, floors: Floors) -> None:
+        """Do what is slow on the caller's thread, and then swap without a pause."""
+        misfit = off_the_plan(model, floors) if model else None
+        plan_of = Floors({}).plan_of if misfit else floors.plan_of  # the wrong walls are worse than none
+        if model:
+            rehearsal = Tracker(model)
+            rehearsal.use_plans(plan_of)
+            rehearsal.update([Scan("", 0.0, {model.transmitters[0]: -60.0})])
 
         def swap() -> None:
-            self._floors = floors
+            if floors is not self._floors:
+                self._dispatcher.replan()
+            self._model, self._floors, self._misfit = model, floors, misfit
             self._site_revision += 1
-            self._dispatcher.replan()
+            if model:
+                self._presence.use(model, plan_of)
 
         self._loop.call(swap)
 
@@ -194,6 +187,7 @@ class Twin:
             fleet=self._dispatcher.snapshot(),
             floors=self._floors,
             model=self._model,
+            misfit=self._misfit,
             measured_error_m=self._presence.live_error.mean_m,
             site_revision=self._site_revision,
         )

@@ -1,10 +1,12 @@
 """The work that jobs do in a child process on the files that a site was given."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from twin.errors import InputError
 from twin.jobs import Progress
 from twin.plan.archive import plan_from_bytes, plan_to_bytes
 from twin.plan.options import PlanOptions
@@ -20,7 +22,10 @@ READING_SHARE = 0.2
 
 def read_drawing(paths: list[Path], options: dict[str, Any], progress: Progress) -> bytes:
     progress(0.2, "Reading the drawing")
-    return plan_to_bytes(read_plan(paths[0], PlanOptions(**options["plan"]), confined=True))
+    try:
+        return plan_to_bytes(read_plan(paths[0], PlanOptions(**options["plan"]), confined=True))
+    except InputError as error:  # an upload has options, where the command line has flags
+        raise InputError(re.sub(r"(?<= )--(?=[a-z])", "the option ", str(error))) from None
 
 
 def train_on_lesson(paths: list[Path], options: dict[str, Any], progress: Progress) -> Trained:

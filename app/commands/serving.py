@@ -1,6 +1,5 @@
 """Commands that run a twin."""
 
-import hashlib
 import sys
 import tempfile
 import time
@@ -78,12 +77,10 @@ def serve(
 
 def _open_demo_site(plan: Path, options: PlanOptions, stack: ExitStack) -> "Database":
     """Each plan's demo has a site of its own, so that its missions and uploads outlast a restart."""
-    from importlib.metadata import version
-
+    from twin.demo.site import demo_identity
     from twin.store.database import Database, SiteInUse
 
-    identity = plan.read_bytes() + f"{plan.resolve()} {options!r} {version('floortwin')}".encode()
-    name = f"demo-{hashlib.sha256(identity).hexdigest()[:12]}.floortwin"
+    name = f"demo-{demo_identity(plan, options)}.floortwin"
     try:
         return stack.enter_context(Database(platformdirs.user_data_path("floortwin") / name))
     except SiteInUse:

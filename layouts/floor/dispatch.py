@@ -6,7 +6,7 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 from dash.development.base_component import Component
 
-from layouts.parts import field, figure, icon, notice, panel
+from layouts.parts import PULSE, field, figure, icon, if_changed, notice, panel
 from twin.errors import InputError
 from twin.fleet.trips import SPEED_M_S, Trip
 from twin.messages import MissionRequest, parse, parse_point
@@ -93,29 +93,37 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         Input("goal", "value"),
         Input("floor", "value"),
         Input("clear", "n_clicks"),
+        PULSE,
         State("preview", "data"),
         prevent_initial_call=True,
     )
-    def choose(click: Any, start: str, goal: str, floor: str, _: int, shown: Any) -> tuple[Any, ...]:
-        start, goal = start or "", goal or ""
+    def choose(click: Any, start: str, goal: str, floor: str, _: int, __: Any, shown: Any) -> tuple[Any, ...]:
+        start, goal, shown, causes = start or "", goal or "", shown or {}, ctx.triggered_prop_ids.values()
         fields: tuple[Any, Any] = no_update, no_update  # the operator may be typing in the other one
-        if ctx.triggered_id == "live-plan-click":
-            clicked = f"{click['x']:.2f}, {click['y']:.2f}"
-            fields = start, goal = after_click(clicked, start, goal, "legs" in (shown or {}))
-        elif ctx.triggered_id == "clear" or (
-            ctx.triggered_id == "floor" and shown and shown["floor"] != floor
-        ):
+        if "live-plan-click" in causes:
+            fields = start, goal = after_click(
+                f"{click['x']:.2f}, {click['y']:.2f}", start, goal, "legs" in shown
+            )
+        elif "clear" in causes or shown.get("floor", floor) != floor:
             fields = start, goal = "", ""
         summary, preview = preview_trip(twin, start, goal, floor)
-        return *fields, summary, preview, "legs" not in preview
+        # Robots move and queues change, so each pulse looks again.
+        preview["key"] = if_changed(
+            (summary, preview), shown.get("key") if list(causes) == ["pulse"] else None
+        )
+        return *fields, summary, preview | {"typed": [start, goal]}, "legs" not in preview
 
     @app.callback(
         Input("send", "n_clicks"),
         State("preview", "data"),
+        State("start", "value"),
+        State("goal", "value"),
         running=[(Output("send", "className"), "btn btn-primary disabled", "btn btn-primary")],
         prevent_initial_call=True,
     )
-    def send_robot(_: int, preview: dict[str, Any]) -> None:
+    def send_robot(_: int, preview: dict[str, Any], start: str | None, goal: str | None) -> None:
+        if preview["typed"] != [start or "", goal or ""]:
+            raise InputError("The route changed as you pressed. Nothing was sent: check it, and press again.")
         twin.send_robot(parse(MissionRequest, preview))
         set_props("send", {"disabled": True})
         set_props("start", {"value": ""})

@@ -28,7 +28,7 @@ LEGEND = [
 def layout(snapshot: Snapshot, site: SiteInfo) -> Component:
     floors = snapshot.floor_names()
     controls = [
-        field("Floor", select(floors, id="floor", value=str(floors[0]))),
+        field("Floor", select(floors, id="floor", value=str(snapshot.busiest_floor()))),
         field("Radio map", dbc.Select(id="radio-map", value=NO_RADIO_MAP)),
     ]
     return stage(
@@ -55,7 +55,9 @@ def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[
         signal = radio_map(model, transmitter, floor, plan)
         traces = figures.map_traces(signal, figures.SIGNAL) if signal else []
         hint = None if signal else notice(f"{transmitter} was not heard on this floor.")
-    return figures.site_patch(snapshot, floor, traces), hint
+    return figures.site_patch(snapshot, floor, traces), notice(
+        snapshot.misfit, "warning"
+    ) if snapshot.misfit else hint
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:

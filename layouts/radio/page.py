@@ -17,7 +17,7 @@ TABS = {"Maps": maps, "Place": siting, "Planning": planning, "Survey": survey, "
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
     floors = twin.snapshot.floor_names()
-    floor = field("Floor", select(floors, id="radio-floor", value=str(floors[0])))
+    floor = field("Floor", select(floors, id="radio-floor", value=str(twin.snapshot.busiest_floor())))
     tabs = dbc.RadioItems(
         list(TABS),
         next(iter(TABS)),

@@ -77,6 +77,8 @@ def test_track_gives_a_row_a_second_and_no_formula(floortwin, tmp_path):
         (["train", "survey.csv", "--model", "oracle"], "oracle"),
         (["locate", "survey.csv", "survey.csv"], "survey.csv: "),
         (["serve", "survey.csv", "--port", "0"], "cannot be opened as a site"),
+        (["serve", "sqlite://", "--port", "0"], "needs a file"),
+        (["replay", "survey.csv", "--url", "http://[bad"], "not an address"),
         (["demo", "--plan", "missing.dxf", "--port", "0"], "missing.dxf"),
     ],
 )

@@ -113,12 +113,15 @@ def test_what_was_acknowledged_outlasts_a_kill(start):
     mission = twin.call("POST", "missions", json={"goal": [2, 1.5]}).json()["id"]
     twin.call("PUT", "hold")
     job = twin.call("PUT", "surveys/survey.csv", data=survey_csv()).json()["job"]
-    twin.process.kill()
+    with twin.socket() as device:
+        device.call("positions", {"assets": [{"id": "truck", "kind": "forklift", "x": 1, "y": 2}]})
+        twin.process.kill()
     twin.process.wait()
 
     twin = start("serve", "site")
     assert twin.get(f"missions/{mission}")["state"] == "paused"
     assert twin.get("missions")["held"]
+    assert (twin.assets()["truck"]["kind"], twin.assets()["truck"]["y"]) == ("tag", 2)
     assert twin.ended(f"jobs/{job}")["state"] == "done"
     assert [model["state"] for model in twin.get("models")["models"]] == ["live"]
     assert twin.call("POST", f"missions/{mission}/resume").json()["state"] == "queued"

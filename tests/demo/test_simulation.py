@@ -46,3 +46,10 @@ def test_the_lab_is_noisy_like_a_real_one_and_its_robot_gets_through_the_people(
 def test_the_demo_never_fills_a_real_site(database):
     with pytest.raises(InputError, match="real site"):
         fill_demo_site(database, LAB, PlanOptions(), 0)
+
+
+def test_a_demo_site_keeps_to_its_own_plan(tmp_path):
+    with Database(tmp_path / "demo") as database:
+        fill_demo_site(database, LAB, PlanOptions(), 0)
+        with pytest.raises(InputError, match="another plan"):
+            fill_demo_site(database, LAB, PlanOptions(unit="m"), 0)

@@ -26,7 +26,7 @@ def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
     page.dblclick("#send")
     expect(page.locator("#missions")).to_contain_text("Driving")
     page.click("nav >> text=Surveys")
-    page.click("text=Hold all robots")
+    page.dblclick("text=Hold all robots", delay=150)
     expect(page.locator("#release")).to_be_visible()
     assert twin.get("missions")["held"]
     page.click("#release")
@@ -45,6 +45,8 @@ def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
 
     twin.stop()
     expect(page.locator("#connection")).to_contain_text(re.compile(r"No connection: \d+ s old"))
+    page.click("#hold")
+    expect(page.locator("#problem")).to_contain_text("NOT held")
 
 
 def test_a_pan_picks_nothing_and_the_view_stays(start, visit):
@@ -59,10 +61,26 @@ def test_a_pan_picks_nothing_and_the_view_stays(start, visit):
     chosen = page.evaluate(VIEW)
     assert sum(chosen) > sum(fitted) + 2
 
+    bar = page.locator(".scale-bar")
+    metres_per_px = (chosen[1] - chosen[0]) / page.locator("#live-plan").bounding_box()["width"]
+    wait_until(lambda: abs(float(bar.inner_text()[:-2]) / metres_per_px - bar.bounding_box()["width"]) < 1)
+
     page.select_option("#radio-map", "ap03")
     expect(page.locator(".hm image")).to_have_count(1)
     assert page.evaluate(VIEW) == pytest.approx(chosen)
     expect(page.locator("#goal")).to_have_value("")
+
+
+def test_send_never_uses_a_goal_that_was_typed_over(start, visit):
+    twin = start("demo")
+    page = visit(twin)
+    page.fill("#goal", "2, 2")
+    page.press("#goal", "Enter")
+    expect(page.locator("#send")).to_be_enabled()
+    page.fill("#goal", "14, 2")
+    page.click("#send")
+    wait_until(lambda: page.locator("#problem").is_visible() or twin.get("missions")["missions"])
+    assert [mission["goal"] for mission in twin.get("missions")["missions"]] in ([], [[14, 2]])
 
 
 def test_a_tap_on_a_phone_picks_the_goal(start, visit):

@@ -51,6 +51,10 @@ def test_an_empty_site_takes_a_plan_and_a_survey_and_names_stay_text(start, visi
     expect(page.locator("#plan-details")).to_contain_text("Reach51")
     assert twin.call("POST", "missions", json={"goal": [5, 3]}).ok
 
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("text=Remove this plan")
+    expect(page.get_by_label("Machines")).to_have_value("equipment")
+
     page.click("nav >> text=Surveys")
     choose_file(page, tmp_path / "survey.csv")
     expect(page.locator(".model.live")).to_be_visible()

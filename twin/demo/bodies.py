@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import shapely
 
 from twin.fleet.missions import Order
 from twin.fleet.routes import Point, RouteMap
@@ -15,6 +16,8 @@ from twin.messages import RobotReport
 WALKING_M_S = (0.7, 1.2)
 LINGER_S = (3.0, 12.0)
 ERRAND_M = 25.0
+SPOTS_CONSIDERED = 12
+MAKE_WAY_M = 2.0
 PERSONAL_SPACE_M = 0.8
 TRIES_BEFORE_SQUEEZING_PAST = 6
 
@@ -25,6 +28,10 @@ def _towards(position: Point, target: Point, distance_m: float) -> Point:
         return target
     share = distance_m / left_m
     return position[0] + share * (target[0] - position[0]), position[1] + share * (target[1] - position[1])
+
+
+def _in_the_way(spot: Point, traffic: Sequence[shapely.LineString]) -> bool:
+    return any(way.dwithin(shapely.Point(spot), MAKE_WAY_M) for way in traffic)
 
 
 @dataclass
@@ -39,14 +46,22 @@ class Person:
     _times_blocked: int = 0
 
     def step(
-        self, elapsed_s: float, routes: RouteMap, robots: Sequence[Point], rng: np.random.Generator
+        self,
+        elapsed_s: float,
+        routes: RouteMap,
+        robots: Sequence[Point],
+        traffic: Sequence[shapely.LineString],
+        rng: np.random.Generator,
     ) -> None:
+        """`traffic` is the ways that robots are about to drive, which nobody lingers on."""
         self._linger_s -= elapsed_s
-        if self._linger_s > 0:
+        if self._linger_s > 0 and (self._times_blocked or not _in_the_way(self.position, traffic)):
             return
         if not self._way:
-            spots = sorted(map(tuple, routes.random_points(rng, 4).tolist()), key=self._errand_rank)
-            self._way.extend(routes.route(self.position, spots[0]).points[1:])
+            spots = [(x, y) for x, y in routes.random_points(rng, SPOTS_CONSIDERED).tolist()]
+            spot = min(spots, key=lambda spot: self._dislike(spot, traffic))
+            self._way.extend(routes.route(self.position, spot).points[1:])
+        self._linger_s = 0
         ahead = _towards(self.position, self._way[0], self.speed_m_s * elapsed_s)
         if self._times_blocked < TRIES_BEFORE_SQUEEZING_PAST and any(
             math.dist(ahead, robot) < min(PERSONAL_SPACE_M, math.dist(self.position, robot))
@@ -62,8 +77,10 @@ class Person:
             if not self._way:
                 self._linger_s, self._times_blocked = rng.uniform(*LINGER_S), 0
 
-    def _errand_rank(self, spot: Point) -> float:
-        return max(math.dist(self.position, spot), ERRAND_M)
+    def _dislike(self, spot: Point, traffic: Sequence[shapely.LineString]) -> tuple[bool, float]:
+        if not traffic:
+            return False, max(math.dist(self.position, spot), ERRAND_M)
+        return _in_the_way(spot, traffic), math.dist(self.position, spot)
 
 
 @dataclass

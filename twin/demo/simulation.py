@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import shapely
 
 from twin.demo.bodies import WALKING_M_S, Person, Robot
 from twin.demo.radio import DEVICE_OFFSET_DB, RadioField
@@ -39,16 +40,17 @@ class Simulation:
         self._offsets_db = self._rng.normal(0, DEVICE_OFFSET_DB, people + robots)
 
     def step(self) -> None:
-        orders = self._twin.snapshot.fleet.orders
+        fleet = self._twin.snapshot.fleet
         for robot in self.robots:
-            robot.step(STEP_S, orders.get(robot.name))
+            robot.step(STEP_S, fleet.orders.get(robot.name))
             self._twin.receive_robot(robot.report())
         if self._steps % STEPS_PER_SCAN == 0:
             self._twin.receive_scans(self.scans())
         self._steps += 1
         robot_positions = [robot.position for robot in self.robots]
+        traffic = [shapely.LineString(fleet.way_ahead(robot)) for robot in fleet.orders]
         for person in self.people:
-            person.step(STEP_S, self._routes, robot_positions, self._rng)
+            person.step(STEP_S, self._routes, robot_positions, traffic, self._rng)
 
     def scans(self) -> list[ScanMessage]:
         bodies: list[Person | Robot] = [*self.people, *self.robots]

@@ -1,5 +1,6 @@
 """Fills a site for the demo, by the same readers and training that a real one goes through."""
 
+import hashlib
 import io
 from pathlib import Path
 
@@ -18,9 +19,16 @@ from twin.store.files import add_file, file_on_disk
 LAB = Path(__file__).with_name("lab.dxf")
 
 
+def demo_identity(path: Path, options: PlanOptions) -> str:
+    return hashlib.sha256(path.read_bytes() + options.model_dump_json().encode()).hexdigest()[:12]
+
+
 def fill_demo_site(database: Database, path: Path, options: PlanOptions, now_s: float) -> RadioField:
     """Add the plan and a quick survey of it, unless the site has them from an earlier run."""
     shelf = ModelShelf(database)
+    identity = demo_identity(path, options)
+    if database.setting("simulated") not in (None, identity):
+        raise InputError(f"{database.name} holds the demo of another plan. Give --site a new name.")
     if not database.setting("simulated"):
         from twin.plan.read import read_plan
 
@@ -30,7 +38,7 @@ def fill_demo_site(database: Database, path: Path, options: PlanOptions, now_s: 
             )
         with database.write():
             add_plan_file(database, path, read_plan(path, options), options)
-            database.set_setting("simulated", True)
+            database.set_setting("simulated", identity)
 
     floors = load_floors(database)
     radio = RadioField(floors.plans[None].plan)

@@ -157,10 +157,8 @@ class Dispatcher:
             self._move(mission, MissionState.DONE)
 
     def _begin_leg(self, mission: Mission, robot: RobotReport, floors: Floors) -> None:
-        floor_plan = floors.at(mission.floor)
-        assert floor_plan, "plans are replaced, never removed"
         try:
-            route = route_from_robot(floor_plan.routes, (robot.x, robot.y), mission.stops[0])
+            route = route_from_robot(floors.routes_on(mission.floor), (robot.x, robot.y), mission.stops[0])
         except InputError as refusal:
             self._move(mission, MissionState.FAILED, str(refusal))
         else:

@@ -65,11 +65,8 @@ def plan_trip(
     candidates = [robot for robot in named if robot.floor == floor]
     if named and not candidates:
         raise InputError(f"{request.robot or 'Every robot'} is on another floor than {floor}.")
-    floor_plan = floors.at(floor)
-    if floor_plan is None:
-        raise InputError("This floor has no plan to route on. Add one on the Plan page.")
 
-    routes = floor_plan.routes
+    routes = floors.routes_on(floor)
     routes.check_goal(request.goal)
     carried = routes.route(request.start, request.goal) if request.start else None
     trips, refusals = [], []

@@ -19,7 +19,7 @@ PLACES_COMPARED = 200
 
 
 def concerns(new: RadioModel, present: RadioModel | None, floors: Floors) -> tuple[str, ...]:
-    found = [] if new.names_places else [_off_the_plan(new, floors)]
+    found = [off_the_plan(new, floors)]
     if present is not None and new.names_places != present.names_places:
         found.append("One of the two models gives coordinates, and the other only names places.")
     elif present is not None:
@@ -27,15 +27,15 @@ def concerns(new: RadioModel, present: RadioModel | None, floors: Floors) -> tup
     return tuple(concern for concern in found if concern)
 
 
-def _off_the_plan(new: RadioModel, floors: Floors) -> str | None:
+def off_the_plan(new: RadioModel, floors: Floors) -> str | None:
     inside: list[bool] = []
     for index, level in enumerate(new.levels):
-        if floor_plan := floors.at(level.floor):
+        if level.place is None and (floor_plan := floors.at(level.floor)):
             places = shapely.points(new.places.xy[new.places.level == index])
             inside.extend(shapely.dwithin(floor_plan.plan.footprint, places, WALL_SLACK_M))
     if inside and np.mean(inside) < ENOUGH:
         return (
-            f"{1 - np.mean(inside):.0%} of its places lie outside the plan. "
+            f"{1 - np.mean(inside):.0%} of the survey's places lie outside the plan. "
             "It may use another origin or unit, or be of another site."
         )
     return None

@@ -89,13 +89,14 @@ class AssetTable:
         self.rows = np.zeros(0, ROW)
         self._ids: tuple[str, ...] = ()
         self._row_of: dict[str, int] = {}
+        self._levels: tuple[Level, ...] = ()
         self._level_codes: dict[Level, int] = {}
 
     def snapshot(self) -> Assets:
-        return Assets(self._ids, tuple(self._level_codes), self.rows.copy())
+        return Assets(self._ids, self._levels, self.rows.copy())
 
     def check_room(self, ids: Sequence[str]) -> None:
-        if len(self._ids) + len(set(ids).difference(self._row_of)) > MAX_ASSETS:
+        if len(self._ids) + len({each for each in ids if each not in self._row_of}) > MAX_ASSETS:
             raise InputError(f"A site holds at most {MAX_ASSETS:,} assets. Does a device change its name?")
 
     def indices(self, ids: Sequence[str]) -> NDArray[np.intp]:
@@ -108,13 +109,16 @@ class AssetTable:
         return np.array([self._row_of[asset_id] for asset_id in ids], np.intp)
 
     def level_code(self, level: Level) -> int:
-        if level not in self._level_codes and len(self._level_codes) >= MAX_LEVELS:
-            raise InputError(f"A site holds at most {MAX_LEVELS:,} floors.")
-        return self._level_codes.setdefault(level, len(self._level_codes))
+        if level not in self._level_codes:
+            if len(self._levels) >= MAX_LEVELS:
+                raise InputError(f"A site holds at most {MAX_LEVELS:,} floors and named places.")
+            self._level_codes[level] = len(self._levels)
+            self._levels += (level,)
+        return self._level_codes[level]
 
     def level_of(self, asset_id: str) -> Level | None:
         row = self._row_of.get(asset_id)
-        return None if row is None else list(self._level_codes)[self.rows["level"][row]]
+        return None if row is None else self._levels[self.rows["level"][row]]
 
     def forget(self, heard_before_s: float) -> list[str]:
         stays = self.rows["heard_s"] >= heard_before_s

@@ -81,7 +81,9 @@ class Database:
         url = sql.make_url(site) if "://" in site else sql.URL.create("sqlite", database=site)
         engine = sql.create_engine(url)
         if engine.name == "sqlite":
-            path = Path(url.database or "").resolve()
+            if url.database in (None, "", ":memory:"):
+                raise InputError("A site needs a file to be kept in. Give its name.")
+            path = Path(str(url.database)).resolve()
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
                 opened.enter_context(filelock.FileLock(f"{path}.lock", timeout=0, thread_local=False))
