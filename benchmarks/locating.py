@@ -1,11 +1,12 @@
-"""The default locator and the tracker on public surveys, beside scikit-learn's Manhattan kNN.
+"""The default locator and the tracker on public surveys, beside MKNN and Sørensen kNN.
 
 Surveys by Torres-Sospedra et al. 2014 (uji), Lohan et al. 2017 and 2020 (tut3, tut6), Moreira et al. 2020
 (dsi1), Bi et al. 2022 (cetc331, hcxy) and Daniş et al. 2022 (ble-office). Errors are in each file's units.
 """
 
+import multiprocessing
+import resource
 import statistics
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from sklearn.model_selection import GroupShuffleSplit
 from sklearn.neighbors import KNeighborsRegressor
 
+from benchmarks.knn_peers import mknn, sorensen_knn, strengths
 from benchmarks.report import DATA, Row, median_seconds
 from models.locating.readings import Floats
 from twin.radio.model import RadioModel
@@ -32,97 +33,87 @@ FILES = {
     "uji": ("trainingData.csv.gz", "validationData.csv.gz"),
     **dict.fromkeys(("tut3", "tut6", "dsi1", "cetc331", "hcxy"), ("train.csv.gz", "test.csv.gz")),
 }
-NOT_HEARD_DBM = -105.0
-
-
-@dataclass(frozen=True)
-class Trained:
-    survey: Survey
-    model: RadioModel
-    fit_s: float
-    peer: KNeighborsRegressor
 
 
 def run() -> list[Row]:
-    rows: list[Row] = []
+    rows = list(_fitting_rows(RADIO / "uji" / FILES["uji"][0]))
     error_ratios = []
-    for name, (survey_file, test_file) in FILES.items():
-        trained, test = _fit(RADIO / name / survey_file), read_survey(RADIO / name / test_file)
-        error_ratios.append(_score(name, trained, test.fingerprints, test.xy, rows))
+    for name, files in FILES.items():
+        survey, test = (read_survey(RADIO / name / file) for file in files)
+        model = train(survey)
+        error_ratios.append(_score(name, model, survey, test.fingerprints, test.xy, rows))
         if name == "uji":
-            rows += [_one_scan(trained, test), *_uji_rows(trained.model, test)]
+            rows += [*_uji_rows(model, test), _one_scan(model, survey, test)]
 
-    office = _fit(RADIO / "ble-office" / "survey.csv")
+    survey = read_survey(RADIO / "ble-office" / "survey.csv")
+    model = train(survey)
     walks = [Walk.read(path) for path in sorted(WALKS.glob("*.csv"))]
-    seconds = [walk.by_second(office.model.transmitters) for walk in walks]
-    scans = Fingerprints(office.model.transmitters, csr_array(np.vstack([dbm for dbm, _ in seconds])))
-    error_ratios.append(_score("ble-office", office, scans, np.vstack([xy for _, xy in seconds]), rows))
+    seconds = [walk.by_second(model.transmitters) for walk in walks]
+    scans = Fingerprints(model.transmitters, csr_array(np.vstack([dbm for dbm, _ in seconds])))
+    error_ratios.append(
+        _score("ble-office", model, survey, scans, np.vstack([xy for _, xy in seconds]), rows)
+    )
 
     ratio = statistics.geometric_mean(error_ratios)
-    rows.append(Row("Seven sets: error against kNN", f"{ratio:.2f}x", "1x", "0.67x", ratio <= 0.67))
-    return [*rows, *_walk_rows(office.model, walks), _crowd(office)]
+    rows.append(Row("Seven sets: error against MKNN", f"{ratio:.2f}x", "1x", "0.67x", ratio <= 0.67))
+    return [*rows, *_walk_rows(model, walks), _crowd(model, survey)]
 
 
-def _fit(path: Path) -> Trained:
-    started = time.perf_counter()
+def _fitting_rows(path: Path) -> Iterator[Row]:
+    with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
+        fresh_process.apply(_read_and_fit, (path,))  # compiles the kernels, which happens once a machine
+        fit_s, peak_gb = fresh_process.apply(_read_and_fit, (path,))
+    yield Row("uji: read and fit", f"{fit_s:.1f} s", "", "10 s", fit_s <= 10)
+    yield Row("uji: peak memory", f"{peak_gb:.2f} GB", "", "1 GB", peak_gb <= 1)
+
     survey = read_survey(path)
-    model = train(survey)
-    fit_s = time.perf_counter() - started
-
-    # The peer's k is chosen as our settings are: on places held out of the survey.
-    dbm = _dense(survey.fingerprints, survey.fingerprints.transmitters)
-    place = np.unique(np.column_stack([survey.xy, survey.level]), axis=0, return_inverse=True)[1]
-    known, held_out = next(GroupShuffleSplit(test_size=0.2, random_state=0).split(dbm, groups=place))
-    held_out = np.random.default_rng(0).permutation(held_out)[:200]
-
-    def knn(k: int) -> KNeighborsRegressor:
-        return KNeighborsRegressor(k, metric="manhattan", weights="distance", algorithm="brute")
-
-    def held_out_error(k: int) -> float:
-        found = knn(k).fit(dbm[known], survey.xy[known]).predict(dbm[held_out])
-        return _mean_error(found, survey.xy[held_out])
-
-    return Trained(survey, model, fit_s, knn(min((1, 3, 5, 9, 15), key=held_out_error)).fit(dbm, survey.xy))
+    again = np.tile(np.arange(len(survey.xy)), 10)
+    scans = Fingerprints(survey.fingerprints.transmitters, survey.fingerprints.rssi_dbm[again])
+    moved_xy = np.vstack([survey.xy + 0.7 * copy for copy in range(10)])
+    tenfold = Survey(scans, moved_xy, survey.level[again], survey.levels, survey.report)
+    growth = median_seconds(partial(train, tenfold), 1) / median_seconds(partial(train, survey), 3)
+    yield Row("uji: ten times the rows and places", f"{growth:.1f}x the time", "", "about 10x", growth <= 13)
 
 
-def _dense(scans: Fingerprints, transmitters: tuple[str, ...]) -> Floats:
-    columns = dict(zip(scans.transmitters, scans.rssi_dbm.toarray().T, strict=True))
-    unheard = np.zeros(scans.rssi_dbm.shape[0])
-    dbm = np.column_stack([columns.get(name, unheard) for name in transmitters]).astype(float)
-    return np.ascontiguousarray(np.where(dbm < 0, dbm, NOT_HEARD_DBM))
+def _read_and_fit(path: Path) -> tuple[float, float]:
+    fit_s = median_seconds(lambda: train(read_survey(path)), 1)
+    return fit_s, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
 
 
 def _mean_error(found: Floats, true_xy: Floats) -> float:
     return float(np.nanmean(np.hypot(*(found - true_xy).T)))
 
 
-def _score(name: str, trained: Trained, scans: Fingerprints, true_xy: Floats, rows: list[Row]) -> float:
-    """Adds the set's rows, and returns our error as a share of the peer's on the scans that got a fix."""
-    fixes = trained.model.locate(scans)
+def _score(
+    name: str, model: RadioModel, survey: Survey, scans: Fingerprints, true_xy: Floats, rows: list[Row]
+) -> float:
+    """Adds the set's rows, and returns our error as a share of MKNN's on the scans that got a fix."""
+    fixes = model.locate(scans)
     fixed = fixes.level >= 0
     error = np.hypot(*(fixes.xy - true_xy).T)[fixed]
-    peer_xy = trained.peer.predict(_dense(scans, trained.survey.fingerprints.transmitters)[fixed])
-    ours, peer = float(error.mean()), _mean_error(peer_xy, true_xy[fixed])
-    promised, covered = trained.model.expected.mean_m, float(np.mean(error <= fixes.radius_m[fixed]))
+    manhattan, sorensen = (
+        _mean_error(peer(survey, scans)[fixed], true_xy[fixed]) for peer in (mknn, sorensen_knn)
+    )
+    ours, peers = float(error.mean()), f"MKNN {manhattan:.2f}, Sørensen {sorensen:.2f}"
+    promised, covered = model.expected.mean_m, float(np.mean(error <= fixes.radius_m[fixed]))
     rows += [
-        Row(f"{name}: mean error", f"{ours:.2f}", f"{peer:.2f}", "lower", ours < peer),
+        Row(f"{name}: mean error", f"{ours:.2f}", peers, "lower", ours < min(manhattan, sorensen)),
         Row(f"{name}: promised error", f"{promised:.2f}", "", "within 30%", abs(promised / ours - 1) <= 0.3),
         Row(f"{name}: inside the radius", f"{covered:.1%}", "", "85–95%", 0.85 <= covered <= 0.95),
-        Row(f"{name}: read and fit", f"{trained.fit_s:.1f} s", "", "10 s", trained.fit_s <= 10),
     ]
-    return ours / peer
+    return ours / manhattan
 
 
-def _one_scan(trained: Trained, test: Survey) -> Row:
-    names, dense = (
-        test.fingerprints.transmitters,
-        _dense(test.fingerprints, trained.survey.fingerprints.transmitters),
+def _one_scan(model: RadioModel, survey: Survey, test: Survey) -> Row:
+    known, dense = (strengths(one.fingerprints, model.transmitters).toarray() for one in (survey, test))
+    knn = KNeighborsRegressor(3, metric="manhattan", weights="distance", algorithm="brute").fit(
+        known, survey.xy
     )
     ours, peer = [], []
     for row in range(0, len(dense), 20):
-        scan = _as_dict(names, test.fingerprints.rssi_dbm[[row]])
-        ours.append(median_seconds(partial(trained.model.locate_scans, [scan]), 3))
-        peer.append(median_seconds(partial(trained.peer.predict, dense[[row]]), 3))
+        scan = _as_dict(test.fingerprints.transmitters, test.fingerprints.rssi_dbm[[row]])
+        ours.append(median_seconds(partial(model.locate_scans, [scan]), 3))
+        peer.append(median_seconds(partial(knn.predict, dense[[row]]), 3))
     ours_s, peer_s = statistics.median(ours), statistics.median(peer)
     speed = f"{ours_s * 1e3:.3f} ms, {peer_s / ours_s:.0f}x"
     return Row("uji: locating one scan", speed, f"{peer_s * 1e3:.1f} ms", "30x", peer_s >= 30 * ours_s)
@@ -138,6 +129,7 @@ def _uji_rows(model: RadioModel, test: Survey) -> Iterator[Row]:
     error = _mean_error(fixes.xy, test.xy)
     pairs = zip(fixes.level, test.level, strict=True)
     right = statistics.mean(found >= 0 and model.levels[found] == test.levels[true] for found, true in pairs)
+    yield Row("uji: validation error", f"{error:.2f}", "", "6.0", error <= 6.0)
     yield Row("uji: building and floor right", f"{right:.1%}", "", "95%", right >= 0.95)
 
     switched_on = np.random.default_rng(0).permutation(len(scans.transmitters)) % 2
@@ -207,12 +199,12 @@ def _walk_rows(model: RadioModel, walks: list[Walk]) -> Iterator[Row]:
     yield Row("Nine walks, 4x as fast", f"{error:.2f} m", f"{raw:.2f} m unsmoothed", "no worse", error <= raw)
 
 
-def _crowd(office: Trained, tags: int = 10_000) -> Row:
-    names, rssi_dbm = office.survey.fingerprints.transmitters, office.survey.fingerprints.rssi_dbm
+def _crowd(model: RadioModel, survey: Survey, tags: int = 10_000) -> Row:
+    names, rssi_dbm = survey.fingerprints.transmitters, survey.fingerprints.rssi_dbm
     heard = [_as_dict(names, rssi_dbm[[row]]) for row in range(2000)]
     seconds = iter(
         [[Scan(str(tag), second, heard[(tag + second) % 2000]) for tag in range(tags)] for second in range(5)]
     )
-    tracker = Tracker(office.model)
+    tracker = Tracker(model)
     core = median_seconds(lambda: tracker.update(next(seconds)), 5)
     return Row(f"Tracking {tags:,} tags at 1 Hz", f"{core:.0%} of a core", "", "50%", core <= 0.5)

@@ -20,9 +20,11 @@ from models.locating.places import Places, cell_numbers, place_size_m, summarise
 from models.locating.radio_map import smooth_map
 from models.locating.radius import FEW_READINGS, fit_radius
 from models.locating.readings import Floats, Indices, Readings
+from models.locating.redundancy import transmitter_weights
+from models.locating.smoothing import Spots, spots_of
 
 FEWEST_PLACES = 3
-FOLDS = 5
+FOLDS = 10
 BLOCK_PLACES = 4
 """Places a step apart were measured moments apart, so squares this many places wide leave together."""
 TRIAL_SCANS = 1500
@@ -30,9 +32,9 @@ TRIAL_SCANS = 1500
 ENOUGH_PLACES = 600
 """No more folds are tried once this many places have been held out."""
 
-NUGGETS = (0.15, 0.5, 2.0)
+NUGGETS = (0.08, 0.3, 1.2)
 TEMPERATURES = (0.15, 0.25, 0.4, 0.6, 1.0)
-KRIGING_SHARES = (0.2, 0.45, 0.7)
+KRIGING_SHARES = (0.15, 0.35, 0.6)
 
 # A survey is one device on one day. These imitate another device, months later.
 DEVICE_OFFSET_DB = 4.0
@@ -60,15 +62,16 @@ class ExpectedError:
 class _Fold(NamedTuple):
     known: Places
     """The places that were not held out."""
-    known_numbers: Indices
+    spots: Spots
     scans: Readings
     survey_row: Indices
     condition: Indices
 
 
 class _Trial(NamedTuple):
-    """All that blending needs of the held-out scans, so that its settings can be tried cheaply."""
+    """All that blending needs of one fold, so that its settings can be tried cheaply."""
 
+    spots: Spots
     best: Shortlist
     kriged: Floats
     mismatch: Floats
@@ -83,38 +86,41 @@ def fit_locator(
         raise TooFewPlaces(f"it has {place.max() + 1} of the {FEWEST_PLACES} places that are needed")
     places = summarise(rssi_dbm, xy, level, place)
     floor_dbm = float(np.percentile(rssi_dbm.data, 1))
+    weight = transmitter_weights(places)
 
     folds = list(_hold_out(places, place, rssi_dbm))
     row = np.concatenate([fold.survey_row for fold in folds])
     condition = np.concatenate([fold.condition for fold in folds])
     true_xy, true_level = xy[row], level[row]
 
-    def judge(trial: _Trial, settings: Settings) -> tuple[Estimates, Floats]:
-        found = blend(
-            trial.best, trial.kriged, places.xy, places.level, settings.temperature, settings.kriging_share
-        )
+    def judge(trials: list[_Trial], settings: Settings) -> tuple[Estimates, Floats]:
+        parts = [
+            blend(trial.best, trial.kriged, trial.spots, settings.temperature, settings.kriging_share)
+            for trial in trials
+        ]
+        found = Estimates(*map(np.concatenate, zip(*parts, strict=True)))
         return found, np.hypot(*(found.xy - true_xy).T)
 
     trials, total_error_m = {}, {}
     for step, nugget in enumerate(NUGGETS):
         progress(step / len(NUGGETS))
-        trials[nugget] = _try_folds(folds, nugget, floor_dbm)
+        trials[nugget] = [_try_fold(fold, weight, nugget, floor_dbm) for fold in folds]
         for temperature, kriging_share in product(TEMPERATURES, KRIGING_SHARES):
             settings = Settings(floor_dbm, nugget, temperature, kriging_share)
             total_error_m[settings] = np.nansum(judge(trials[nugget], settings)[1][condition != FRAGMENT])
     settings = min(total_error_m, key=total_error_m.__getitem__)
 
-    trial = trials[settings.nugget]
-    found, error_m = judge(trial, settings)
+    chosen = trials[settings.nugget]
+    found, error_m = judge(chosen, settings)
     fixed, surveyed = found.level >= 0, condition == AS_SURVEYED
     if not (fixed & surveyed).any():
         raise TooFewPlaces("no two of its places hear the same transmitter")
     radius = fit_radius(
         error_m[fixed],
         found.spread_m[fixed],
-        trial.mismatch[fixed],
-        trial.best.heard[fixed],
-        ordinary=np.flatnonzero(surveyed[fixed]),
+        np.concatenate([trial.mismatch for trial in chosen])[fixed],
+        np.concatenate([trial.best.heard for trial in chosen])[fixed],
+        ordinary=np.flatnonzero((condition != FRAGMENT)[fixed]),
     )
     expected = _expected_error(error_m[surveyed], (found.level == true_level)[surveyed])
     return Locator(places, settings, radius), expected
@@ -131,8 +137,8 @@ def _hold_out(places: Places, place: Indices, rssi_dbm: csr_array) -> Iterator[_
         survey_row = np.concatenate([rows, rows, rows[::3]])
         condition = np.repeat([AS_SURVEYED, AGED, FRAGMENT], [len(rows), len(rows), len(rows[::3])])
         scans = _degrade(Readings.from_matrix(rssi_dbm[survey_row]), condition, random)
-        known = np.flatnonzero(fold_of_place != fold)
-        yield _Fold(places.take(known), known, scans, survey_row, condition)
+        known = places.take(np.flatnonzero(fold_of_place != fold))
+        yield _Fold(known, spots_of(known), scans, survey_row, condition)
 
 
 def _degrade(scans: Readings, condition: Indices, random: np.random.Generator) -> Readings:
@@ -146,15 +152,10 @@ def _degrade(scans: Readings, condition: Indices, random: np.random.Generator) -
     return aged.keep(random.random(len(scan)) >= lost_share[scan])
 
 
-def _try_folds(folds: list[_Fold], nugget: float, floor_dbm: float) -> _Trial:
-    parts = []
-    for fold in folds:
-        best = shortlist(fold.scans, smooth_map(fold.known, nugget, floor_dbm))
-        kriged, mismatch = kriging_weights(fold.scans, signatures_of(fold.known, floor_dbm), best)
-        in_whole_survey = np.where(best.place >= 0, fold.known_numbers[best.place], -1)
-        parts.append((*best._replace(place=in_whole_survey), kriged, mismatch))
-    *columns, kriged, mismatch = map(np.concatenate, zip(*parts, strict=True))
-    return _Trial(Shortlist(*columns), kriged, mismatch)
+def _try_fold(fold: _Fold, weight: Floats, nugget: float, floor_dbm: float) -> _Trial:
+    best = shortlist(fold.scans, smooth_map(fold.known, fold.spots, weight, nugget, floor_dbm))
+    kriged, mismatch = kriging_weights(fold.scans, signatures_of(fold.known, weight, floor_dbm), best)
+    return _Trial(fold.spots, best, kriged, mismatch)
 
 
 def _expected_error(error_m: Floats, on_right_level: Floats) -> ExpectedError:

@@ -7,11 +7,12 @@ by how well each predicts the fixes. Velocity fades as an Ornstein-Uhlenbeck pro
 import math
 from typing import Any
 
+import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from models.locating import kalman
-from models.locating.kalman import BIAS, FRAME, POSITION, STATES, VELOCITY, Record
+from models.locating.kalman import BIAS, FRAME, POSITION, VELOCITY, Record
 
 SPEEDS_M_S = (0.01, 0.3, 0.9, 2.5)
 """Along each axis, when still, strolling, walking and driving."""
@@ -45,10 +46,7 @@ def start(gaits: Records, fix: complex, noise_var: float, bias_var: float, biase
     for number in range(GAITS):
         gait = gaits[number]
         mean, covariance = gait.mean, gait.covariance
-        for state in range(STATES):
-            mean[state] = 0
-            for other in range(STATES):
-                covariance[state, other] = 0
+        kalman.clear(gait)
         gait.chance, mean[POSITION] = USUAL_SHARES[number], fix
         covariance[POSITION, POSITION] = noise_var
         covariance[VELOCITY, VELOCITY] = SPEEDS_M_S[number] * SPEEDS_M_S[number]
@@ -60,7 +58,7 @@ def start(gaits: Records, fix: complex, noise_var: float, bias_var: float, biase
 @njit(nogil=True, cache=True, error_model="numpy")
 def merge(gaits: Records, overall: Record) -> None:
     """Make `overall` the one Gaussian that is most like all the gaits together."""
-    overall.chance = 0.0
+    kalman.clear(overall)
     for number in range(GAITS):
         kalman.absorb(overall, gaits[number], gaits[number].chance)
 
@@ -101,7 +99,7 @@ def shed_bias(gaits: Records, elapsed_s: float, bias_var: float) -> None:
 
 
 @njit(nogil=True, cache=True)
-def forget(gaits: Records, state: int, usual_variance: float) -> None:
+def forget(gaits: Records, state: np.integer, usual_variance: float) -> None:
     for number in range(GAITS):
         kalman.fade(gaits[number], state, 0.0, usual_variance)
 

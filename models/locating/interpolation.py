@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from models.locating.likelihood import SHORTLIST, Shortlist
+from models.locating.likelihood import SHORTLIST, SURVEYED, Shortlist
 from models.locating.places import Places
 from models.locating.readings import Floats, Indices, Readings
 
@@ -21,9 +21,9 @@ STRONGEST_DBM = -20.0
 """Anything stronger is a glitch or a touch of the antenna, and squared it would drown the other readings."""
 UNHEARD_WEIGHT = 0.4
 """A transmitter that the scan lacks may be switched off, so it counts for less than one that was heard."""
-NUGGET = 0.4
+NUGGET = 0.2
 """The noise of a place's signature, in units of the scan's distance from its nearest signature."""
-DOUBT = 0.15
+DOUBT = 0.1
 """How much that noise grows for each unit of log-likelihood by which a place trails the best."""
 OFFSET_PLACES = 5
 """The device's offset is the mean of that at the best few places."""
@@ -35,22 +35,23 @@ class Signatures(NamedTuple):
     starts: Indices
     transmitter: Indices
     strength: Floats
-    transmitters: int
+    weight: Floats
+    """(transmitters,), already part of `strength`."""
     zero_dbm: float
 
 
-def signatures_of(places: Places, floor_dbm: float) -> Signatures:
+def signatures_of(places: Places, weight: Floats, floor_dbm: float) -> Signatures:
     zero_dbm = floor_dbm - BELOW_FLOOR_DB
     starts, transmitter, dbm = Readings.from_matrix(places.mean_dbm)
     strength = places.heard_rate.data * (dbm.clip(max=STRONGEST_DBM) - zero_dbm).clip(min=1.0) ** 2
-    return Signatures(starts, transmitter, strength, places.mean_dbm.shape[1], zero_dbm)
+    return Signatures(starts, transmitter, weight[transmitter] * strength, weight, zero_dbm)
 
 
 def kriging_weights(scans: Readings, signatures: Signatures, best: Shortlist) -> tuple[Floats, Floats]:
-    """Weights shaped like the shortlist, and each scan's Sørensen distance from its nearest signature."""
-    weights, mismatch = np.zeros(best.place.shape), np.ones(len(best.place))
-    row_of = np.empty(signatures.transmitters, np.int64)
-    table = np.empty((signatures.transmitters, SHORTLIST + 1))
+    """Weights for the shortlisted places, and each scan's Sørensen distance from its nearest signature."""
+    weights, mismatch = np.zeros((len(best.spot), SHORTLIST)), np.ones(len(best.spot))
+    row_of = np.empty(len(signatures.weight), np.int64)
+    table = np.empty((len(signatures.weight), SHORTLIST + 1))
     system = np.empty((SHORTLIST + 1, SHORTLIST + 2))
     _krige_scans(scans, signatures, best, weights, mismatch, row_of, table, system)
     return weights, mismatch
@@ -67,19 +68,20 @@ def _krige_scans(
     table: Floats,
     system: Floats,
 ) -> None:
-    for scan in range(len(best.place)):
+    for scan in range(len(best.spot)):
         count, offset_db = 0, 0.0
-        while count < SHORTLIST and best.place[scan, count] >= 0:
+        while count < SHORTLIST and best.spot[scan, SURVEYED, count] >= 0:
             if count < OFFSET_PLACES:
-                offset_db += (best.offset_db[scan, count] - offset_db) / (count + 1)
+                offset_db += (best.offset_db[scan, SURVEYED, count] - offset_db) / (count + 1)
             count += 1
 
-        rows = _tabulate(scans, scan, offset_db, signatures, best.place[scan], count, row_of, table)
+        places = best.spot[scan, SURVEYED]
+        rows = _tabulate(scans, scan, offset_db, signatures, places, count, row_of, table)
         _similarities(table, rows, count + 1, system)
         for rank in range(count):
             mismatch[scan] = min(mismatch[scan], 1 - system[rank, count])
         for rank in range(count):
-            doubt = 1 - DOUBT * best.log_likelihood[scan, rank]
+            doubt = 1 - DOUBT * best.log_likelihood[scan, SURVEYED, rank]
             system[rank, rank] += NUGGET * mismatch[scan] * doubt + 1e-6
             system[rank, count + 1] = 1.0
         _solve_kriging(system, count, weights[scan])
@@ -106,7 +108,7 @@ def _tabulate(
             for column in range(count):
                 table[rows, column] = 0.0
             above_db = max(min(scans.dbm[reading] - offset_db, STRONGEST_DBM) - signatures.zero_dbm, 1.0)
-            table[rows, count] = above_db * above_db
+            table[rows, count] = signatures.weight[scans.transmitter[reading]] * above_db * above_db
             rows += 1
 
     heard = rows

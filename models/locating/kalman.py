@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 STATES = 4
-POSITION, VELOCITY, BIAS, FRAME = range(STATES)
+POSITION, VELOCITY, BIAS, FRAME = np.arange(STATES)  # Numba would compile anew for each plain int
 """BIAS is the error that radio fixes share around a spot. FRAME turns an odometry step into a true one."""
 
 FILTER = np.dtype([("chance", float), ("mean", complex, STATES), ("covariance", complex, (STATES, STATES))])
@@ -19,7 +19,16 @@ Record = Any
 
 
 @njit(nogil=True, cache=True)
-def move(belief: Record, source: int, gain: complex) -> None:
+def clear(belief: Record) -> None:
+    belief.chance = 0.0
+    for state in range(STATES):
+        belief.mean[state] = 0
+        for other in range(STATES):
+            belief.covariance[state, other] = 0
+
+
+@njit(nogil=True, cache=True)
+def move(belief: Record, source: np.integer, gain: complex) -> None:
     """Add `gain` times the state `source` to the position."""
     mean, covariance = belief.mean, belief.covariance
     mean[POSITION] += gain * mean[source]
@@ -30,7 +39,7 @@ def move(belief: Record, source: int, gain: complex) -> None:
 
 
 @njit(nogil=True, cache=True)
-def fade(belief: Record, state: int, kept: float, usual_variance: float) -> None:
+def fade(belief: Record, state: np.integer, kept: float, usual_variance: float) -> None:
     """A Gauss-Markov step: keep a share of a state, and draw the rest afresh."""
     covariance = belief.covariance
     belief.mean[state] *= kept

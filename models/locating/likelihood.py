@@ -1,8 +1,8 @@
-"""The places at which a scan is most likely, whatever the gain of the device that took it.
+"""The spots at which a scan is most likely, whatever the gain of the device that took it.
 
 Youssef and Agrawala, The Horus WLAN Location Determination System (2005), with an offset fitted for each
-place and the bounded loss of Geman and McClure (1987), so that one moved access point cannot veto a place.
-The map is indexed by transmitter, so a scan touches only the places that hear what it heard.
+spot and the bounded loss of Geman and McClure (1987), so that one moved access point cannot veto a spot.
+The map is indexed by transmitter, so a scan touches only the spots that hear what it heard.
 """
 
 from typing import NamedTuple
@@ -10,110 +10,124 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from models.locating.radio_map import RadioMap
+from models.locating.radio_map import NOISE_DB, RadioMap, Singles
 from models.locating.readings import Floats, Indices, Readings
 
+# Single precision and unsigned indices let the compiler score eight spots with one instruction.
+Single = np.float32
+
 SHORTLIST = 16
-NOISE_DB = 4.0
-WORST_MISFIT = 14.0
+WORST_MISFIT = Single(14.0)
 """The most log-likelihood that one reading can cost."""
-MISS_WEIGHT = 0.6
-"""Misses come in groups (a short scan, a dead switch), so each counts as less than a whole observation."""
-LIKE_DEVICE = 4.0
+USUAL_SHARPNESS = Single(1 / (2 * NOISE_DB**2))
+UNEXPECTED_WEIGHT = Single(0.6)
+"""A transmitter heard where the survey lacks it may be new there, which excuses part of its misfit."""
+LIKE_DEVICE = Single(4.0)
 """The belief that a device reads as the survey's did, counted in readings."""
-UNLIKE_DEVICE = 0.2
+UNLIKE_DEVICE = Single(0.2)
 """The same for a device of another make."""
-UNLIKE_COST = 2.0
+UNLIKE_COST = Single(2.0)
 """Log-odds against a device being of another make."""
+
+ANYWHERE, SURVEYED = range(2)
 
 
 class Shortlist(NamedTuple):
-    """For each scan, its best places, best first. A row ends in -1 if too few hear anything it heard."""
+    """For each scan two lists, best first: of spots `ANYWHERE`, and of those that were `SURVEYED`."""
 
-    place: Indices
+    spot: Indices
+    """(scans, 2, SHORTLIST). A list ends in -1 if too few hear anything that the scan heard."""
     log_likelihood: Floats
-    """Relative to the best place."""
+    """Relative to the first of its list."""
     offset_db: Floats
-    """How much stronger than the survey the device reads, if it is at that place."""
+    """How much stronger than the survey the device reads, if it is at that spot."""
     heard: Indices
     """(scans,), the number of readings that the map knows."""
 
 
 def shortlist(scans: Readings, radio_map: RadioMap) -> Shortlist:
-    shape = (len(scans.starts) - 1, SHORTLIST)
+    shape = (len(scans.starts) - 1, 2, SHORTLIST)
     best = Shortlist(np.full(shape, -1), np.zeros(shape), np.zeros(shape), np.zeros(shape[0], np.int64))
-    _rank_places(scans, radio_map, best, np.empty((4, len(radio_map.silence_cost))))
+    _rank_spots(scans, radio_map, best, np.empty((4, len(radio_map.silence_cost)), Single))
     return best
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _rank_places(scans: Readings, radio_map: RadioMap, best: Shortlist, scratch: Floats) -> None:
-    """Two passes over the entries of what a scan heard: one fits each place's offset, one scores it."""
+def _rank_spots(scans: Readings, radio_map: RadioMap, best: Shortlist, scratch: Singles) -> None:
+    """Two passes over the tiles of what a scan heard: one fits each spot's offset, one scores it."""
     shared, excess_db, offset_db, score = scratch[0], scratch[1], scratch[2], scratch[3]
+    starts, first, heard_rate, mean_dbm, sharpness, heard_evidence, silence_cost = radio_map[:7]
     for scan in range(len(scans.starts) - 1):
-        for place in range(len(score)):
-            shared[place] = excess_db[place] = 0.0
+        for spot in range(len(score)):
+            shared[spot] = excess_db[spot] = 0.0
 
         for reading in range(scans.starts[scan], scans.starts[scan + 1]):
-            transmitter, dbm = scans.transmitter[reading], scans.dbm[reading]
-            best.heard[scan] += radio_map.starts[transmitter + 1] > radio_map.starts[transmitter]
-            for entry in range(radio_map.starts[transmitter], radio_map.starts[transmitter + 1]):
-                place, rate = radio_map.place[entry], radio_map.heard_rate[entry]
-                shared[place] += rate
-                excess_db[place] += rate * (dbm - radio_map.mean_dbm[entry])
+            transmitter, dbm = scans.transmitter[reading], Single(scans.dbm[reading])
+            weight = radio_map.weight[transmitter]
+            best.heard[scan] += starts[transmitter + 1] > starts[transmitter]
+            for row in range(starts[transmitter], starts[transmitter + 1]):
+                tile = first[row]
+                for lane in range(heard_rate.shape[1]):
+                    at, rate = np.uint64(tile + lane), weight * heard_rate[row, lane]
+                    shared[at] += rate
+                    excess_db[at] += rate * (dbm - mean_dbm[row, lane])
 
-        for place in range(len(score)):
-            offset_db[place], cost = _fit_offset(excess_db[place], shared[place])
-            score[place] = -cost - MISS_WEIGHT * radio_map.silence_cost[place]
+        for spot in range(len(score)):
+            offset_db[spot], cost = _fit_offset(excess_db[spot], shared[spot])
+            score[spot] = -cost - silence_cost[spot]
 
         for reading in range(scans.starts[scan], scans.starts[scan + 1]):
-            transmitter, dbm = scans.transmitter[reading], scans.dbm[reading]
-            # Places without an entry expect the floor. Crediting the others with that cost skips them.
-            unexpected = _misfit(max(dbm - radio_map.floor_dbm, 0.0))
-            for entry in range(radio_map.starts[transmitter], radio_map.starts[transmitter + 1]):
-                place = radio_map.place[entry]
-                score[place] += (
-                    radio_map.heard_evidence[entry]
-                    + MISS_WEIGHT * radio_map.miss_cost[entry]
-                    + unexpected
-                    - _misfit(dbm - offset_db[place] - radio_map.mean_dbm[entry])
-                )
+            transmitter, dbm = scans.transmitter[reading], Single(scans.dbm[reading])
+            weight = radio_map.weight[transmitter]
+            # Spots without an entry expect the floor. Crediting the others with that cost skips them.
+            above_db = Single(max(scans.dbm[reading] - radio_map.floor_dbm, 0.0))
+            unexpected = UNEXPECTED_WEIGHT * _misfit(above_db, USUAL_SHARPNESS)
+            for row in range(starts[transmitter], starts[transmitter + 1]):
+                tile = first[row]
+                for lane in range(heard_rate.shape[1]):
+                    at = np.uint64(tile + lane)
+                    misfit = _misfit(dbm - offset_db[at] - mean_dbm[row, lane], sharpness[row, lane])
+                    credit = unexpected * Single(sharpness[row, lane] > 0)
+                    score[at] += weight * (heard_evidence[row, lane] + credit - misfit)
 
-        places = best.place[scan]
-        for rank in range(_select_best(score, shared, places)):
-            best.log_likelihood[scan, rank] = score[places[rank]] - score[places[0]]
-            best.offset_db[scan, rank] = offset_db[places[rank]]
+        for kind in (ANYWHERE, SURVEYED):
+            spots = best.spot[scan, kind]
+            among = radio_map.places if kind == SURVEYED else len(score)
+            for rank in range(_select_best(score, shared, among, spots)):
+                best.log_likelihood[scan, kind, rank] = score[spots[rank]] - score[spots[0]]
+                best.offset_db[scan, kind, rank] = offset_db[spots[rank]]
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _misfit(residual_db: float) -> float:
+def _misfit(residual_db: Single, sharpness: Single) -> Single:
     """Gaussian near zero, levelling off at `WORST_MISFIT`."""
-    square = residual_db * residual_db
-    return WORST_MISFIT * square / (2 * NOISE_DB * NOISE_DB * WORST_MISFIT + square)
+    gaussian = residual_db * residual_db * sharpness
+    return WORST_MISFIT * gaussian / (WORST_MISFIT + gaussian)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _fit_offset(excess_db: float, readings: float) -> tuple[float, float]:
+def _fit_offset(excess_db: Single, readings: Single) -> tuple[Single, Single]:
     """The offset, and what believing it costs, for the likelier of a like and an unlike device."""
     like_db = excess_db / (readings + LIKE_DEVICE)
     unlike_db = excess_db / (readings + UNLIKE_DEVICE)
-    per_square_db = 1 / (2 * NOISE_DB * NOISE_DB)
-    if excess_db * (unlike_db - like_db) * per_square_db > UNLIKE_COST:
-        return unlike_db, UNLIKE_DEVICE * unlike_db * unlike_db * per_square_db + UNLIKE_COST
-    return like_db, LIKE_DEVICE * like_db * like_db * per_square_db
+    if excess_db * (unlike_db - like_db) * USUAL_SHARPNESS > UNLIKE_COST:
+        return unlike_db, UNLIKE_DEVICE * unlike_db * unlike_db * USUAL_SHARPNESS + UNLIKE_COST
+    return like_db, LIKE_DEVICE * like_db * like_db * USUAL_SHARPNESS
 
 
 @njit(nogil=True, cache=True)
-def _select_best(score: Floats, shared: Floats, places: Indices) -> int:
-    """Insertion-sort into `places` the best of those that share a reading, and count them."""
-    count = 0
-    for place in range(len(score)):
-        if shared[place] == 0 or (count == len(places) and score[place] <= score[places[-1]]):
+def _select_best(score: Singles, shared: Singles, among: int, spots: Indices) -> int:
+    """Insertion-sort into `spots` the best of the first `among` that share a reading, and count them."""
+    count, to_beat = 0, Single(-np.inf)
+    for spot in range(among):
+        if score[spot] <= to_beat or shared[spot] == 0:
             continue
-        count += count < len(places)
+        count += count < len(spots)
         rank = count - 1
-        while rank > 0 and score[place] > score[places[rank - 1]]:
-            places[rank] = places[rank - 1]
+        while rank > 0 and score[spot] > score[spots[rank - 1]]:
+            spots[rank] = spots[rank - 1]
             rank -= 1
-        places[rank] = place
+        spots[rank] = spot
+        if count == len(spots):
+            to_beat = score[spots[-1]]
     return count

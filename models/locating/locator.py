@@ -1,4 +1,4 @@
-"""The default locator: shortlist places by likelihood, krige between them, blend the two, add a radius."""
+"""The default locator: shortlist spots by likelihood, krige between places, blend the two, add a radius."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ from models.locating.places import Places
 from models.locating.radio_map import smooth_map
 from models.locating.radius import RadiusRule
 from models.locating.readings import Floats, Indices, Readings
+from models.locating.redundancy import transmitter_weights
+from models.locating.smoothing import spots_of
 
 
 class Settings(NamedTuple):
-    """What a survey decides. See `smooth_map` and `blend` for their meaning."""
+    """What a survey decides. See `smoothing_weights` and `blend` for their meaning."""
 
     floor_dbm: float
     nugget: float
@@ -38,14 +40,14 @@ class Locator:
         self.radius = radius
         self.corners = places.xy.min(axis=0), places.xy.max(axis=0)
         """Of the surveyed area. Kriging can extrapolate, and no fix may leave it."""
-        self._map = smooth_map(places, settings.nugget, settings.floor_dbm)
-        self._signatures = signatures_of(places, settings.floor_dbm)
+        self._spots, weight = spots_of(places), transmitter_weights(places)
+        self._map = smooth_map(places, self._spots, weight, settings.nugget, settings.floor_dbm)
+        self._signatures = signatures_of(places, weight, settings.floor_dbm)
 
     def locate(self, scans: Readings) -> Fixes:
         """The scans' transmitters must be columns of `places.mean_dbm`: the kernels do not check."""
-        places, settings = self.places, self.settings
         best = shortlist(scans, self._map)
         kriged, mismatch = kriging_weights(scans, self._signatures, best)
-        found = blend(best, kriged, places.xy, places.level, settings.temperature, settings.kriging_share)
+        found = blend(best, kriged, self._spots, self.settings.temperature, self.settings.kriging_share)
         radius_m = self.radius.radius_m(found.spread_m, mismatch, best.heard)
         return Fixes(found.xy.clip(*self.corners), found.level, radius_m)

@@ -14,20 +14,25 @@ from models.locating.gaits import Records
 from models.locating.kalman import Record
 from models.locating.motion import ESTIMATE, RADIUS_IN_SIGMAS
 from models.locating.readings import Floats, Indices
-from models.locating.walls import OpenFloor, Wave, in_sight, nearest_open, way_round
+from models.locating.walls import OpenFloor, Wave, away_from_walls, in_sight, nearest_open, way_round
 
 BRISK_M_S = 2.0
-CATCHING_UP = 2.0
-"""A marker keeps to a brisk walk, or to this many times the speed that the filter has found."""
-DETOUR_M = 3.0
+CATCHING_UP = 2.5
+"""A marker keeps to a brisk walk, or to this many times the pace that the filter has found."""
+DETOUR_M = 2.0
+DETOUR_S = 4.0
 DETOUR_PER_DOUBT_M = 4.0
+"""A way round may be longer than the direct one by the sum of these."""
+ROOM_SIGMAS = 2.0
+"""Walls this near to an estimate push it away."""
 HARMLESS_SIGMAS = 0.3
 """An estimate no farther than this beyond a wall raises no doubt."""
 MOST_DOUBT = 5.0
 """In sigmas beyond a wall, times seconds."""
+SURE_SIGMAS = 3.0
+UNSEEN_S = 5.0
 
 MARKER = np.dtype([*((name, ESTIMATE[name]) for name in ESTIMATE.names or ()), ("doubt", float)], align=True)
-NO_WALLS = OpenFloor(np.zeros((0, 0), bool), np.zeros((2, 0, 0), np.int32), 0j, 1.0)
 
 
 class Markers:
@@ -65,12 +70,12 @@ class Markers:
         for rows in np.split(order, 1 + np.flatnonzero(np.diff(level[order]))):
             number = int(level[rows[0]])
             floor = floor_of(number) if number >= 0 else None
-            _follow(self._markers, rows, steps, estimates, floor or NO_WALLS, self._wave)
+            _follow(self._markers, rows, steps, estimates, floor, self._wave)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _follow(
-    markers: Records, rows: Indices, steps: Records, estimates: Records, floor: OpenFloor, wave: Wave
+    markers: Records, rows: Indices, steps: Records, estimates: Records, floor: OpenFloor | None, wave: Wave
 ) -> None:
     for row in rows:
         step, estimate = steps[row], estimates[row]
@@ -82,9 +87,9 @@ def _follow(
             marker.position, marker.time_s, marker.doubt = estimate.position, estimate.time_s, 0.0
 
         elapsed_s = estimate.time_s - marker.time_s
-        stride_m = max(BRISK_M_S, CATCHING_UP * estimate.speed_m_s) * elapsed_s
+        stride_m = max(BRISK_M_S, CATCHING_UP * _pace_m_s(estimate)) * elapsed_s
         goal = estimate.position
-        if len(floor.is_open):
+        if floor is not None:
             goal = _next_corner(marker, estimate, elapsed_s, floor, wave)
         distance_m = abs(goal - marker.position)
         if distance_m > stride_m and not estimate.guided:
@@ -94,6 +99,12 @@ def _follow(
         marker.position, marker.variance = goal, estimate.variance + behind * behind
         marker.time_s, marker.started_s, marker.level = estimate.time_s, estimate.started_s, estimate.level
         marker.speed_var, marker.guided = estimate.speed_var, estimate.guided
+
+
+@njit(nogil=True, cache=True)
+def _pace_m_s(estimate: Record) -> float:
+    """At a turn the filter's speed dips, but its gait does not."""
+    return float(max(estimate.speed_m_s, math.sqrt(2 * estimate.speed_var)))
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -106,18 +117,19 @@ def _next_corner(marker: Record, estimate: Record, elapsed_s: float, floor: Open
     if estimate.guided and abs(goal - wanted) > RADIUS_IN_SIGMAS * sigma:
         return complex(estimate.position)  # it really is outside, or closer to a wall than the grid can tell
 
+    nudge = away_from_walls(floor.is_open, goal, ROOM_SIGMAS * sigma) - goal
+    wanted, goal = wanted + nudge, goal + nudge
     start = nearest_open(floor, (marker.position - floor.corner) * cells_per_m)
     corner = end = goal
     if not in_sight(floor.is_open, start, goal):
-        detour_m = DETOUR_M + DETOUR_PER_DOUBT_M * marker.doubt + BRISK_M_S * elapsed_s
+        detour_m = DETOUR_M + DETOUR_PER_DOUBT_M * marker.doubt + _pace_m_s(estimate) * (elapsed_s + DETOUR_S)
         corner, end = way_round(floor.is_open, start, goal, detour_m * cells_per_m, wave)
     beyond = (abs(end - wanted) - abs(goal - wanted)) / sigma
     marker.doubt = max(marker.doubt + (beyond - HARMLESS_SIGMAS) * elapsed_s, 0.0)
-    # After a silence the tag may well have gone round, and a sure position needs no second opinion.
-    unseen = elapsed_s > MOST_DOUBT or (estimate.guided and beyond > RADIUS_IN_SIGMAS)
-    if marker.doubt > MOST_DOUBT:
+    # A sure position needs no second opinion, and after a silence the tag may well have gone round.
+    if marker.doubt > MOST_DOUBT or (estimate.guided and abs(corner - goal) > SURE_SIGMAS * sigma):
         start, corner, marker.doubt = goal, goal, 0.0
-    elif unseen:
-        start = corner = goal if estimate.guided else end
+    elif elapsed_s > UNSEEN_S:
+        start = corner = end
     marker.position = floor.corner + start * floor.cell_m
     return floor.corner + corner * floor.cell_m

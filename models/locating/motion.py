@@ -18,9 +18,9 @@ from models.locating.readings import Floats, Indices
 RADIUS_IN_SIGMAS = 2.146
 """The circle that holds 90% of a round Gaussian."""
 SMALLEST_RADIUS_M = 0.001
-USUAL_JITTER = 0.5
+USUAL_JITTER = 0.6
 """The share of a fix's variance that changes from one fix to the next. Each tag goes on to learn its own."""
-JITTER_MEMORY = 20.0
+JITTER_MEMORY = 30.0
 """In fixes."""
 LEAST_JITTER = 0.01
 MOST_JITTER = 3.0
@@ -29,6 +29,9 @@ JITTER_MARGIN = 1.3
 """Jitter is measured between neighbouring fixes, which misses the part of it that changes more slowly."""
 LEAST_BIAS = 0.25
 """The share of a fix's variance that never averages out."""
+SETTLED_SHARE = 0.55
+"""The filter allows for sharper turns than tags mostly make, so once settled it errs less than it thinks."""
+SETTLING = 0.8
 
 FULL_TRUST = 3.0
 """This many fixes in a row on another level, or far away, move a settled track there."""
@@ -36,9 +39,11 @@ TRUST_FADES_S = 10.0
 """Each silence this long counts as one such fix."""
 LOST_AFTER_S = 120.0
 LATE_S = 4.0
-"""A tag's sources may overtake each other by this much. A longer step back is a clock that was reset."""
 LATE_SPEED_M_S = 1.0
+"""A fix that is no later than that still counts, blurred by how far the tag may have gone since."""
 GUIDED_S = 30.0
+VAGUEST_GUIDE = 3.0
+"""A placed position outranks the radio unless its variance is this many times that of a radio fix."""
 
 ODOMETRY_STANDS_S = 2.0
 FASTEST_M_S = 8.0
@@ -76,7 +81,7 @@ TRACK = np.dtype(
     [
         ("level", np.int64),
         ("trust", float),  # zero for a track that has not started
-        *((name, float) for name in ("started_s", "time_s", "fix_s", "guided_s", "odometry_s")),
+        *((name, float) for name in ("started_s", "time_s", "fix_s", "radio_s", "guided_s", "odometry_s")),
         ("odometry", complex),  # NaN once the track has moved on without it
         ("fix_var", float),  # a running mean, along each axis
         ("jitter", float),
@@ -141,9 +146,8 @@ def _advance(tracks: Records, all_gaits: Records, steps: Records, found: Records
             _predict(track, gaits, step, max(elapsed_s, 0.0), scratch[0])
             if has_fix:
                 _weigh(track, gaits, step, scratch[0])
-        elif has_fix:
-            # A stray old position must not end a live track, but a run of them is a clock that was reset.
-            track.trust = track.trust - 1 if step.placed and elapsed_s < 0 else 0.0
+        elif has_fix and not _was_overtaken(track, step):
+            track.trust = 0.0
         if has_fix and track.trust <= 0:
             _start(track, gaits, step)
         found[row].level = -1
@@ -151,12 +155,20 @@ def _advance(tracks: Records, all_gaits: Records, steps: Records, found: Records
             _report(track, gaits, found[row], scratch[0])
 
 
+@njit(nogil=True, cache=True)
+def _was_overtaken(track: Record, step: Record) -> bool:
+    """By another source, or another placed position. Radio only runs backwards when its clock is reset."""
+    return bool(
+        0 < track.time_s - step.time_s <= LOST_AFTER_S and (step.placed or step.time_s >= track.radio_s)
+    )
+
+
 @njit(nogil=True, cache=True, error_model="numpy")
 def _start(track: Record, gaits: Records, step: Record) -> None:
     track.level, track.trust = step.level, FULL_TRUST if step.placed else 1.0
     track.started_s = track.time_s = track.fix_s = step.time_s
     track.guided_s = step.time_s if step.placed else -math.inf
-    track.odometry, track.odometry_s = complex(math.nan), -math.inf
+    track.odometry, track.odometry_s, track.radio_s = complex(math.nan), -math.inf, -math.inf
     if _has_new_odometry(track, step):
         track.odometry, track.odometry_s = step.odometry, step.odometry_s
     track.fix_var, track.jitter, track.fixes = 0.0, USUAL_JITTER, 0.0
@@ -200,33 +212,32 @@ def _has_new_odometry(track: Record, step: Record) -> bool:
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _weigh(track: Record, gaits: Records, step: Record, scratch: Record) -> None:
-    """A fix that agrees with its track adds trust and any other takes some. A placed one is believed."""
+    """A fix that agrees with its track adds trust and any other takes some. A sharp placed one rules."""
     fix_var, biased = _variance(step), 0.0 if step.placed else 1.0
     late_m = LATE_SPEED_M_S * (track.time_s - step.time_s)
-    noise_var = late_m * late_m
+    late_var = late_m * late_m
     if track.fixes == 0 and not step.placed:  # the first word from the radio on a track that was placed
         imm.forget(gaits, BIAS, fix_var)
-    is_near = imm.is_near(gaits, step.fix, fix_var + noise_var, biased)
+    is_near = imm.is_near(gaits, step.fix, fix_var + late_var, biased)
     agrees = is_near and step.level == track.level
 
-    if step.placed:
+    if step.placed and (track.fixes == 0 or fix_var < VAGUEST_GUIDE * track.fix_var):
         track.trust, track.guided_s = FULL_TRUST if agrees else 0.0, track.time_s
-        noise_var += fix_var
     else:
-        doubt = 1 + max(step.time_s - track.fix_s, 0.0) // TRUST_FADES_S
+        doubt = 1 + (track.time_s - track.fix_s) // TRUST_FADES_S
         track.trust = min(track.trust + 1, FULL_TRUST) if agrees else track.trust - doubt
-        if is_near:
-            _learn_noise(track, step)
-        noise_var += JITTER_MARGIN * track.jitter * fix_var / step.fresh_share
-        track.fix_s = step.time_s
+    track.fix_s = track.time_s
     if is_near:
-        imm.correct(gaits, step.fix, noise_var, biased, scratch)
+        if not step.placed:
+            _learn_noise(track, step)
+            fix_var *= JITTER_MARGIN * track.jitter / step.fresh_share
+        imm.correct(gaits, step.fix, fix_var + late_var, biased, scratch)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _learn_noise(track: Record, step: Record) -> None:
     """Jitter is how far the middle of three fixes lies from the line through the other two."""
-    elapsed_s, moved = max(step.time_s - track.fix_s, 0.0), step.fix - track.last_fix
+    elapsed_s, moved = max(step.time_s - track.radio_s, 0.0), step.fix - track.last_fix
     if track.fixes == 0:
         track.fix_var, track.step_s, elapsed_s = _variance(step), 0.0, 0.0
     track.fixes = min(track.fixes + 1, JITTER_MEMORY)
@@ -239,6 +250,7 @@ def _learn_noise(track: Record, step: Record) -> None:
         track.jitter += (jitter - track.jitter) / track.fixes
     track.fix_var += (_variance(step) - track.fix_var) * (1 - math.exp(-elapsed_s / FIX_VAR_MEMORY_S))
     track.last_fix, track.step, track.step_s = step.fix, moved, elapsed_s
+    track.radio_s = step.time_s
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -251,7 +263,8 @@ def _report(track: Record, gaits: Records, estimate: Record, overall: Record) ->
     if estimate.guided:
         estimate.variance = kalman.predict_fix(overall, 0.0)[1]
     else:
-        estimate.variance = kalman.predict_fix(overall, 1.0)[1] + _bias_var(track)
+        share = max(SETTLING ** max(track.fixes - 1, 0.0), SETTLED_SHARE)
+        estimate.variance = share * kalman.predict_fix(overall, 1.0)[1] + _bias_var(track)
     for number in range(GAITS):
         estimate.speed_var += gaits[number].chance * imm.SPEEDS_M_S[number] * imm.SPEEDS_M_S[number]
 

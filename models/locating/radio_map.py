@@ -1,100 +1,86 @@
-"""What a scan at each place should hear, smoothed over the places around it by ordinary kriging.
+"""What a scan at each spot should hear, laid out for the likelihood's kernel.
 
-Cressie, Statistics for Spatial Data (1993), chapter 3. For signal strength: Ferris, Hähnel and Fox,
-Gaussian Processes for Signal Strength-Based Location Estimation (2006).
-
-One set of weights serves every transmitter, so the cost grows linearly with the places.
+The layout is block compressed rows (Im, Yelick and Vuduc, Sparsity, 2004): a transmitter lists only the
+tiles of neighbouring spots that hear it, and the processor scores a whole tile at once.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.spatial import KDTree
+from numpy.typing import NDArray
 
 from models.locating.places import Places
 from models.locating.readings import Floats, Indices
+from models.locating.smoothing import Spots, smoothing_weights
 
-NEIGHBOURS = 16
-PLACES_AT_ONCE = 1000
-"""Each takes 10 kB while its weights are solved for."""
-RANGE_IN_SPACINGS = 4.0
-"""Signals are alike over this many times the distance between neighbouring places."""
-CENSORED_PULL = 0.3
+Singles = NDArray[np.float32]
+
+TILE = 32
+NOISE_DB = 4.0
+LOCAL_NOISE_SHARE = 0.3
+"""This much of a reading's variance follows how much the places around the spot disagree."""
+CENSORED_PULL = 0.2
 """A transmitter that is seldom heard is heard on its good days: its mean moves this far towards the floor."""
-STRAY_RATE = 0.03
+STRAY_RATE = 0.02
 """The chance of hearing a transmitter where the survey never did."""
 SURE_RATE = 0.9
 """The chance of hearing a transmitter where the survey always did."""
+MISS_WEIGHT = 0.45
+"""Misses come in groups (a short scan, a dead switch), so each counts as less than a whole observation."""
 
 
 class RadioMap(NamedTuple):
-    """Indexed by transmitter: entries `starts[t]:starts[t + 1]` are the places where `t` can be heard."""
+    """Rows `starts[t]:starts[t + 1]` are transmitter `t`'s. Row `r` covers `TILE` spots from `first[r]`."""
 
     starts: Indices
-    place: Indices
-    mean_dbm: Floats
-    heard_rate: Floats
-    heard_evidence: Floats
-    """Log-odds in favour of the place when the transmitter is heard."""
-    miss_cost: Floats
-    """Log-odds against the place when it is not."""
-    silence_cost: Floats
-    """(places,), the sum of `miss_cost`: the cost of hearing nothing at all."""
+    first: Indices
+    heard_rate: Singles
+    """(rows, TILE), as are the next three. All are zero where the transmitter cannot be heard."""
+    mean_dbm: Singles
+    sharpness: Singles
+    """1 / (2 × variance)"""
+    heard_evidence: Singles
+    """Log-odds that the spot gains if the transmitter is heard at its mean, rather than missed."""
+    silence_cost: Singles
+    """Of hearing nothing at all, for each spot and on to the end of the last tile."""
+    weight: Singles
+    """(transmitters,)"""
+    places: int
+    """This many of the spots, the first, were surveyed."""
     floor_dbm: float
     """About the weakest signal that the survey's devices report."""
 
 
-def smooth_map(places: Places, nugget: float, floor_dbm: float) -> RadioMap:
-    """`nugget` is the noise of a place's readings, as a share of the signal's variance: more is smoother."""
-    weights = smoothing_weights(places.xy, places.level, nugget)
-    rate = (weights @ places.heard_rate).tocsc()
-    total_dbm = (weights @ (places.heard_rate * places.mean_dbm)).tocsc()
-    mean_dbm = total_dbm.data / rate.data
-    miss_cost = -np.log1p(-SURE_RATE * rate.data)
+def smooth_map(places: Places, spots: Spots, weight: Floats, nugget: float, floor_dbm: float) -> RadioMap:
+    smooth = smoothing_weights(spots, nugget)
+    heard = (smooth @ places.heard_rate).tocsc()
+    rate, spot = heard.data, heard.indices.astype(np.int64)
+    mean_dbm, square = (
+        (smooth @ (places.heard_rate * places.mean_dbm.power(power))).tocsc().data / rate for power in (1, 2)
+    )
+    disagreement = (square - mean_dbm**2).clip(min=0) + 0.01
+    noisiness = 1 + LOCAL_NOISE_SHARE * (disagreement / np.average(disagreement, weights=rate) - 1)
+    miss_cost = -MISS_WEIGHT * np.log1p(-SURE_RATE * rate)
+
+    transmitter = np.arange(len(weight)).repeat(np.diff(heard.indptr))
+    opens_row = (np.diff(transmitter, prepend=-1) != 0) | (np.diff(spot // TILE, prepend=-1) != 0)
+    entry = (opens_row.cumsum() - 1) * TILE + spot % TILE
+
+    def tiled(values: Floats) -> Singles:
+        rows = np.zeros((opens_row.sum(), TILE), np.float32)
+        rows.ravel()[entry] = values
+        return rows
+
+    silence_cost = np.bincount(spot, miss_cost * weight[transmitter], -(-len(spots.xy) // TILE) * TILE)
     return RadioMap(
-        starts=rate.indptr.astype(np.int64),
-        place=rate.indices.astype(np.int64),
-        mean_dbm=mean_dbm - CENSORED_PULL * (1 - rate.data) * (mean_dbm - floor_dbm),
-        heard_rate=rate.data,
-        heard_evidence=np.log1p(rate.data / STRAY_RATE),
-        miss_cost=miss_cost,
-        silence_cost=np.bincount(rate.indices, miss_cost, len(places.xy)).astype(np.float64),
+        starts=transmitter[opens_row].searchsorted(np.arange(len(weight) + 1)),
+        first=spot[opens_row] // TILE * TILE,
+        heard_rate=tiled(rate),
+        mean_dbm=tiled(mean_dbm - CENSORED_PULL * (1 - rate) * (mean_dbm - floor_dbm)),
+        sharpness=tiled(1 / (2 * NOISE_DB**2 * noisiness)),
+        heard_evidence=tiled(np.log1p(rate / STRAY_RATE) + miss_cost - np.log(noisiness) / 2),
+        silence_cost=silence_cost.astype(np.float32),
+        weight=weight.astype(np.float32),
+        places=spots.places,
         floor_dbm=floor_dbm,
     )
-
-
-def smoothing_weights(xy: Floats, level: Indices, nugget: float) -> csr_array:
-    """(places, places): each row sums to 1, over nearby places of the same level."""
-    rows, columns, weights = [], [], []
-    for number in np.unique(level):
-        members = np.flatnonzero(level == number)
-        near, weight = _krige_level(xy[members], nugget)
-        rows.append(members.repeat(near.shape[1]))
-        columns.append(members[near].ravel())
-        weights.append(weight.ravel())
-    matrix = csr_array((np.concatenate(weights), (np.concatenate(rows), np.concatenate(columns))))
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def _krige_level(xy: Floats, nugget: float) -> tuple[Indices, Floats]:
-    count = min(NEIGHBOURS, len(xy))
-    distance_m, near = KDTree(xy).query(xy, k=range(1, count + 1))
-    spacing_m = np.median(distance_m[:, :5].max(axis=1)) or 1.0
-    around = (xy[near] - xy[:, None]) / (RANGE_IN_SPACINGS * spacing_m)
-    batches = np.array_split(around, 1 + len(xy) // PLACES_AT_ONCE)
-    return near, np.concatenate([_krige_centres(batch, nugget) for batch in batches])
-
-
-def _krige_centres(around: Floats, nugget: float) -> Floats:
-    """`around` is (places, neighbours, 2), in units of the range. Each place is its own first neighbour."""
-    x, y = around.transpose(2, 0, 1)
-    apart = np.sqrt((x[:, :, None] - x[:, None]) ** 2 + (y[:, :, None] - y[:, None]) ** 2)
-    covariance = np.exp(-apart)
-
-    targets = np.stack([covariance[:, 0], np.ones_like(x)], axis=2)
-    simple, mean = np.linalg.solve(covariance + nugget * np.eye(x.shape[1]), targets).transpose(2, 0, 1)
-    weight = simple + mean * ((1 - simple.sum(axis=1)) / mean.sum(axis=1))[:, None]
-    weight = weight.clip(min=0)  # a negative weight could make a negative rate
-    return np.asarray(weight / weight.sum(axis=1, keepdims=True))

@@ -39,7 +39,7 @@ class RadiusRule(NamedTuple):
 def fit_radius(
     error_m: Floats, spread_m: Floats, mismatch: Floats, heard: Indices, ordinary: Indices
 ) -> RadiusRule:
-    """The `ordinary` scans set the rule. The others, degraded, only add to the scales for few readings."""
+    """The `ordinary` scans set the rule. The others, fragments, only add to the scales for few readings."""
     error_m = np.maximum(error_m, SMALLEST_ERROR_M)
     typical_error_m = float(np.median(error_m[ordinary]))
     signs = np.log(_signs_of_doubt(typical_error_m, spread_m[ordinary], mismatch[ordinary])).T

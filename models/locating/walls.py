@@ -20,6 +20,8 @@ LONGEST_WAY = 64
 """In cells. It bounds the work that one tag can cause."""
 WINDOW = 2 * LONGEST_WAY + 1
 SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1))
+COMPASS = tuple(1j ** (eighth / 2) for eighth in range(8))
+NUDGE_SHARE = 0.5
 
 
 class OpenFloor(NamedTuple):
@@ -44,18 +46,19 @@ class Wave(NamedTuple):
     seen: Mask
     """Around the start. All false between searches."""
     cells: Indices
-    """In the order reached: x, y, steps from the start, and the row that it was reached from."""
+    """In the order reached: x, y, and steps from the start."""
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(np.zeros((WINDOW, WINDOW), bool), np.empty((WINDOW * WINDOW, 4), np.int64))
+        return cls(np.zeros((WINDOW, WINDOW), bool), np.empty((WINDOW * WINDOW, 3), np.int64))
 
 
 @njit(nogil=True, cache=True)
 def nearest_open(floor: OpenFloor, point: complex) -> complex:
     """The point itself if it is in the open, and otherwise the centre of the nearest open cell."""
     width, height = floor.is_open.shape
-    x, y = int(min(max(point.real, 0.0), width - 1.0)), int(min(max(point.imag, 0.0), height - 1.0))
+    x = int(min(point.real, width - 1.0)) if point.real > 0 else 0
+    y = int(min(point.imag, height - 1.0)) if point.imag > 0 else 0
     if floor.is_open[x, y]:
         return point
     return complex(floor.nearest_open[0, x, y] + 0.5, floor.nearest_open[1, x, y] + 0.5)
@@ -84,8 +87,22 @@ def way_round(
 ) -> tuple[complex, complex]:
     """Get as near to `goal` as a way allows that is at most `detour` longer than it would be without walls.
 
-    Returns the last point of that way which is in sight of `start`, and its end.
+    Returns the point in sight of `start` from which the rest of the way is shortest, and the way's end.
     """
+    cells = wave.cells
+    _, last = _spread(is_open, start, goal, detour, wave)
+    end = complex(cells[last, 0] + 0.5, cells[last, 1] + 0.5)
+    count, _ = _spread(is_open, end, start, float(cells[last, 2]), wave)
+    for row in range(count):
+        corner = complex(cells[row, 0] + 0.5, cells[row, 1] + 0.5)
+        if in_sight(is_open, start, corner):
+            return corner, end
+    return start, end
+
+
+@njit(nogil=True, cache=True)
+def _spread(is_open: Mask, start: complex, goal: complex, detour: float, wave: Wave) -> tuple[int, int]:
+    """Fill `wave.cells` until the goal is reached. Returns their number, and the row nearest to the goal."""
     cells, seen = wave.cells, wave.seen
     first_x, first_y, goal_x, goal_y = int(start.real), int(start.imag), int(goal.real), int(goal.imag)
     longest = abs(goal_x - first_x) + abs(goal_y - first_y) + detour
@@ -102,15 +119,22 @@ def way_round(
             for dx, dy in SIDES:
                 if is_open[x + dx, y + dy] and not seen[x + dx - left, y + dy - bottom]:
                     seen[x + dx - left, y + dy - bottom] = True
-                    cells[count, 0], cells[count, 1] = x + dx, y + dy
-                    cells[count, 2], cells[count, 3] = steps + 1, row
+                    cells[count, 0], cells[count, 1], cells[count, 2] = x + dx, y + dy, steps + 1
                     count += 1
         row += 1
     for row in range(count):
         seen[cells[row, 0] - left, cells[row, 1] - bottom] = False
+    return count, best
 
-    end = corner = complex(cells[best, 0] + 0.5, cells[best, 1] + 0.5)
-    while not in_sight(is_open, start, corner):
-        best = cells[best, 3]
-        corner = complex(cells[best, 0] + 0.5, cells[best, 1] + 0.5)
-    return corner, end
+
+@njit(nogil=True, cache=True)
+def away_from_walls(is_open: Mask, point: complex, reach: float) -> complex:
+    """Towards the middle of what can be seen within `reach`, since a wall cuts off one side of an error."""
+    width, height = is_open.shape
+    total, seen = 0j, 1
+    for direction in COMPASS:
+        probe = point + reach * direction
+        if 0 < probe.real < width and 0 < probe.imag < height and in_sight(is_open, point, probe):
+            total, seen = total + reach * direction, seen + 1
+    nudged = point + NUDGE_SHARE * total / seen
+    return nudged if in_sight(is_open, point, nudged) else point

@@ -1,4 +1,5 @@
 from twin.radio.inbox import Inbox, Sighting
+from twin.radio.names import snr_readings
 from twin.radio.survey import Scan
 
 
@@ -59,3 +60,10 @@ def test_a_clock_set_back_is_noticed_among_readings_that_arrive_out_of_order():
         receive(inbox, (second + 0.2, {"a": -60}))
         receive(inbox, (second + 0.1, {"b": -60}))
     assert inbox.time_s == 2.2
+
+
+def test_snr_travels_with_whole_scans_and_single_readings():
+    both = {"a": -50, "b": -60} | snr_readings({"a": 7, "b": 2})
+    singles = [Scan("cart", 0.1, {"a": -50}, {"a": 7}), Scan("cart", 0.2, {"b": -60}, {"b": 2})]
+    whole = Scan("cart", 0.3, {"a": -50, "b": -60}, {"a": 7, "b": 2})
+    assert [sighting.rssi_dbm for sighting in Inbox().receive([*singles, whole], set(both))] == [both, both]

@@ -27,6 +27,7 @@ PlanOf = Callable[[LevelName], Plan | None]
 
 BRIDGED_S = 60
 """`track` goes on giving rows for a silent tag this long."""
+FARTHEST_M = 1e9
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,11 +125,7 @@ class Tracker:
 
     def place(self, placed: Sequence[Placed]) -> Positions:
         """A row for each tag of the batch. Positions on a level that the model lacks are left out."""
-        usable = [
-            one
-            for one in placed
-            if one.level in self._level_numbers and math.isfinite(one.time_s + one.x + one.y + one.radius_m)
-        ]
+        usable = [one for one in placed if one.level in self._level_numbers and _is_plausible(one)]
         usable.sort(key=attrgetter("tag", "time_s"))
         if usable:
             steps = _blank_steps([self._slot_of(one.tag) for one in usable])
@@ -206,6 +203,10 @@ class Tracker:
         if number not in self._floors or self._floors[number][0] is not plan:
             self._floors[number] = plan, open_floor(plan, places.xy[places.level == number])
         return self._floors[number][1]
+
+
+def _is_plausible(placed: Placed) -> bool:
+    return math.isfinite(placed.time_s) and abs(placed.x) + abs(placed.y) + abs(placed.radius_m) < FARTHEST_M
 
 
 def _blank_steps(slots: list[int]) -> Records:
