@@ -34,7 +34,7 @@ def layout(twin: Twin) -> Component:
     """The form starts as the last comparison left it, or else with the live model's options."""
     last, live = twin.comparisons.last(), twin.models.live_record()
     request = last.setup.request if last else ComparisonRequest(recipe=live.recipe if live else Recipe())
-    labels = dbc.Select(LABELS, request.labels or "", id="comparison-labels")
+    labels = dbc.Select(LABELS, request.labels or "", id="comparison-labels", placeholder=LABELS[""])
     more = [
         _number("Folds", "comparison-folds", request.folds, "How many parts the survey is cut into."),
         field("Count labels as", html.Div(labels, title="What accuracy, F1 and kappa are counted over.")),

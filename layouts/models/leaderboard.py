@@ -73,7 +73,7 @@ def board(view: View, running: bool) -> list[Component | None]:
         f"{setup.survey_name}{f', tested on {setup.test_name}' if setup.test_name else ''}.",
         f"{setup.splits[view.split]}.",
         f"Labels are {setup.labels}.",
-        *(f"{name.replace('_', ' ').capitalize()}: {value}." for name, value in options.items()),
+        *(f"With {name} = {value}." for name, value in options.items()),
     ]
     notes = html.Ul([html.Li(note) for note in setup.notes])
     return [

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from layouts.charts import ACCENT, INK, MUTED, ON_ACCENT, Figure, axis, figure, plain
+from layouts.charts import ACCENT, FAINT, INK, MUTED, ON_ACCENT, Figure, axis, figure, plain
 from twin.radio.comparing.results import Confusion, Located, Scores, SurveySize
 
 MOST_NUMBERED_LABELS = 15
@@ -42,16 +42,24 @@ def against_time(located: Located) -> Figure:
         located.time_s
     ):
         moments, title, kind = [1000 * time_s for time_s in located.time_s], "Time (UTC)", "date"
-    traces = []
-    for y_axis, true, fixes in (("y2", located.true_x, located.x), ("y", located.true_y, located.y)):
-        both = {"x": moments, "yaxis": y_axis, "showlegend": y_axis == "y", "hovertemplate": "%{y:.2f} m"}
-        line = {"color": MUTED, "width": 1.25, "shape": "hv"}
-        marker = {"color": ACCENT, "size": 4, "opacity": 0.75}
-        traces += [
-            both | {"y": true, "name": "True", "legendgroup": "true", "mode": "lines", "line": line},
-            both
-            | {"y": fixes, "name": "Predicted", "legendgroup": "fix", "mode": "markers", "marker": marker},
-        ]
+    # Marks and not lines, as several devices may have walked at once.
+    both = {"x": moments, "mode": "markers", "hovertemplate": "%{y:.2f} m"}
+    traces = [
+        both
+        | {
+            "y": y,
+            "yaxis": y_axis,
+            "name": name,
+            "legendgroup": name,
+            "marker": marker,
+            "showlegend": y_axis == "y",
+        }
+        for name, marker, upper_y, lower_y in (
+            ("True", {"color": FAINT, "size": 8, "symbol": "square"}, located.true_x, located.true_y),
+            ("Predicted", {"color": ACCENT, "size": 3.5}, located.x, located.y),
+        )
+        for y_axis, y in (("y2", upper_y), ("y", lower_y))
+    ]
     upper = axis("x (m)") | {"domain": [0.54, 1]}
     return figure(traces, title, "y (m)", xaxis={"type": kind}, yaxis={"domain": [0, 0.46]}, yaxis2=upper)
 

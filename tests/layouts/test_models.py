@@ -42,7 +42,7 @@ def test_models_are_compared_on_a_test_file_and_one_is_made_live(start, visit, c
     row.get_by_role("button").click()
     expect(page.locator("#error-cdf .legendtext").first).to_have_text("MKNN")
     expect(page.locator("#error-map .scatterlayer .point")).to_have_count(9)
-    expect(page.locator("#against-time .scatterlayer .point")).to_have_count(18)
+    expect(page.locator("#against-time .scatterlayer .point")).to_have_count(36)
     expect(page.locator("#by-size .scatterlayer .js-line").first).to_have_css("stroke", "rgb(20, 98, 207)")
     expect(page.locator(".plots tbody th")).to_have_text(["cart", MARKUP])
     assert len(twin.get("comparison/test-file/mknn")["located"]["x"]) == 9

@@ -11,7 +11,7 @@ from twin.errors import InputError
 from twin.radio.comparing.labels import choose_labels
 from twin.radio.comparing.request import ComparisonRequest, Split
 from twin.radio.comparing.scores import Truth
-from twin.radio.merging import merge
+from twin.radio.merging import merge, take
 from twin.radio.splits import held_out_folds
 from twin.radio.survey import Survey
 
@@ -55,7 +55,8 @@ def set_exam(survey: Survey, test: Survey | None, request: ComparisonRequest) ->
             folds[split] = _folds((rank >= scans * TESTED_SHARES[split]).astype(np.int64))[:1]
     if not all(folds.values()):
         raise InputError("the survey is too small to hold any of it out. Record scans at more places.")
-    return Exam(Truth(whole, choose_labels(whole, request.labels, knows_levels), knows_levels), folds)
+    labels = choose_labels(take(whole, np.arange(scans)), request.labels, knows_levels)
+    return Exam(Truth(whole, labels, knows_levels), folds)
 
 
 def _folds(fold_of_scan: Indices) -> list[Fold]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from twin.errors import InputError
 from twin.radio.recipe import MODEL_TITLES, Recipe
 
 NETWORKS = ("dense", "image-cnn", "cnn-sgd", "cnn-rmsprop", "cnn-adam")
@@ -60,16 +61,16 @@ class ComparisonRequest(BaseModel):
     def _quickest_first(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
             if name not in MODEL_TITLES:
-                raise ValueError(f"there is no model named {name!r}. Choose from: {', '.join(MODEL_TITLES)}")
+                raise InputError(f"There is no model named {name!r}. Choose from: {', '.join(MODEL_TITLES)}.")
         if not names:
-            raise ValueError("choose at least one model")
+            raise InputError("Choose at least one model.")
         return tuple(name for name in MODEL_TITLES if name in names)
 
     @field_validator("splits", mode="before")
     @classmethod
     def _random_only(cls, splits: object) -> tuple[Split, ...]:
         if not isinstance(splits, list | tuple) or not all(split in RANDOM_SPLITS for split in splits):
-            raise ValueError(f"the headline split always runs. Choose from: {', '.join(RANDOM_SPLITS)}")
+            raise InputError(f"Only random splits can be added. Choose from: {', '.join(RANDOM_SPLITS)}.")
         return tuple(split for split in RANDOM_SPLITS if split in splits)
 
     def recipe_of(self, model: str) -> Recipe:
