@@ -14,7 +14,6 @@ from sklearn.model_selection import GroupKFold, KFold
 from models.locating.readings import Floats, Indices
 from twin.radio.survey import Fingerprints, Survey
 
-NOT_HEARD_DBM = -105.0
 CHOICES_OF_K = (1, 3, 5, 9, 15, 25, 40)
 SCANS_A_FOLD = 150
 SCANS_AT_ONCE = 500
@@ -22,12 +21,16 @@ SCANS_AT_ONCE = 500
 Distance = Callable[[csr_array, csr_array], Floats]
 
 
-def strengths(scans: Fingerprints, transmitters: tuple[str, ...]) -> csr_array:
-    """In dB above `NOT_HEARD_DBM`, with a column for each of `transmitters`."""
+def strengths(scans: Fingerprints, survey: Survey) -> csr_array:
+    """In the survey's columns. What was not heard counts as 1 dB under the survey's weakest reading."""
+    transmitters, not_heard_dbm = (
+        survey.fingerprints.transmitters,
+        survey.fingerprints.rssi_dbm.data.min() - 1,
+    )
     columns = dict(zip(scans.transmitters, scans.rssi_dbm.toarray().T, strict=True))
     unheard = np.zeros(scans.rssi_dbm.shape[0])
     dbm = np.column_stack([columns.get(name, unheard) for name in transmitters]).astype(float)
-    return csr_array((dbm < 0) * (dbm - NOT_HEARD_DBM).clip(min=0))
+    return csr_array((dbm < 0) * (dbm - not_heard_dbm).clip(min=0))
 
 
 def mknn(survey: Survey, scans: Fingerprints) -> Floats:
@@ -49,14 +52,14 @@ def _sorensen(scans: csr_array, known: csr_array) -> Floats:
 def _locate(
     survey: Survey, scans: Fingerprints, distance: Distance, folds: Iterable[tuple[Indices, Indices]]
 ) -> Floats:
-    surveyed = strengths(survey.fingerprints, survey.fingerprints.transmitters)
+    surveyed = strengths(survey.fingerprints, survey)
     errors = np.zeros(len(CHOICES_OF_K))
     for known, held_out in folds:
         tried = np.random.default_rng(0).permutation(held_out)[:SCANS_A_FOLD]
         found = _for_each_k(distance(surveyed[tried], surveyed[known]), survey.xy[known])
         errors += np.linalg.norm(found - survey.xy[tried, None], axis=2).sum(axis=0)
 
-    asked = strengths(scans, survey.fingerprints.transmitters)
+    asked = strengths(scans, survey)
     batches = (asked[start : start + SCANS_AT_ONCE] for start in range(0, asked.shape[0], SCANS_AT_ONCE))
     return np.vstack(
         [_for_each_k(distance(batch, surveyed), survey.xy)[:, errors.argmin()] for batch in batches]

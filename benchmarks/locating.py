@@ -21,6 +21,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from benchmarks.knn_peers import mknn, sorensen_knn, strengths
 from benchmarks.report import DATA, Row, median_seconds
 from models.locating.readings import Floats
+from twin.plan.model import Plan
+from twin.plan.options import PlanOptions
+from twin.plan.read import read_plan
 from twin.radio.model import RadioModel
 from twin.radio.reading import read_recording, read_survey
 from twin.radio.survey import Fingerprints, Scan, Survey
@@ -29,6 +32,7 @@ from twin.radio.training import train
 
 RADIO = DATA / "radio"
 WALKS = RADIO / "ble-office" / "walks"
+OFFICE_PICTURE = PlanOptions(metres_per_pixel=0.0296, origin_px=(22, 9), x_axis="down", y_axis="right")
 FILES = {
     "uji": ("trainingData.csv.gz", "validationData.csv.gz"),
     **dict.fromkeys(("tut3", "tut6", "dsi1", "cetc331", "hcxy"), ("train.csv.gz", "test.csv.gz")),
@@ -105,7 +109,7 @@ def _score(
 
 
 def _one_scan(model: RadioModel, survey: Survey, test: Survey) -> Row:
-    known, dense = (strengths(one.fingerprints, model.transmitters).toarray() for one in (survey, test))
+    known, dense = (strengths(one.fingerprints, survey).toarray() for one in (survey, test))
     knn = KNeighborsRegressor(3, metric="manhattan", weights="distance", algorithm="brute").fit(
         known, survey.xy
     )
@@ -177,11 +181,14 @@ class Walk:
         return np.array(means), self.true_xy(np.array(list(heard), float))
 
 
-def _walk_errors(model: RadioModel, walks: list[Walk]) -> tuple[float, float, float]:
+def _walk_errors(
+    model: RadioModel, walks: list[Walk], plan: Plan | None = None
+) -> tuple[float, float, float]:
     """The mean error when tracked, the share inside the radius, and the mean error of unsmoothed fixes."""
     tracked, radius_m, unsmoothed = [], [], []
     for walk in walks:
-        rows = np.array([(row.time_s, row.x, row.y, row.radius_m) for row in track(model, walk.scans)])
+        followed = track(model, walk.scans, lambda floor: plan)
+        rows = np.array([(row.time_s, row.x, row.y, row.radius_m) for row in followed])
         tracked += np.hypot(*(rows[:, 1:3] - walk.true_xy(rows[:, 0])).T).tolist()
         radius_m += rows[:, 3].tolist()
         dbm, true_xy = walk.by_second(model.transmitters)
@@ -195,6 +202,10 @@ def _walk_rows(model: RadioModel, walks: list[Walk]) -> Iterator[Row]:
     error, covered, raw = _walk_errors(model, walks)
     yield Row("Nine walks: tracked", f"{error:.2f} m", f"{raw:.2f} m unsmoothed", "1.45 m", error <= 1.45)
     yield Row("Nine walks: inside the radius", f"{covered:.1%}", "", "85–95%", 0.85 <= covered <= 0.95)
+    walled, _, _ = _walk_errors(model, walks, read_plan(WALKS.parent / "plan.png", OFFICE_PICTURE))
+    yield Row(
+        "Nine walks, on their plan", f"{walled:.2f} m", f"{error:.2f} m without", "no worse", walled <= error
+    )
     error, _, raw = _walk_errors(model, [walk.sped_up(4) for walk in walks])
     yield Row("Nine walks, 4x as fast", f"{error:.2f} m", f"{raw:.2f} m unsmoothed", "no worse", error <= raw)
 

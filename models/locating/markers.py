@@ -30,6 +30,7 @@ HARMLESS_SIGMAS = 0.3
 MOST_DOUBT = 5.0
 """In sigmas beyond a wall, times seconds."""
 SURE_SIGMAS = 3.0
+"""A guided estimate this far out of sight is shown all the same."""
 UNSEEN_S = 5.0
 
 MARKER = np.dtype([*((name, ESTIMATE[name]) for name in ESTIMATE.names or ()), ("doubt", float)], align=True)
