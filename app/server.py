@@ -1,5 +1,6 @@
 """Puts the twin, its pages, its API and its feed together, and serves them until told to stop."""
 
+import gc
 import os
 import signal
 import sys
@@ -60,6 +61,7 @@ def serve(
     token = operator_token()
     application, feed = web_application(twin, site, token)
     twin.snapshot.floors.prepare_routes()
+    gc.freeze()  # or each full collection would pause the feed to walk every module
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     link = f"{http.url}?token={quote(token)}"

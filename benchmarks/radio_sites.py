@@ -69,8 +69,8 @@ def rows_and_columns(plan: Plan, count: int) -> Floats:
     for columns, rows in product(range(1, count + 1), repeat=2):
         x, y = np.meshgrid(
             *(
-                np.linspace(*span, 2 * n + 1)[1::2]
-                for *span, n in [(left, right, columns), (bottom, top, rows)]
+                np.linspace(low, high, 2 * n + 1)[1::2]
+                for low, high, n in [(left, right, columns), (bottom, top, rows)]
             )
         )
         inside = shapely.contains_xy(plan.footprint, x, y)

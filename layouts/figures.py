@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,28 +13,14 @@ from shapely.geometry.base import BaseGeometry
 
 from twin.levels import LevelName
 from twin.plan.model import Bounds, Plan, Role
-from twin.radio.maps import RadioMap, places_on
+from twin.plan.shapes import single_parts
+from twin.radio.maps import places_on
 from twin.snapshot import Snapshot
 
 Trace = dict[str, Any]
 
 MOST_LABELS = 500
-RELIEF_CELLS = 80
 CONFIG: Any = {"displayModeBar": False, "scrollZoom": True, "doubleClick": False, "showTips": False}
-GREY = "#7d8a9c"  # reads in both themes, for what WebGL draws and CSS cannot reach
-
-
-class Quantity(NamedTuple):
-    """What a map shows."""
-
-    unit: str
-    colours: tuple[str, str, str]
-    """Low to high, as red, green, blue."""
-
-
-SIGNAL = Quantity("dBm", ("70,110,200", "40,160,190", "60,205,150"))
-HEARD = Quantity("heard", SIGNAL.colours)
-ERROR = Quantity("m", ("70,150,200", "130,120,215", "225,95,150"))
 
 
 def empty_graph(graph_id: str) -> Component:
@@ -60,7 +46,7 @@ def floor_patch(traces: list[Trace], plan: Plan | None, bounds: Bounds | None) -
     patch["data"] = traces
     patch["layout"]["meta"] = {"bounds": bounds, "labels": labels}
     patch["layout"]["images"] = (
-        [_picture(plan.backdrop.png, plan.backdrop.bounds)] if plan and plan.backdrop else []
+        [picture(plan.backdrop.png, plan.backdrop.bounds)] if plan and plan.backdrop else []
     )
     patch["layout"]["shapes"] = [_ground(plan.footprint)] if plan and not plan.backdrop else []
     return patch
@@ -85,20 +71,20 @@ def plan_traces(plan: Plan) -> list[Trace]:
     decoration = [plan.shapes(Role.DRAWING), *(layer.decoration for layer in plan.layers)]
     return [
         *_role_traces(plan, Role.EQUIPMENT),
-        _outlines("drawing", _pieces(shapely.GeometryCollection(decoration))),
+        outline_trace("drawing", single_parts(shapely.GeometryCollection(decoration))),
         *_role_traces(plan, Role.DOOR),
         *_role_traces(plan, Role.WALL),
     ]
 
 
 def _role_traces(plan: Plan, role: Role) -> list[Trace]:
-    pieces = _pieces(plan.shapes(role))
+    pieces = single_parts(plan.shapes(role))
     is_area = shapely.get_dimensions(pieces) == 2
-    return [area_trace(role, pieces[is_area]), _outlines(f"{role}-lines", pieces[~is_area])]
+    return [area_trace(role, pieces[is_area]), outline_trace(f"{role}-lines", pieces[~is_area])]
 
 
 def area_trace(uid: str, areas: Any) -> Trace:
-    return _outlines(uid, shapely.orient_polygons(shapely.get_parts(areas))) | {"fill": "toself"}
+    return outline_trace(uid, shapely.orient_polygons(shapely.get_parts(areas))) | {"fill": "toself"}
 
 
 def places_trace(xy: NDArray[np.float64]) -> Trace:
@@ -106,85 +92,7 @@ def places_trace(xy: NDArray[np.float64]) -> Trace:
     return {"uid": "places", "mode": "markers", "marker": marker, "hoverinfo": "skip", **_coordinates(xy)}
 
 
-def map_traces(shown: RadioMap, quantity: Quantity) -> list[Trace]:
-    """Low values fade out, so that the plan shows through."""
-    colour_bar = {
-        "orientation": "h",
-        "x": 0.6,
-        "y": 1,
-        "yanchor": "top",
-        "len": 260,
-        "lenmode": "pixels",
-        "thickness": 8,
-    }
-    grid = {"type": "heatmap", "x": shown.x, "y": shown.y, "hoverongaps": False}
-    blind = np.zeros(shown.values.shape, bool) if shown.no_fix is None else shown.no_fix
-    values = np.where(blind, np.nan, shown.values)
-    traces = []
-    if np.isfinite(values).any():
-        shades = zip((0, 0.5, 1), quantity.colours, (0.08, 0.42, 0.8), strict=True)
-        low, high = np.nanpercentile(values, [0.5, 99.5]).tolist()
-        traces.append(
-            grid
-            | {
-                "uid": "map",
-                "z": values,
-                "zmin": low,
-                "zmax": max(high, low + 0.1),
-                "zsmooth": "fast",
-                "colorscale": [[at, f"rgba({colour},{alpha})"] for at, colour, alpha in shades],
-                "colorbar": colour_bar
-                | {"ticksuffix": f" {quantity.unit}", "nticks": 4, "outlinewidth": 0, "tickangle": 0},
-                "hovertemplate": f"%{{z:.1f}} {quantity.unit}<extra></extra>",
-            }
-        )
-    if blind.any():
-        grey = [[at, "rgba(110,118,130,0.7)"] for at in (0, 1)]
-        no_fix = {"colorscale": grey, "showscale": False, "hovertemplate": "No fix<extra></extra>"}
-        traces.append(grid | no_fix | {"uid": "no-fix", "z": np.where(blind, np.float32(1), np.nan)})
-    return traces
-
-
-def relief(shown: RadioMap, quantity: Quantity, plan: Plan | None) -> dict[str, Any]:
-    """A map as a landscape, standing on the plan's walls."""
-    step = max(1, max(shown.values.shape) // RELIEF_CELLS)
-    colours = [[at, f"rgb({colour})"] for at, colour in zip((0, 0.5, 1), quantity.colours, strict=True)]
-    surface = {
-        "x": shown.x[::step],
-        "y": shown.y[::step],
-        "z": np.ascontiguousarray(shown.values[::step, ::step]),
-    }
-    traces: list[Trace] = [{"type": "surface", "colorscale": colours, "showscale": False, **surface}]
-    if plan:
-        walls = _outlines("walls", _pieces(plan.obstacles))
-        ground = np.full(len(walls["x"]), np.nanmin(shown.values))
-        traces.append(walls | {"type": "scatter3d", "z": ground, "line": {"color": GREY, "width": 3}})
-    width_m, height_m = np.ptp(shown.x), np.ptp(shown.y)
-    longest_m = max(width_m, height_m)
-    scene: dict[str, Any] = {
-        f"{axis}axis": {"title": {"text": title}, "color": GREY, "gridcolor": "rgba(125,138,156,0.25)"}
-        for axis, title in zip("xyz", ("x (m)", "y (m)", quantity.unit), strict=True)
-    }
-    scene["aspectratio"] = {"x": 2 * width_m / longest_m, "y": 2 * height_m / longest_m, "z": 0.5}
-    scene["camera"] = {"eye": {"x": -0.5, "y": -1.9, "z": 1.2}}
-    layout = {
-        "scene": scene,
-        "margin": dict.fromkeys("lrtb", 0),
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "showlegend": False,
-    }
-    return {"data": traces, "layout": layout}
-
-
-def _pieces(geometry: BaseGeometry) -> Any:
-    """Single lines and polygons, however deeply they were collected."""
-    pieces = shapely.get_parts(geometry)
-    while (shapely.get_type_id(pieces) >= shapely.GeometryType.MULTIPOINT).any():
-        pieces = shapely.get_parts(pieces)
-    return pieces
-
-
-def _outlines(uid: str, pieces: Any) -> Trace:
+def outline_trace(uid: str, pieces: Any) -> Trace:
     """One trace for many lines and rings, with a gap between them."""
     is_area = shapely.get_dimensions(pieces) == 2
     lines = np.concatenate([pieces[~is_area], shapely.get_rings(pieces[is_area])])
@@ -204,7 +112,7 @@ def _ground(footprint: BaseGeometry) -> dict[str, Any]:
     return {"type": "path", "path": path, "layer": "below", "xref": "x", "yref": "y", "line": {"width": 0}}
 
 
-def _picture(png: bytes, bounds: Bounds) -> dict[str, Any]:
+def picture(png: bytes, bounds: Bounds) -> dict[str, Any]:
     least_x, least_y, greatest_x, greatest_y = bounds
     return {
         "source": "data:image/png;base64," + base64.b64encode(png).decode(),

@@ -100,7 +100,8 @@ def test_long_work_keeps_its_parts_and_holds_up_no_other_lane(database):
     jobs.register("long", long)
     jobs.register("short", JobKind(answer, lambda job, result: f"Got {result}."))
     first, second, short = (
-        jobs.submit(Job(kind=kind, name=kind, file_ids=(), options={})).id for kind in ("long", "long", "short")
+        jobs.submit(Job(kind=kind, name=kind, file_ids=(), options={})).id
+        for kind in ("long", "long", "short")
     )
     jobs.thread.start()
     try:

@@ -10,13 +10,12 @@ from twin.fleet.dispatch import Dispatcher
 from twin.fleet.missions import Mission
 from twin.fleet.trips import Trip, plan_trip
 from twin.floors import Floors, load_floors
-from twin.jobs import Job, Jobs
+from twin.jobs import Jobs
 from twin.loop import Clock, Loop, Repeater, Result
 from twin.messages import MissionRequest, PathMessage, PositionMessage, RobotReport, ScanMessage
 from twin.presence import Presence, clean_scan
 from twin.radio.comparing.shelf import Comparisons
 from twin.radio.model import RadioModel
-from twin.radio.recipe import Recipe
 from twin.radio.retraining import Retraining
 from twin.radio.review import off_the_plan
 from twin.radio.shelf import ModelShelf
@@ -31,7 +30,11 @@ SAVE_POSITIONS_S = 0.5
 
 
 class Twin:
-    """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead."""
+    """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead.
+
+    Devices and missions are served here. `drawings`, `training`, `siting`, `sampling`, `comparisons` and
+    `jobs` serve the rest.
+    """
 
     snapshot: Snapshot
 
@@ -140,11 +143,6 @@ class Twin:
 
     def hold_robots(self, held: bool) -> None:
         self._loop.call(lambda: self._dispatcher.hold(held))
-
-    # Surveys and plans
-
-    def retrain(self, recipe: Recipe) -> Job:
-        return self.training.retrain(recipe)
 
     def _load_model(self) -> None:
         with self._loading:

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from app.commands.options import AsJson, IntoSite, takes_recipe, takes_survey_options
 from twin.errors import InputError
+from twin.export import write_csv
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 
@@ -88,7 +89,12 @@ def locate(model: ModelFile, scans: Readings, options: SurveyOptions) -> None:
 
 
 @takes_survey_options
-def track(model: ModelFile, readings: Readings, options: SurveyOptions) -> None:
+def track(
+    model: ModelFile,
+    readings: Readings,
+    options: SurveyOptions,
+    site: Annotated[str | None, Option(help="Keep tags out of the walls of this site's plans.")] = None,
+) -> None:
     """Follow each tag through a recording, and print a position a second, as CSV.
 
     Example: floortwin track hall.model walk.csv
@@ -96,7 +102,16 @@ def track(model: ModelFile, readings: Readings, options: SurveyOptions) -> None:
     from twin.radio import tracking
 
     locator = _open_model(model)
-    rows = tracking.track(locator, _recorded_scans(readings, options))
+    plan_of = None
+    if site:
+        from twin.floors import load_floors
+        from twin.store.database import Database
+
+        if "://" not in site and not Path(site).exists():
+            raise InputError(f"There is no site {site}.")
+        with Database(site) as database:
+            plan_of = load_floors(database).plan_of
+    rows = tracking.track(locator, _recorded_scans(readings, options), plan_of)
     columns = ("time", "tag", "x", "y", "floor", "radius_m")
     _print_fixes(locator, columns, ({"time": row.time_s, **row._asdict()} for row in rows))
 
@@ -143,8 +158,6 @@ def _recorded_scans(path: Path, options: SurveyOptions) -> list["Scan"]:
 
 def _print_fixes(model: "RadioModel", columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """A place classifier adds a column, and has no coordinates to give."""
-    from twin.tables.export import write_csv
-
     columns = [*columns, "place"] if model.names_places else columns
     blank = ("x", "y", "radius_m") if model.names_places else ()
     write_csv(

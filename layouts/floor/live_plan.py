@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 
 from layouts import figures
 from layouts.parts import PULSE, field, if_changed, notice, select
+from layouts.radio_figures import SIGNAL, map_traces
 from layouts.site import SiteInfo
 from layouts.stage import stage
 from twin.levels import LevelName, level_name
@@ -53,7 +54,7 @@ def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[
         hint = notice("The live model names places and has no coordinates. The list shows each tag's place.")
     elif transmitter in model.radios:
         signal = radio_map(model, transmitter, floor, plan)
-        traces = figures.map_traces(signal, figures.SIGNAL) if signal else []
+        traces = map_traces(signal, SIGNAL) if signal else []
         hint = None if signal else notice(f"{transmitter} was not heard on this floor.")
     return figures.site_patch(snapshot, floor, traces), notice(
         snapshot.misfit, "warning"

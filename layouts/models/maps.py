@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from layouts.charts import ACCENT, DANGER, INK, SURFACE, WARNING, Figure, Trace, figure
-from layouts.figures import _picture, plan_traces
+from layouts.figures import picture, plan_traces
 from models.locating.readings import Floats
 from twin.plan.model import Plan
 from twin.radio.comparing.results import Located
@@ -94,7 +94,7 @@ def _on_plan(traces: list[Trace], xy: Floats, plan: Plan | None) -> Figure:
         xaxis=both | {"range": x_range},
         yaxis=both | {"range": y_range, "scaleanchor": "x"},
         dragmode="zoom",
-        images=[_picture(plan.backdrop.png, plan.backdrop.bounds)] if plan and plan.backdrop else [],
+        images=[picture(plan.backdrop.png, plan.backdrop.bounds)] if plan and plan.backdrop else [],
         showlegend=True,
         legend={"itemsizing": "constant"},
     )

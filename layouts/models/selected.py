@@ -151,7 +151,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         model, comparison = list(MODEL_TITLES)[clicked_row()], twin.comparisons.last()
         if comparison is None:
             raise PreventUpdate
-        return twin.retrain(comparison.setup.request.recipe_of(model)).id
+        return twin.training.retrain(comparison.setup.request.recipe_of(model)).id
 
 
 def _add_plot_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:

@@ -8,9 +8,9 @@ from dash import Dash, Input, Output, dcc, html
 from dash.development.base_component import Component
 
 from layouts import charts, figures
-from layouts.figures import ERROR, HEARD, SIGNAL, Quantity
 from layouts.parts import field, figure, notice, panel
 from layouts.radio.view import FLOOR, SITE, drawn, marker
+from layouts.radio_figures import ERROR, HEARD, SIGNAL, Quantity, map_traces, relief
 from twin.levels import level_name
 from twin.radio.maps import RadioMap, error_map, heard_map, radio_map, strongest_map
 from twin.radio.workbench.path_loss import PathLoss, fit_path_loss
@@ -128,11 +128,9 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
                 panel("No map", notice("Nothing of it was surveyed here.")),
                 None,
             )
-        relief = dcc.Graph(
-            figure=figures.relief(shown, quantity, plan), config=figures.CONFIG, responsive=True
-        )
+        landscape = dcc.Graph(figure=relief(shown, quantity, plan), config=figures.CONFIG, responsive=True)
         return (
-            drawn(now, floor, markers, figures.map_traces(shown, quantity)),
+            drawn(now, floor, markers, map_traces(shown, quantity)),
             details,
-            relief if in_3d else None,
+            landscape if in_3d else None,
         )

@@ -5,9 +5,9 @@ from typing import Any
 from dash import Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
-from layouts import figures
 from layouts.parts import field, figure, notice, panel, select
 from layouts.radio.view import FLOOR, Marker, drawn, marker
+from layouts.radio_figures import ERROR, HEARD, SIGNAL, map_traces
 from twin.levels import level_name
 from twin.radio.workbench.planning import Forecast, Planner
 from twin.twin import Twin
@@ -17,9 +17,9 @@ LEGEND = [("known", "As placed"), ("planned", "Moved or new")]
 CLICK = Input(f"{GRAPH}-click", "data")
 DRAG = Input(f"{GRAPH}-drag", "data")
 VIEWS = {
-    "Expected error": ("error", figures.ERROR),
-    "Strongest signal": ("strongest", figures.SIGNAL),
-    "Number heard": ("heard", figures.HEARD),
+    "Expected error": ("error", ERROR),
+    "Strongest signal": ("strongest", SIGNAL),
+    "Number heard": ("heard", HEARD),
 }
 MOST_SKETCHED = 200
 
@@ -113,7 +113,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         forecast = planner.predict([(each["x"], each["y"]) for each in sketch])
         at_first_m = planner.predict([(each.x, each.y) for each in placed]).mean_error_m if placed else None
         part, quantity = VIEWS[view]
-        traces = figures.map_traces(getattr(forecast, part), quantity) if sketch else []
+        traces = map_traces(getattr(forecast, part), quantity) if sketch else []
         rows = [
             html.Li(html.Div([html.Strong(each["text"]), html.Small(f"{each['x']:.1f}, {each['y']:.1f} m")]))
             for each in sketch

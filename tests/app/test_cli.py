@@ -3,30 +3,12 @@ import io
 import json
 import math
 import socket
-import sys
 
 import pytest
 
-from app.cli import cli, main
-from tests.bench import RECEIVERS, rssi_at, survey_csv
+from app.cli import cli
+from tests.bench import RECEIVERS, rssi_at
 from twin.demo.site import LAB
-
-
-@pytest.fixture
-def floortwin(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("FLOORTWIN_TOKEN", "unused")
-    (tmp_path / "survey.csv").write_bytes(survey_csv())
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["floortwin", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        printed = capsys.readouterr()
-        assert ended.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
 
 
 @pytest.mark.parametrize("command", [command.callback.__name__ for command in cli.registered_commands])
@@ -91,3 +73,18 @@ def test_a_port_in_use_and_a_twin_that_is_away_are_named(floortwin):
         port = taken.getsockname()[1]
         assert "--port" in floortwin("serve", "site", "--port", port, status=2)
     assert "No twin answers" in floortwin("replay", "survey.csv", "--url", f"127.0.0.1:{port}", status=2)
+
+
+def test_a_place_classifier_prints_places_and_no_coordinates(floortwin, tmp_path):
+    spots = {"dock": (1, 1), "store": (9, 1), "office": (5, 5)}
+    rows = [
+        ",".join([*(str(round(dbm) - scan % 3) for dbm in rssi_at(*spot).values()), place])
+        for place, spot in spots.items()
+        for scan in range(20)
+    ]
+    (tmp_path / "rooms.csv").write_text("\n".join([",".join([*RECEIVERS, "place"]), *rows]))
+    assert "wrong places" in floortwin("train", "rooms.csv", "--model", "mknn", "--out", "model")
+    located = list(csv.DictReader(io.StringIO(floortwin("locate", "model", "rooms.csv"))))
+    assert [(row["x"], row["place"]) for row in located[::20]] == [("", place) for place in spots]
+    tracked = list(csv.DictReader(io.StringIO(floortwin("track", "model", "rooms.csv"))))
+    assert (tracked[-1]["x"], tracked[-1]["place"]) == ("", "office")

@@ -1,28 +1,15 @@
 import csv
 import json
-import sys
 
 import pytest
 
-from app.cli import main
 from tests.bench import survey_csv
 from tests.radio.comparing.surveys import named_places_csv
 
 
 @pytest.fixture
-def compare(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "survey.csv").write_bytes(survey_csv())
-
-    def run(arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["floortwin", "compare", *arguments.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        printed = capsys.readouterr()
-        assert ended.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
+def compare(floortwin):
+    return lambda arguments, status=0: floortwin("compare", *arguments.split(), status=status)
 
 
 def test_json_ranks_on_the_test_file_and_keeps_random_splits_apart(compare, tmp_path):

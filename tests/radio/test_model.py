@@ -107,7 +107,7 @@ def rewritten(model, header=(), **arrays):
 
 def test_a_model_of_another_format_says_to_train_again(small):
     assert RadioModel.from_bytes(rewritten(small)).transmitters == ("a", "b")
-    with pytest.raises(InputError, match=r"format 99.*Train it again"):
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         RadioModel.from_bytes(rewritten(small, {"floortwin_model": 99}))
 
 

@@ -22,8 +22,16 @@ def largest(shapes: Shapes, count: int) -> Shapes:
     return chosen
 
 
+def single_parts(geometry: BaseGeometry | Shapes) -> Shapes:
+    """The points, lines and polygons in a geometry, however deeply it nests them."""
+    parts: Shapes = shapely.get_parts(geometry)
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts = shapely.get_parts(parts)
+    return np.asarray(parts[~shapely.is_empty(parts)])
+
+
 def polygons_of(geometry: BaseGeometry) -> Shapes:
-    parts = shapely.get_parts(shapely.get_parts(geometry))
+    parts = single_parts(geometry)
     polygons: Shapes = parts[shapely.area(parts) > 0]
     return polygons
 

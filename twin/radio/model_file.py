@@ -18,7 +18,7 @@ from twin.errors import InputError
 from twin.levels import Level
 from twin.radio.recipe import Recipe
 
-VERSION = 2
+VERSION = 1
 
 
 class _Stamp(BaseModel):
@@ -53,7 +53,7 @@ def read(data: bytes) -> tuple[Header, Estimator]:
         if version != VERSION:
             raise InputError(
                 f"This model file has format {version}, and this Floortwin reads format {VERSION}. "
-                "Train it again from its survey."
+                "Upgrade Floortwin to open it."
             )
         header = Header.model_validate_json(text)
         return header, _from_arrays(header, arrays)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from models.locating.readings import Floats, Indices
 from models.locating.walls import Mask, OpenFloor
 from twin.plan.model import Plan, Role
-from twin.plan.shapes import Shapes, outlines
+from twin.plan.shapes import Shapes, outlines, single_parts
 
 CELL_M = 0.25
 MOST_CELLS = 1_000_000
@@ -35,7 +35,7 @@ def open_floor(plan: Plan, surveyed_xy: Floats) -> OpenFloor | None:
     cell_m = max(CELL_M, math.sqrt(np.prod(most - least) / MOST_CELLS))
     x, y = np.meshgrid(*map(np.arange, least + cell_m / 2, most + cell_m, (cell_m, cell_m)), indexing="ij")
 
-    walls = shapely.get_parts(shapely.get_parts(shapely.get_parts(plan.shapes(Role.WALL))))
+    walls = single_parts(plan.shapes(Role.WALL))
     drawn = shapely.contains_xy(shapely.MultiPolygon(list(walls[shapely.area(walls) > 0])), x, y)
     drawn[_cells_along(outlines(walls), least, cell_m, x.shape)] = True
     is_open = shapely.contains_xy(area, x, y) & ~_without_clutter(drawn, SHORTEST_WALL_M / cell_m)

@@ -61,6 +61,7 @@ class TrackRow(NamedTuple):
     y: float
     floor: LevelName
     radius_m: float
+    place: str | None
 
 
 class Tracker:
@@ -234,4 +235,5 @@ def track(model: RadioModel, scans: Sequence[Scan], plan_of: PlanOf | None = Non
             now = tracker.at(dict.fromkeys(sorted(last_heard), second))
             rows = zip(now.tags, now.xy.tolist(), now.level.tolist(), now.radius_m.tolist(), strict=True)
             for tag, (x, y), level, radius_m in rows:
-                yield TrackRow(second, tag, x, y, model.levels[level].floor, radius_m)
+                _, floor, place = model.levels[level]
+                yield TrackRow(second, tag, x, y, floor, radius_m, place)

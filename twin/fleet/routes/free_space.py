@@ -9,8 +9,9 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from twin.fleet.routes.gaps import lanes
-from twin.fleet.routes.outlines import Floats, Outlines, Shapes, chains_of, segments_of, single_parts
+from twin.fleet.routes.outlines import Floats, Outlines, Shapes, chains_of, segments_of
 from twin.plan.model import Plan
+from twin.plan.shapes import single_parts
 
 MITRE_LIMIT = 1.42
 """In radii. A right angle keeps its tip; sharper ones are cut off."""

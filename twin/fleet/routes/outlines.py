@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from shapely.geometry.base import BaseGeometry
 
 from twin.fleet.routes.route import Point
 from twin.plan.model import Plan
+from twin.plan.shapes import single_parts
 
 Floats = NDArray[np.float64]
 Shapes = NDArray[np.object_]
@@ -58,11 +58,3 @@ def segments_of(chains: Shapes) -> Floats:
     joined = np.stack([points[:-1], points[1:]], axis=1)[chain[:-1] == chain[1:]]
     dots = points[np.bincount(chain)[chain] == 1]
     return np.concatenate([joined, np.stack([dots, dots], axis=1)])
-
-
-def single_parts(geometry: BaseGeometry | Shapes) -> Shapes:
-    """The points, lines and polygons in a geometry, however deeply it nests them."""
-    parts: Shapes = shapely.get_parts(geometry)
-    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
-        parts = shapely.get_parts(parts)
-    return np.asarray(parts[~shapely.is_empty(parts)])

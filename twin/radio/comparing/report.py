@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, TextIO
 
+from twin.export import write_csv
 from twin.radio.comparing.results import Comparison, Measures, Result, Scores, Setup
 from twin.radio.recipe import DEFAULT_PLACE_CLASSIFIER, MODEL_TITLES
-from twin.tables.export import write_csv
 
 
 @dataclass(frozen=True)

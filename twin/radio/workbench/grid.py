@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from models.locating.readings import Floats
+from twin.plan.shapes import single_parts
 
 MOST_CELLS_ACROSS = 400
 
@@ -63,7 +64,7 @@ class Grid:
 
 
 def clear_of(shapes: BaseGeometry, points: Floats, margin_m: float) -> NDArray[np.bool_]:
-    tree = shapely.STRtree(shapely.get_parts(shapely.get_parts(shapes)))
+    tree = shapely.STRtree(single_parts(shapes))
     blocked = tree.query(shapely.points(points), "dwithin", distance=margin_m)[0]
     return ~np.isin(np.arange(len(points)), blocked)
 
