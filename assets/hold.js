@@ -10,5 +10,5 @@ addEventListener("click", async ({ target }) => {
   if (!action) return;
   const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
   const answer = await fetch("/api/v1/hold", { method: action.method, signal }).catch(() => null);
-  window.dash_clientside.set_props("problem", { children: action.failure, is_open: !answer?.ok });
+  window.dash_clientside.set_props("problem", { children: action.failure, is_open: !answer?.ok, duration: null });
 });

@@ -27,6 +27,7 @@ PAGES = {
     "/radio": ("Radio", "reception-4", radio),
     "/plan": ("Plan", "layers", plan),
 }
+PROBLEM_SHOWN_MS = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -100,4 +101,4 @@ def _show_error(error: Exception) -> None:
     text = (
         str(error) if isinstance(error, InputError) else "Something went wrong. The server's log says what."
     )
-    set_props("problem", {"children": text, "is_open": True})
+    set_props("problem", {"children": text, "is_open": True, "duration": PROBLEM_SHOWN_MS})

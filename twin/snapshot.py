@@ -55,7 +55,9 @@ class Kpis:
 
 
 def kpis(snapshot: Snapshot) -> Kpis:
-    expected_m = snapshot.model.expected.mean_m if snapshot.model else None
+    expected_m = (
+        snapshot.model.expected.mean_m if snapshot.model and not snapshot.model.names_places else None
+    )
     return Kpis(
         assets_seen=int(snapshot.assets.seen(snapshot.now_s).sum()),
         error_m=expected_m if snapshot.measured_error_m is None else snapshot.measured_error_m,

@@ -15,6 +15,7 @@ from twin.loop import Clock, Loop, Repeater, Result
 from twin.messages import MissionRequest, PathMessage, PositionMessage, RobotReport, ScanMessage
 from twin.presence import Presence, clean_scan
 from twin.radio.comparing.shelf import Comparisons
+from twin.radio.map_survey import MapSurvey
 from twin.radio.model import RadioModel
 from twin.radio.retraining import Retraining
 from twin.radio.review import off_the_plan
@@ -32,8 +33,8 @@ SAVE_POSITIONS_S = 0.5
 class Twin:
     """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead.
 
-    Devices and missions are served here. `drawings`, `training`, `siting`, `sampling`, `comparisons` and
-    `jobs` serve the rest.
+    Devices and missions are served here. `drawings`, `training`, `siting`, `map_survey`, `comparisons`
+    and `jobs` serve the rest.
     """
 
     snapshot: Snapshot
@@ -46,6 +47,7 @@ class Twin:
         self.drawings = Drawings(database, self.jobs, self._load_plans)
         self.comparisons = Comparisons(database, self.jobs, self.models)
         self.siting, self.sampling = self.training.siting, self.training.sampling
+        self.map_survey = MapSurvey(self.training, self.models, lambda: self.snapshot)
         self._presence = Presence(load_assets(database))
         self.health = self._presence.health
         self._dispatcher = Dispatcher(database, clock())
@@ -57,7 +59,7 @@ class Twin:
         self._saved_s = clock()
         self._loop = Loop(self._step, self._publish, STEP_S)
         self._saver = Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S)
-        self._sampler = Repeater("recording of samples", self.training.step, SAVE_POSITIONS_S)
+        self._sampler = Repeater("recording of samples", self.map_survey.step, SAVE_POSITIONS_S)
         self._load_model()
 
     def __enter__(self) -> Self:

@@ -29,7 +29,7 @@ def tiles(now: Kpis) -> list[Component]:
         figure(
             "Position error",
             "–" if now.error_m is None else f"{now.error_m:.1f}",
-            "no survey" if now.error_m is None else "m measured" if now.error_is_measured else "m expected",
+            "not known" if now.error_m is None else "m measured" if now.error_is_measured else "m expected",
             MEASURED if now.error_is_measured else EXPECTED,
         ),
         figure("Missions done", f"{now.missions_done:,}", "in all", "Missions that reached their goal."),

@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 
 from layouts.parts import PULSE, field, if_changed, select
 from layouts.radio import health, maps, planning, siting, survey
+from layouts.radio.view import SITE
 from layouts.site import SiteInfo
 from layouts.stage import stage
 from twin.twin import Twin
@@ -16,8 +17,8 @@ TABS = {"Maps": maps, "Place": siting, "Planning": planning, "Survey": survey, "
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
-    floors = twin.snapshot.floor_names()
-    floor = field("Floor", select(floors, id="radio-floor", value=str(twin.snapshot.busiest_floor())))
+    floors = _floors(twin)
+    floor = field("Floor", select(floors, id="radio-floor", value=floors[0]))
     tabs = dbc.RadioItems(
         list(TABS),
         next(iter(TABS)),
@@ -42,6 +43,13 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     )
 
 
+def _floors(twin: Twin) -> list[str]:
+    """Surveyed ones first."""
+    now = twin.snapshot
+    surveyed = {level.floor for level in now.model.levels} if now.model else set()
+    return [str(floor) for floor in sorted(now.floor_names(), key=lambda floor: floor not in surveyed)]
+
+
 def _site_key(twin: Twin, shown: str | None) -> str:
     samples = [sample.id for sample in twin.sampling.records.latest()]
     return if_changed((twin.snapshot.site_revision, twin.siting.points(), samples), shown)
@@ -60,6 +68,10 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     @app.callback(Output("radio-site", "data"), PULSE, State("radio-site", "data"))
     def note_changes(_: Any, shown: str | None) -> str:
         return _site_key(twin, shown)
+
+    @app.callback(Output("radio-floor", "options"), SITE)
+    def offer_floors(_: str) -> list[str]:
+        return _floors(twin)
 
     for tab in TABS.values():
         tab.add_callbacks(app, twin)

@@ -49,7 +49,10 @@ def layout(twin: Twin) -> Component:
 
 
 def forecast_figures(forecast: Forecast, at_first_m: float | None) -> Component:
-    how = "Forecast for one scan, from a model of path loss and walls, once the site is surveyed."
+    how = (
+        "Forecast for one scan, from path loss and walls. Where "
+        "the live model's access points are placed, it is scaled to that model's expected error."
+    )
     tiles = [
         figure("Forecast error", f"{forecast.mean_error_m:.1f}", "m", how),
         figure("As placed now", "–" if at_first_m is None else f"{at_first_m:.1f}", "m", how),
@@ -110,8 +113,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
                 sketch, planner, drag if ctx.triggered_id == DRAG.component_id else click, int(count)
             )
 
-        forecast = planner.predict([(each["x"], each["y"]) for each in sketch])
-        at_first_m = planner.predict([(each.x, each.y) for each in placed]).mean_error_m if placed else None
+        points = [(each["x"], each["y"]) for each in sketch]
+        forecast, at_first_m = planner.weigh(points, placed, now.model)
         part, quantity = VIEWS[view]
         traces = map_traces(getattr(forecast, part), quantity) if sketch else []
         rows = [

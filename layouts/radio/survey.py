@@ -60,9 +60,14 @@ def status(sampling: Sampling, now_s: float) -> Component | None:
     return None
 
 
-def sample_row(sample: Sample) -> Component:
+def sample_row(sample: Sample, in_use: bool) -> Component:
     x, y = sample.spot
-    words = [html.Strong(f"{x:.1f}, {y:.1f} m"), html.Small(f"{sample.readings:,} readings by {sample.tag}")]
+    words = [
+        html.Strong(f"{x:.1f}, {y:.1f} m"),
+        html.Small(
+            f"{sample.readings:,} readings by {sample.tag}" + ("" if in_use else "; not in the live model")
+        ),
+    ]
     return html.Li(
         [html.Div(words), row_button("Delete", "delete-sample", sample.id, f"Delete sample {sample.id}")]
     )
@@ -79,7 +84,9 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     def show_samples(spot: str | None, floor_text: str, _: str) -> tuple[Any, list[Component]]:
         floor = level_name(floor_text)
         samples = [sample for sample in twin.sampling.records.latest() if sample.floor == floor]
-        suggested = list(enumerate(twin.training.where_to_measure(floor), 1))
+        live = twin.models.live_record()
+        in_use = live.sample_ids if live else ()
+        suggested = list(enumerate(twin.map_survey.where_to_measure(floor), 1))
         markers = [marker("", *sample.spot, "sample") for sample in samples]
         markers += [marker(f"Next {number}", x, y, "suggested") for number, (x, y) in suggested]
         markers += [marker("Here", *parse_point(spot), "chosen")] if spot else []
@@ -90,7 +97,10 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
             ),
             panel(
                 f"Samples on this floor: {len(samples)}",
-                html.Ul([sample_row(sample) for sample in samples[:MOST_LISTED]], className="rows"),
+                html.Ul(
+                    [sample_row(sample, sample.id in in_use) for sample in samples[:MOST_LISTED]],
+                    className="rows",
+                ),
             ),
         ]
 
@@ -122,7 +132,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         if not tag or not spot:
             raise InputError("Choose a tag, and click the spot where it is.")
         asked = {"tag": tag, "spot": parse_point(spot), "floor": floor, "duration_s": duration_s}
-        twin.training.record_sample(parse(SampleRequest, asked))
+        twin.map_survey.record(parse(SampleRequest, asked))
         return status(twin.sampling, twin.clock())
 
     @app.callback(row_clicks("stop-recording"))

@@ -11,6 +11,7 @@ from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.sampling import SampleRequest
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.snapshot import kpis
 
 
 @pytest.fixture
@@ -31,13 +32,13 @@ def upload(bench, name, content, **more):
 
 def record(bench, spot, backlog=()):
     rng = np.random.default_rng(0)
-    bench.twin.training.record_sample(SampleRequest(tag="phone", spot=spot))
+    bench.twin.map_survey.record(SampleRequest(tag="phone", spot=spot))
     bench.twin.receive_scans(backlog)
     for _ in range(10):
         rssi = {name: dbm + rng.normal() for name, dbm in rssi_at(*spot).items()}
         bench.twin.receive_scans([ScanMessage(tag=tag, rssi=rssi) for tag in ("phone", "passer-by")])
         bench.run(1.1)
-    bench.twin.training.step()
+    bench.twin.map_survey.step()
 
 
 def test_an_upload_adds_to_the_survey_or_replaces_it_and_another_recipe_keeps_it(bench):
@@ -64,7 +65,7 @@ def test_a_site_starts_from_its_access_points_and_takes_in_samples(bench):
     assert finished(bench, bench.twin.training.with_samples()).predicted
     assert math.dist(bench.twin.snapshot.model.locate_scans([rssi_at(8, 4)]).xy[0], (8, 4)) < 2.5
 
-    suggested = bench.twin.training.where_to_measure(0)[0]
+    suggested = bench.twin.map_survey.where_to_measure(0)[0]
     record(bench, suggested, backlog=[ScanMessage(tag="phone", time=bench.now_s - 300, rssi=rssi_at(1, 1))])
     [sample] = bench.twin.sampling.records.latest()
     assert (sample.tag, sample.readings) == ("phone", 50)
@@ -74,15 +75,15 @@ def test_a_site_starts_from_its_access_points_and_takes_in_samples(bench):
         "Prediction from the plan + recorded-on-the-map.csv",
     )
     assert math.dist(bench.twin.snapshot.model.locate_scans([rssi_at(*suggested)]).xy[0], suggested) < 1.5
-    assert math.dist(bench.twin.training.where_to_measure(0)[0], suggested) > 1
+    assert math.dist(bench.twin.map_survey.where_to_measure(0)[0], suggested) > 1
 
 
 def test_a_recording_that_hears_nothing_or_is_outside_makes_no_sample(bench):
     with pytest.raises(InputError, match="outside"):
-        bench.twin.training.record_sample(SampleRequest(tag="phone", spot=(50, 1)))
-    bench.twin.training.record_sample(SampleRequest(tag="off", spot=(1, 1)))
+        bench.twin.map_survey.record(SampleRequest(tag="phone", spot=(50, 1)))
+    bench.twin.map_survey.record(SampleRequest(tag="off", spot=(1, 1)))
     bench.run(11)
-    bench.twin.training.step()
+    bench.twin.map_survey.step()
     assert (bench.twin.sampling.silent_tag, bench.twin.sampling.records.latest()) == ("off", [])
 
 
@@ -107,3 +108,50 @@ def test_under_a_place_classifier_a_tag_has_a_place_and_no_coordinates(bench, da
     bench.twin.save_positions()
     cart = Bench(database, [], bench.now_s).assets()["cart"]
     assert (cart.place, cart.x, cart.y, cart.radius_m) == ("store", None, None, None)
+    assert kpis(bench.twin.snapshot).error_m is None
+
+
+def test_an_addition_is_neither_doubled_nor_lost_behind_one_that_waits(bench):
+    finished(bench, upload(bench, "first.csv", survey_csv()))
+    with pytest.raises(InputError, match=r"already, as first\.csv"):
+        upload(bench, "copy.csv", survey_csv(), add=True)
+    assert finished(bench, upload(bench, "noisy.csv", survey_csv(noise_db=9), add=True)).state == "waiting"
+    with pytest.raises(InputError, match="waits for your decision"):
+        upload(bench, "more.csv", survey_csv(noise_db=1), add=True)
+
+
+def test_a_replacement_takes_neither_the_filters_nor_the_samples_of_the_old_survey(bench, database):
+    finished(
+        bench, upload(bench, "first.csv", survey_csv(noise_db=3), recipe=Recipe(model="mknn", pearson=0.5))
+    )
+    assert "ap5" in bench.twin.snapshot.model.filtered_out
+    for _ in range(400):
+        bench.twin.receive_scans([ScanMessage(tag="cart", rssi=rssi_at(2, 2))])
+        bench.now_s += 1
+    assert {radio.name: radio.state for radio in bench.twin.health.report(bench.now_s)}["ap5"] == "ok"
+    record(bench, (2, 2))
+    assert finished(bench, bench.twin.jobs.recent("survey")[0]).sample_ids == (1,)
+
+    replaced = finished(bench, upload(bench, "second.csv", survey_csv(noise_db=1)))
+    assert (replaced.state, replaced.recipe) == ("live", Recipe(model="mknn"))
+    record(bench, (8, 2))
+    bench.twin.jobs.cancel(bench.twin.jobs.recent("survey")[0].id)
+    restarted = Bench(database, [], bench.now_s)
+    restarted.twin.map_survey.step()
+    assert finished(restarted, restarted.twin.jobs.recent("survey")[0]).sample_ids == (2,)
+
+
+def test_a_prediction_needs_access_points_on_the_plan_and_yields_to_a_measured_survey(bench):
+    bench.twin.siting.place([AccessPoint(name, 100 * x, 100 * y) for name, (x, y) in RECEIVERS.items()])
+    with pytest.raises(InputError, match="in metres"):
+        bench.twin.training.with_samples(predicted=True)
+    bench.twin.siting.place([AccessPoint(name, x, y) for name, (x, y) in RECEIVERS.items()])
+    predicted = finished(bench, bench.twin.training.with_samples())
+
+    now, placed = bench.twin.snapshot, bench.twin.siting.points()
+    forecast, placed_m = now.floors.at(0).planner.weigh(list(RECEIVERS.values()), placed, now.model)
+    assert forecast.mean_error_m == pytest.approx(placed_m) == predicted.expected.mean_m
+
+    measured = finished(bench, upload(bench, "rough.csv", survey_csv(noise_db=10)))
+    assert measured.expected.mean_m > predicted.expected.mean_m
+    assert measured.state == "live"

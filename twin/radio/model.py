@@ -40,6 +40,8 @@ class RadioModel:
     """Of a published model: the usual ones, or those that a grid search chose."""
     learning_curve: tuple[tuple[float, float], ...] = ()
     """Of a network: its training and validation loss after each epoch."""
+    filtered_out: tuple[str, ...] = ()
+    """Transmitters that the survey heard and the recipe left out."""
 
     @property
     def name(self) -> str:
@@ -95,6 +97,7 @@ class RadioModel:
             expected=self.expected,
             settings=dict(self.settings),
             learning_curve=self.learning_curve,
+            filtered_out=self.filtered_out,
         )
         return model_file.write(header, self.locator)
 
@@ -110,6 +113,7 @@ class RadioModel:
             locator,
             header.settings,
             header.learning_curve,
+            header.filtered_out,
         )
 
     @cached_property

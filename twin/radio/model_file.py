@@ -36,6 +36,7 @@ class Header(_Stamp):
     expected: ExpectedError
     settings: dict[str, float]
     learning_curve: tuple[tuple[float, float], ...]
+    filtered_out: tuple[str, ...]
 
 
 def write(header: Header, locator: Estimator) -> bytes:

@@ -18,12 +18,19 @@ HIT_RATE_SLACK = 0.02
 PLACES_COMPARED = 200
 
 
-def concerns(new: RadioModel, present: RadioModel | None, floors: Floors) -> tuple[str, ...]:
+def concerns(
+    new: RadioModel, present: RadioModel | None, floors: Floors, present_is_predicted: bool
+) -> tuple[str, ...]:
     found = [off_the_plan(new, floors)]
     if present is not None and new.names_places != present.names_places:
         found.append("One of the two models gives coordinates, and the other only names places.")
     elif present is not None:
-        found += [_worse(new, present), _covers_less(new, present), _disagrees(new, present)]
+        # A prediction's error is itself only predicted, and no match for a measured one.
+        found += [
+            None if present_is_predicted else _worse(new, present),
+            _covers_less(new, present),
+            _disagrees(new, present),
+        ]
     return tuple(concern for concern in found if concern)
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from twin.errors import InputError
@@ -34,6 +34,8 @@ class Sample(Record):
     spot: tuple[float, float]
     floor: LevelName
     readings: int
+    trained: bool = False
+    """A model has been made with it."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Sampling:
         self.recording: Recording | None = None
         self.silent_tag: str | None = None
         """Set when the last recording heard nothing."""
-        self.untrained = False
+        self.untrained = bool(self.current(()))
         """The samples have changed since they were last given to a training."""
 
     def recent_tags(self) -> list[str]:
@@ -98,10 +100,19 @@ class Sampling:
         self.records.remove(sample_id)
         self.untrained = True
 
-    def as_survey(self) -> bytes | None:
-        """All samples as one long table."""
-        contents = [self.records.content(sample.id) for sample in reversed(self.records.latest())]
-        return HEADER + b"".join(contents) if contents else None
+    def current(self, in_live_model: Collection[int]) -> tuple[int, ...]:
+        """The ids of those to train on. A sample that went out with its survey stays out."""
+        samples = reversed(self.records.latest())
+        return tuple(sample.id for sample in samples if sample.id in in_live_model or not sample.trained)
+
+    def mark_trained(self, sample_ids: Collection[int]) -> None:
+        for sample in self.records.latest():
+            if sample.id in sample_ids and not sample.trained:
+                self.records.save(sample.changed(trained=True))
+
+    def as_survey(self, sample_ids: Sequence[int]) -> bytes:
+        """One long table."""
+        return HEADER + b"".join(map(self.records.content, sample_ids))
 
 
 def _rows(recording: Recording) -> list[tuple[object, ...]]:

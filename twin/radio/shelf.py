@@ -31,6 +31,7 @@ class StoredModel(Record):
     """One for each source."""
     recipe: Recipe
     predicted: bool
+    sample_ids: tuple[int, ...]
     names_places: bool
     report: SurveyReport
     expected: ExpectedError
@@ -63,6 +64,7 @@ class ModelShelf:
     def add(self, trained: Trained, file_ids: Sequence[int], floors: Floors, now_s: float) -> StoredModel:
         """Store a model, and make it the live one unless something speaks against it."""
         model, lesson = RadioModel.from_bytes(trained.content), trained.lesson
+        live = self.live_record()
         stored = StoredModel(
             state=ModelState.WAITING,
             survey_name=lesson.name,
@@ -70,10 +72,13 @@ class ModelShelf:
             file_ids=tuple(file_ids),
             recipe=lesson.recipe,
             predicted=lesson.predicted,
+            sample_ids=lesson.sample_ids,
             names_places=model.names_places,
             report=trained.report,
             expected=model.expected,
-            concerns=() if lesson.chosen else concerns(model, self.live(), floors),
+            concerns=()
+            if lesson.chosen
+            else concerns(model, self.live(), floors, bool(live and live.predicted)),
             created_s=now_s,
         )
         with self._database.write():

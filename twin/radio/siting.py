@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import IO
 
-from twin.errors import InputError
+from twin.errors import InputError, NotFound
 from twin.levels import LevelName
 from twin.radio.names import transmitter_key
 from twin.radio.reading.options import SurveyOptions
@@ -46,7 +46,8 @@ class Siting:
     def remove(self, name: str) -> None:
         for stored in self._records.latest():
             if stored.point.name == transmitter_key(name):
-                self._records.remove(stored.id)
+                return self._records.remove(stored.id)
+        raise NotFound(f"No access point called “{name}” is placed.")
 
     def upload(self, name: str, stream: IO[bytes], options: SurveyOptions, default_floor: LevelName) -> int:
         """Place those of a table, and return how many it held."""

@@ -32,6 +32,8 @@ class Lesson(BaseModel):
     recipe: Recipe = Recipe()
     predicted: bool = False
     """The sources only correct a survey that is predicted from the plan and the access points."""
+    sample_ids: tuple[int, ...] = ()
+    """The samples from the map that one of the sources holds."""
     chosen: bool = False
     """The operator asked for this very model, so it need not beat the present one."""
 

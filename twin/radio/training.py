@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -65,4 +66,8 @@ def _make(survey: Survey, recipe: Recipe, progress: Progress, hold_out: bool) ->
     # Scans that the recipe's filters emptied get no fix either.
     emptied_share = 1 - len(rows) / np.count_nonzero(survey.fingerprints.rssi_dbm.count_nonzero(axis=1))
     no_fix_rate = float(emptied_share + (1 - emptied_share) * model.expected.no_fix_rate)
-    return replace(model, expected=replace(model.expected, no_fix_rate=no_fix_rate))
+    heard = compress(survey.fingerprints.transmitters, survey.fingerprints.rssi_dbm.count_nonzero(axis=0))
+    filtered_out = tuple(sorted(set(heard) - set(model.transmitters)))
+    return replace(
+        model, expected=replace(model.expected, no_fix_rate=no_fix_rate), filtered_out=filtered_out
+    )

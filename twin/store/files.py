@@ -1,5 +1,6 @@
 """Users' files, kept inside the site in chunks so that none is ever held in memory whole."""
 
+import filecmp
 import re
 import shutil
 import tempfile
@@ -63,6 +64,11 @@ def file_on_disk(database: Database, file_id: int) -> Iterator[Path]:
             ):
                 copy.write(rows[0].content)
         yield path
+
+
+def same_content(database: Database, one_id: int, other_id: int) -> bool:
+    with file_on_disk(database, one_id) as one, file_on_disk(database, other_id) as other:
+        return filecmp.cmp(one, other, shallow=False)
 
 
 def drop_unused_files(database: Database, file_ids: Collection[int] | None = None) -> None:

@@ -117,6 +117,7 @@ class Health:
         self._strangers: dict[str, _Radio] = {}
         self._visits: dict[str, _Visit] = {}
         self._moved_db: dict[str, float] = {}
+        self._filtered_out: frozenset[str] = frozenset()
         self._swept_s = -math.inf
         self._random = random.Random(0)
 
@@ -127,7 +128,7 @@ class Health:
         for radio in known.values():
             radio.misses, radio.misfit_db = set(), {}
         self._witness, self._known, self._strangers = Witness(model), known, heard
-        self._visits, self._moved_db = {}, {}
+        self._visits, self._moved_db, self._filtered_out = {}, {}, frozenset(model.filtered_out)
 
     def hear(self, scans: Sequence[Scan], positions: Positions | None, now_s: float) -> None:
         if abs(now_s - self._swept_s) >= SWEEP_S:
@@ -154,6 +155,8 @@ class Health:
         for name, radio in present[:MOST_LISTED]:
             if not known:
                 verdicts.append((name, radio, "ok", "Heard. There is no survey to compare it with yet."))
+            elif name in self._filtered_out:
+                verdicts.append((name, radio, "ok", "Heard. The live model's filters leave it out."))
             elif radio.is_steady(now_s):
                 verdicts.append(
                     (name, radio, "new", "Heard steadily, yet not in the survey. Survey to use it.")

@@ -19,7 +19,7 @@ from twin.radio.workbench.walls import WallsAround, wall_faces
 
 SPOTS = 600
 WALL_DETOUR_M = 3.0
-SAME_SPOT_M = 0.3
+SAME_SPOT_M = 0.5  # training averages the scans in each half-metre square
 ELBOW_ROOM_M = 0.3
 
 

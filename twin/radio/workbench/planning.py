@@ -5,7 +5,7 @@ algorithm of Fedorov, Theory of Optimal Experiments (1972).
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,10 @@ from scipy.spatial import KDTree
 
 from models.locating.readings import Floats, Indices
 from twin.plan.model import Plan, Role
+from twin.radio.model import RadioModel
 from twin.radio.workbench.confusion import Confusion, Contrast
 from twin.radio.workbench.grid import Grid, RadioMap, clear_of
+from twin.radio.workbench.path_loss import AccessPoint
 from twin.radio.workbench.propagation import SHADOWING_DB, TYPICAL_LAW, WEAKEST_DBM, law_terms
 from twin.radio.workbench.walls import MOUNT_M, wall_faces
 
@@ -39,6 +41,11 @@ class Forecast:
     covered_share: float
     """Of the floor, where three or more access points are heard."""
     mean_error_m: float
+
+    def scaled(self, factor: float) -> "Forecast":
+        """With its errors multiplied, as to match a site whose real error is known."""
+        error = replace(self.error, values=self.error.values * np.float32(factor))
+        return replace(self, error=error, mean_error_m=self.mean_error_m * factor)
 
 
 class Planner:
@@ -65,6 +72,23 @@ class Planner:
             covered_share=float(np.mean(heard >= NEEDED_FOR_A_FIX)),
             mean_error_m=float(error_m.mean()),
         )
+
+    def weigh(
+        self, points: Sequence[Point], placed: Sequence[AccessPoint], model: RadioModel | None
+    ) -> tuple[Forecast, float | None]:
+        """The forecast for `points`, and the mean error of the access points as they are placed.
+
+        Real sites are noisier than the law. Where a model of the placed ones tells how much, both follow.
+        """
+        forecast = self.predict(points)
+        if not placed:
+            return forecast, None
+        placed_m = self.predict([(point.x, point.y) for point in placed]).mean_error_m
+        if model and not model.names_places:
+            shared = {point.name for point in placed}.intersection(model.radios)
+            if len(shared) >= max(len(placed), len(model.radios)) / 2:
+                return forecast.scaled(model.expected.mean_m / placed_m), model.expected.mean_m
+        return forecast, placed_m
 
     def propose(self, existing: Sequence[Point], count: int) -> list[Point]:
         """`count` more access points. The existing ones stay where they are."""
