@@ -97,6 +97,7 @@ class RobotReport(Message):
     x: Metres
     y: Metres
     heading_rad: float
+    radius_m: float | None = None
     floor: Floor = 0
     order_id: int | None = None
     points_reached: int = 0

@@ -88,8 +88,8 @@ class Presence:
         self._show(fixes, ~outranked, now_s)
         return len(indices)
 
-    def place(self, positions: Sequence[PositionMessage], now_s: float) -> None:
-        """One that states its accuracy is weighed against the asset's radio fixes. Others overrule them."""
+    def place(self, positions: Sequence[PositionMessage], now_s: float, overrule: bool = False) -> None:
+        """One that states its accuracy is weighed against the asset's radio fixes, unless told to overrule."""
         levels = [self._level_of(position) for position in positions]
         level_codes = [self.assets.level_code(level) for level in levels]
         indices = self.assets.indices([position.id for position in positions])
@@ -102,7 +102,9 @@ class Presence:
             if position.time and 0 < last_time_s[index] - position.time <= LATE_WITHIN_S:
                 continue
             time_s, radius_m = position.time or now_s, position.radius_m
-            weigh = bool(radius_m) and level in self._levels and now_s - located_s[index] <= FRESH_S
+            weigh = (
+                radius_m and not overrule and now_s - located_s[index] <= FRESH_S and level in self._levels
+            )
             if radius_m and weigh:
                 weighed.append(Placed(position.id, time_s, position.x, position.y, level, radius_m))
             rows[index] = (

@@ -107,7 +107,7 @@ class Twin:
         position = PositionMessage(kind="robot", **report.model_dump())
 
         def hear() -> None:
-            self._presence.place([position], self.clock())
+            self._presence.place([position], self.clock(), overrule=True)
             self._dispatcher.hear(report, self.clock())
 
         self._loop.call(hear)

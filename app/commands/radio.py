@@ -67,7 +67,8 @@ def train(
         print(report.summary)
         print(
             f"Expected error, on places held out: {expected.mean_m:.2f} m on average, "
-            f"9 in 10 within {expected.p90_m:.2f} m, right floor {expected.level_hit_rate:.1%}"
+            f"9 in 10 within {expected.p90_m:.2f} m"
+            + (f", right floor {expected.level_hit_rate:.1%}" if report.floors > 1 else "")
         )
 
 

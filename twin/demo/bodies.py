@@ -16,6 +16,7 @@ from twin.messages import RobotReport
 WALKING_M_S = (0.7, 1.2)
 LINGER_S = (3.0, 12.0)
 ERRAND_M = 25.0
+STATED_RADIUS_M = 0.05  # what robots with onboard navigation claim
 SPOTS_CONSIDERED = 12
 MAKE_WAY_M = 2.0
 PERSONAL_SPACE_M = 0.8
@@ -114,6 +115,7 @@ class Robot:
             x=x,
             y=y,
             heading_rad=self.heading_rad,
+            radius_m=STATED_RADIUS_M,
             order_id=self._order_id,
             points_reached=self._points_reached,
         )
