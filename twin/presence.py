@@ -89,7 +89,7 @@ class Presence:
         return len(indices)
 
     def place(self, positions: Sequence[PositionMessage], now_s: float, overrule: bool = False) -> None:
-        """One that states its accuracy is weighed against the asset's radio fixes, unless told to overrule."""
+        """One that states its accuracy is weighed against the asset's radio fixes, unless it overrules."""
         levels = [self._level_of(position) for position in positions]
         level_codes = [self.assets.level_code(level) for level in levels]
         indices = self.assets.indices([position.id for position in positions])
