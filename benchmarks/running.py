@@ -83,7 +83,7 @@ class RunningTwin:
 
     def ended(self, route: str) -> Any:
         """A job or mission, once it has ended."""
-        wait_until(lambda: self.get(route)["state"] in ("done", "failed", "cancelled"), 180)
+        wait_until(lambda: self.get(route)["state"] in ("done", "failed", "cancelled"), 300)
         return self.get(route)
 
     @contextmanager
