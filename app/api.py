@@ -85,7 +85,7 @@ def _mission_routes(api: Blueprint, twin: Twin) -> None:
 def _radio_routes(api: Blueprint, twin: Twin) -> None:
     @api.put("/surveys/<name>")
     def put_survey(name: str) -> Response:
-        query = _query()
+        query = query_options()
         mode = parse(UploadMode, {"mode": query.pop("mode", "replace")}).mode
         asked = {key: query.pop(key) for key in Recipe.model_fields if key in query}
         recipe = parse(Recipe, asked) if asked else None
@@ -94,7 +94,7 @@ def _radio_routes(api: Blueprint, twin: Twin) -> None:
 
     @api.put("/access-points/<name>")
     def put_access_points(name: str) -> Response:
-        options, floor = parse(SurveyOptions, _query()), twin.snapshot.busiest_floor()
+        options, floor = parse(SurveyOptions, query_options()), twin.snapshot.busiest_floor()
         return reply({"placed": twin.siting.upload(name, request.stream, options, floor)})
 
     @api.get("/radio/health")
@@ -117,7 +117,7 @@ def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
     def put_plan(name: str) -> Response:
         if simulated:
             raise InputError("The demo keeps its plan. To try yours, run: floortwin demo --plan FILE")
-        query = _query()
+        query = query_options()
         floor = level_name(query.pop("floor")) if "floor" in query else None
         if "origin_px" in query:
             query["origin_px"] = query["origin_px"].split(",")
@@ -139,7 +139,7 @@ def _body(model: type[Model]) -> Model:
     return parse(model, request.get_data())
 
 
-def _query() -> dict[str, Any]:
+def query_options() -> dict[str, Any]:
     return {key: value for key, value in request.args.items() if value and key != "token"}
 
 

@@ -4,7 +4,7 @@ import io
 
 from flask import Blueprint, Response, request
 
-from app.api import MAX_JSON_BYTES, reply
+from app.api import MAX_JSON_BYTES, query_options, reply
 from twin.errors import NotFound
 from twin.messages import parse
 from twin.radio.comparing import report
@@ -44,8 +44,7 @@ def comparison_routes(twin: Twin) -> Blueprint:
 
     @api.put("/test-files/<name>")
     def put_test_file(name: str) -> Response:
-        options = {key: value for key, value in request.args.items() if value and key != "token"}
-        twin.comparisons.keep_test_file(name, request.stream, parse(SurveyOptions, options))
+        twin.comparisons.keep_test_file(name, request.stream, parse(SurveyOptions, query_options()))
         return reply({"test": name})
 
     @api.delete("/test-files")

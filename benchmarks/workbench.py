@@ -9,7 +9,7 @@ from itertools import groupby, product
 
 import numpy as np
 
-from benchmarks.locating import Walk
+from benchmarks.locating import OFFICE_PICTURE, Walk
 from benchmarks.radio_sites import (
     KINDS,
     errors_m,
@@ -27,7 +27,6 @@ from benchmarks.report import DATA, Row, median_seconds
 from models.locating.readings import Floats, Indices
 from twin.demo.radio import RadioField
 from twin.plan.model import Plan
-from twin.plan.options import PlanOptions
 from twin.plan.read import read_plan
 from twin.radio.maps import error_map
 from twin.radio.model import RadioModel
@@ -42,7 +41,6 @@ from twin.radio.workbench.planning import Planner
 from twin.radio.workbench.predicted import predicted_survey
 
 OFFICE = DATA / "radio" / "ble-office"
-OFFICE_PICTURE = PlanOptions(metres_per_pixel=0.0296, origin_px=(22, 9), x_axis="down", y_axis="right")
 COUNTS = (4, 6, 8, 12)
 SHADOWS = 3
 """Each layout is tried under this many draws of the shadowing."""

@@ -96,6 +96,10 @@ class Jobs:
         with self._lock:
             return self._unfinished.get(job_id) or self._records.get(job_id)
 
+    def busy(self, kind: str) -> bool:
+        with self._lock:
+            return any(job.kind == kind for job in self._unfinished.values())
+
     def recent(self, kind: str) -> list[Job]:
         """The unfinished jobs of a kind, or else the last that ended."""
         with self._lock:

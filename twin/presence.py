@@ -1,7 +1,7 @@
 """Turns what devices report into where things are: scan -> tracker -> asset table."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from twin.errors import InputError
 from twin.levels import Level, LevelName
 from twin.messages import Kind, PathMessage, PositionMessage, ScanMessage
-from twin.plan.model import Plan
 from twin.radio.live_error import LiveError
 from twin.radio.model import RadioModel
 from twin.radio.names import heard_dbm, transmitter_key
 from twin.radio.survey import Scan
-from twin.radio.tracking import Placed, Positions, Tracker
+from twin.radio.tracking import Placed, PlanOf, Positions, Tracker
 from twin.radio.workbench.health import Health
 from twin.store.assets import FORGET_AFTER_S, FRESH_S, KINDS, AssetTable
 
@@ -56,7 +55,7 @@ class Presence:
         self.live_error = LiveError()
         self.health = Health()
 
-    def use(self, model: RadioModel, plan_of: Callable[[LevelName], Plan | None]) -> None:
+    def use(self, model: RadioModel, plan_of: PlanOf) -> None:
         self._tracker = self._tracker or Tracker(model)
         self._tracker.use(model)
         self._tracker.use_plans(plan_of)
@@ -85,7 +84,7 @@ class Presence:
             known = rows[["x", "y"]][indices[outranked]].tolist()
             for position, fix in zip(known, fixes.xy[outranked].tolist(), strict=True):
                 self.live_error.add(position, fix, now_s)
-        self._show(fixes, ~outranked, now_s)
+        self._show(fixes, indices, ~outranked, now_s)
         return len(indices)
 
     def place(self, positions: Sequence[PositionMessage], now_s: float, overrule: bool = False) -> None:
@@ -102,11 +101,10 @@ class Presence:
             if position.time and 0 < last_time_s[index] - position.time <= LATE_WITHIN_S:
                 continue
             time_s, radius_m = position.time or now_s, position.radius_m
-            weigh = (
-                radius_m and not overrule and now_s - located_s[index] <= FRESH_S and level in self._levels
-            )
-            if radius_m and weigh:
+            placed_s = now_s
+            if radius_m and not overrule and now_s - located_s[index] <= FRESH_S and level in self._levels:
                 weighed.append(Placed(position.id, time_s, position.x, position.y, level, radius_m))
+                placed_s = 0
             rows[index] = (
                 position.x,
                 position.y,
@@ -114,14 +112,14 @@ class Presence:
                 math.nan if position.heading_rad is None else position.heading_rad,
                 time_s,
                 now_s,
-                0 if weigh else now_s,
+                placed_s,
                 located_s[index],
                 code,
                 KINDS.index(position.kind) if position.kind else kinds[index],
             )
         if weighed and self._tracker:
             fused = self._tracker.place(weighed)
-            self._show(fused, np.ones(len(fused.tags), bool), now_s)
+            self._show(fused, self.assets.indices(fused.tags), slice(None), now_s)
 
     def show_path(self, path: PathMessage, now_s: float) -> None:
         others = tuple(shown for shown in self.paths if shown.robot != path.robot)
@@ -139,8 +137,11 @@ class Presence:
             self.paths = self.paths[1:]
         self.live_error.step(now_s)
 
-    def _show(self, tracked: Positions, chosen: NDArray[np.bool_], now_s: float) -> None:
-        indices, rows = self.assets.indices(tracked.tags)[chosen], self.assets.rows
+    def _show(
+        self, tracked: Positions, indices: NDArray[np.intp], chosen: NDArray[np.bool_] | slice, now_s: float
+    ) -> None:
+        """Write the `chosen` of the tracked tags into their rows, which are at `indices`."""
+        indices, rows = indices[chosen], self.assets.rows
         rows["x"][indices], rows["y"][indices] = tracked.xy[chosen].T
         rows["radius_m"][indices], rows["heading_rad"][indices] = tracked.radius_m[chosen], math.nan
         rows["time_s"][indices], rows["heard_s"][indices] = tracked.time_s[chosen], now_s

@@ -16,7 +16,7 @@ from models.locating.blend import Estimates, blend
 from models.locating.interpolation import kriging_weights, signatures_of
 from models.locating.likelihood import Shortlist, shortlist
 from models.locating.locator import Locator, Settings
-from models.locating.places import Places, cell_numbers, place_size_m, summarise
+from models.locating.places import Places, cell_numbers, place_size_m, shuffled_blocks, summarise
 from models.locating.radio_map import smooth_map
 from models.locating.radius import FEW_READINGS, fit_radius
 from models.locating.readings import Floats, Indices, Readings
@@ -25,8 +25,6 @@ from models.locating.smoothing import Spots, spots_of
 
 FEWEST_PLACES = 3
 FOLDS = 10
-BLOCK_PLACES = 4
-"""Places a step apart were measured moments apart, so squares this many places wide leave together."""
 TRIAL_SCANS = 1500
 """Held-out scans are sampled down to this many, which keeps the cost linear in the survey's size."""
 ENOUGH_PLACES = 600
@@ -128,8 +126,8 @@ def fit_locator(
 
 def _hold_out(places: Places, place: Indices, rssi_dbm: csr_array) -> Iterator[_Fold]:
     random = np.random.default_rng(0)
-    block = cell_numbers(places.xy, places.level, BLOCK_PLACES * place_size_m(places.xy))
-    fold_of_place = random.permutation(block.max() + 1)[block] % FOLDS
+    block = shuffled_blocks(places.xy, places.level, random)
+    fold_of_place = block % FOLDS
     folds = min(FOLDS, block.max() + 1, -(-ENOUGH_PLACES * FOLDS // len(block)))
     for fold in range(folds):
         rows = random.permutation(np.flatnonzero(fold_of_place[place] == fold))[: TRIAL_SCANS // folds]

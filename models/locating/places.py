@@ -11,6 +11,8 @@ PLACE_SIZE_M = 0.5
 """Scans this close share a place, so that a survey taken on the move does not make a place of each scan."""
 CELLS_ACROSS = 50
 """A table-top survey gets smaller places: at least this many fit across it."""
+BLOCK_PLACES = 4
+"""Places a step apart were measured moments apart, so squares this many places wide leave together."""
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,9 @@ def summarise(rssi_dbm: csr_array, xy: Floats, level: Indices, place: Indices) -
     # Averaged as steps from the first scan, so that a place surveyed at one point keeps its coordinates.
     centre = xy[first] + average @ (xy - xy[first][place])
     return Places(centre, level[first], mean_dbm, heard_rate)
+
+
+def shuffled_blocks(xy: Floats, level: Indices, random: np.random.Generator) -> Indices:
+    """The square that each row is held out with. Squares are numbered from zero, in random order."""
+    block = cell_numbers(xy, level, BLOCK_PLACES * place_size_m(xy))
+    return np.asarray(random.permutation(block.max() + 1)[block])

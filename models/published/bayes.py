@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from models.arrays import Arrays, floats
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, floats
 from models.published.predictor import FitLog
 from models.published.strengths import Strengths
 

@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from models.arrays import Arrays, floats, indices, require
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, floats, indices, require
 from models.published.predictor import SEED, Examples, FitLog, Guesses
 from models.published.strengths import Strengths
 from models.published.trees import Trees

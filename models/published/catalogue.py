@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from models.published.arrays import Arrays
+from models.arrays import Arrays
 from models.published.bayes import NaiveBayes
 from models.published.boosting import Boosting
 from models.published.classifier import PlaceClassifier, Scorer

@@ -7,9 +7,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from models.arrays import Arrays, floats, indices, require
 from models.locating.places import cell_numbers, place_size_m
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, floats, indices, require
 from models.published.predictor import Examples, FitLog, Guesses
 from models.published.strengths import Strengths
 

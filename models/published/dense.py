@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from models.arrays import Arrays, floats, indices, require
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, floats, indices, require
 from models.published.classifier import place_labels
 from models.published.network import Network, as_images
 from models.published.predictor import Examples, FitLog, Guesses

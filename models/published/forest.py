@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from models.arrays import Arrays, sparse, sparse_parts
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, sparse, sparse_parts
 from models.published.predictor import SEED, FitLog
 from models.published.strengths import Strengths
 from models.published.trees import LEAF, Trees

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from models.arrays import Arrays, floats, indices, require, sparse, sparse_parts
 from models.locating.locator import Fixes
 from models.locating.places import Places
 from models.locating.readings import Floats, Readings
-from models.published.arrays import Arrays, floats, indices, require, sparse, sparse_parts
 from models.published.catalogue import Method
 from models.published.predictor import Guesses, Predictor
 from models.published.strengths import FULL_SCALE_DB, Strengths, strengths_of

@@ -11,8 +11,8 @@ from typing import Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from models.arrays import Arrays, floats, indices, require, sparse, sparse_parts
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, floats, indices, require, sparse, sparse_parts
 from models.published.predictor import Examples, FitLog, Guesses
 from models.published.strengths import Strengths
 

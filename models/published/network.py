@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from models.published.arrays import Arrays, floats, require
+from models.arrays import Arrays, floats, require
 from models.published.strengths import Strengths
 
 Singles = NDArray[np.float32]

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from models.arrays import Arrays
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays
 from models.published.strengths import Strengths
 
 SEED = 0

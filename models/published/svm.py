@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from models.arrays import Arrays, floats, indices, require, sparse, sparse_parts
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, floats, indices, require, sparse, sparse_parts
 from models.published.predictor import SEED, FitLog
 from models.published.strengths import Strengths
 

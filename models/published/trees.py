@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from models.arrays import Arrays, floats, indices, require
 from models.locating.readings import Floats, Indices
-from models.published.arrays import Arrays, floats, indices, require
 from models.published.strengths import Strengths
 
 LEAF = 0

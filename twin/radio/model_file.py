@@ -7,11 +7,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from models.arrays import Arrays, require
 from models.estimator import Estimator
 from models.locating import stored
 from models.locating.fitting import ExpectedError
 from models.locating.locator import Locator
-from models.published.arrays import Arrays, require
 from models.published.catalogue import METHODS
 from models.published.locator import PublishedLocator
 from twin.errors import InputError

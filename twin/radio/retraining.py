@@ -49,7 +49,7 @@ class Retraining:
 
     @property
     def busy(self) -> bool:
-        return any(not job.ended for job in self._jobs.recent(KIND))
+        return self._jobs.busy(KIND)
 
     def upload(
         self,

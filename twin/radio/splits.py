@@ -6,12 +6,9 @@ Structure (2017). Scans taken moments apart are near copies, so a random split w
 
 import numpy as np
 
-from models.locating.places import cell_numbers, place_size_m
+from models.locating.places import shuffled_blocks
 from models.locating.readings import Indices
 from twin.radio.survey import Survey
-
-BLOCK_PLACES = 4
-"""Places a step apart were measured moments apart, so squares this many places wide leave together."""
 
 
 def held_out_folds(survey: Survey, folds: int = 5, seed: int = 0) -> Indices:
@@ -23,8 +20,7 @@ def held_out_folds(survey: Survey, folds: int = 5, seed: int = 0) -> Indices:
     random = np.random.default_rng(seed)
     if survey.names_places:
         return _blocks_of_time(survey, folds, random)
-    block = cell_numbers(survey.xy, survey.level.astype(np.int64), BLOCK_PLACES * place_size_m(survey.xy))
-    return np.asarray(random.permutation(block.max() + 1)[block] % folds)
+    return shuffled_blocks(survey.xy, survey.level.astype(np.int64), random) % folds
 
 
 def _blocks_of_time(survey: Survey, folds: int, random: np.random.Generator) -> Indices:

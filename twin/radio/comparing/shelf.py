@@ -60,7 +60,7 @@ class Comparisons:
 
     @property
     def running(self) -> bool:
-        return any(not job.ended for job in self._jobs.recent(KIND))
+        return self._jobs.busy(KIND)
 
     def start(self, request: ComparisonRequest) -> Job:
         """On the live model's survey, and on the test file if there is one."""
