@@ -143,4 +143,4 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
 
     @app.callback(row_clicks("delete-model", "submit_n_clicks"))
     def delete_model(_: Any) -> None:
-        twin.training.delete(clicked_row())
+        twin.models.remove(clicked_row())

@@ -49,7 +49,7 @@ def test_an_upload_adds_to_the_survey_or_replaces_it_and_another_recipe_keeps_it
     added = finished(bench, upload(bench, "second.csv", survey_csv(noise_db=0.5), add=True))
     assert (added.state, added.survey_name, added.report.scans) == ("live", "first.csv + second.csv", 360)
 
-    bench.twin.training.delete(1)  # its file is still part of the live survey
+    bench.twin.models.remove(1)  # its file is still part of the live survey
     chosen = finished(bench, bench.twin.training.retrain(Recipe(model="knn-euclidean")))
     assert (chosen.state, chosen.report.scans) == ("live", 360)
     assert bench.twin.snapshot.model.name == "knn-euclidean"

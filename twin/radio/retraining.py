@@ -32,7 +32,7 @@ Files = list[tuple[Source, int]]
 
 
 class Retraining:
-    """`changed` is called whenever the shelf has, so that the twin can load its live model."""
+    """`changed` is called whenever the live model may have, so that the twin can load it."""
 
     def __init__(
         self,
@@ -113,10 +113,6 @@ class Retraining:
         stored = self._shelf.use(model_id)
         self._changed()
         return stored
-
-    def delete(self, model_id: int) -> None:
-        self._shelf.remove(model_id)
-        self._changed()
 
     def _settled_live(self) -> StoredModel | None:
         """Building on the live model while another trains would leave that one's survey out."""
