@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from twin.errors import InputError
 from twin.fleet.missions import ENDED, UNFINISHED, Mission, MissionState, Order
-from twin.fleet.right_of_way import person_in_the_way
+from twin.fleet.people_first import person_in_the_way
 from twin.fleet.routes import Point
 from twin.fleet.trips import route_from_robot
 from twin.floors import Floors
