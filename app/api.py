@@ -8,10 +8,9 @@ from werkzeug.exceptions import HTTPException
 
 from app.feed import Feed, assets_json
 from twin.errors import InputError, NotFound
-from twin.fleet.missions import Mission
 from twin.jobs import Job
 from twin.levels import level_name
-from twin.messages import Message, MissionRequest, Model, ScanBatch, parse
+from twin.messages import Message, Model, ScanBatch, parse
 from twin.plan.options import PlanOptions
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
@@ -27,7 +26,6 @@ class UploadMode(Message):
 def api_routes(twin: Twin, feed: Feed, simulated: bool) -> Blueprint:
     api = Blueprint("api", __name__, url_prefix="/api/v1")
     _device_routes(api, twin, feed)
-    _mission_routes(api, twin)
     _radio_routes(api, twin)
     _upload_routes(api, twin, simulated)
 
@@ -49,37 +47,11 @@ def api_routes(twin: Twin, feed: Feed, simulated: bool) -> Blueprint:
 def _device_routes(api: Blueprint, twin: Twin, feed: Feed) -> None:
     @api.post("/scans")
     def post_scans() -> Response:
-        return reply(feed.take_scans(_body(ScanBatch)))
+        return reply(feed.take_scans(body(ScanBatch)))
 
     @api.get("/assets")
     def get_assets() -> Response:
         return reply(assets_json(twin.snapshot))
-
-
-def _mission_routes(api: Blueprint, twin: Twin) -> None:
-    @api.post("/missions")
-    def post_mission() -> Response:
-        return reply(_mission_json(twin.send_robot(_body(MissionRequest))))
-
-    @api.get("/missions")
-    def get_missions() -> Response:
-        fleet = twin.snapshot.fleet
-        missions = [_mission_json(mission) for mission in fleet.missions + fleet.ended]
-        return reply({"missions": missions, "held": fleet.held})
-
-    @api.route("/missions/<int:mission_id>", methods=["GET", "DELETE"])
-    def read_or_cancel_mission(mission_id: int) -> Response:
-        act = twin.cancel_mission if request.method == "DELETE" else twin.mission
-        return reply(_mission_json(act(mission_id)))
-
-    @api.post("/missions/<int:mission_id>/resume")
-    def resume_mission(mission_id: int) -> Response:
-        return reply(_mission_json(twin.resume_mission(mission_id)))
-
-    @api.route("/hold", methods=["PUT", "DELETE"])
-    def hold_or_release() -> Response:
-        twin.hold_robots(request.method == "PUT")
-        return reply({"held": twin.snapshot.fleet.held})
 
 
 def _radio_routes(api: Blueprint, twin: Twin) -> None:
@@ -134,17 +106,13 @@ def reply(content: object, status: int = 200) -> Response:
     return Response(orjson.dumps(content), status, mimetype="application/json")
 
 
-def _body(model: type[Model]) -> Model:
+def body(model: type[Model]) -> Model:
     request.max_content_length = MAX_JSON_BYTES
     return parse(model, request.get_data())
 
 
 def query_options() -> dict[str, Any]:
     return {key: value for key, value in request.args.items() if value and key != "token"}
-
-
-def _mission_json(mission: Mission) -> dict[str, Any]:
-    return mission.model_dump(mode="json")
 
 
 def _job_json(job: Job) -> dict[str, Any]:

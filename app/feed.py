@@ -104,7 +104,8 @@ class Feed:
         if (now.assets.rows["heard_s"] >= last.now_s).any():
             self._emit("positions", lambda: assets_json(now, last.now_s))
         for robot, order in now.fleet.orders.items():
-            if robot not in last.fleet.orders or last.fleet.orders[robot].id != order.id:
+            before = last.fleet.orders.get(robot)
+            if before is None or (before.id, before.points) != (order.id, order.points):
                 self._emit_to(list(self._ready("paths")), "paths", {"robot": robot, "points": order.points})
 
     def _send_frame(self, snapshot: Snapshot) -> None:

@@ -16,7 +16,10 @@ from flask import Flask, Response, send_file
 from app.access import TOKEN_VARIABLE, Guard, operator_token
 from app.api import api_routes, reply
 from app.comparison_api import comparison_routes
+from app.connections_api import connection_routes
+from app.connectors.vda5050 import MasterControl
 from app.feed import Feed
+from app.fleet_api import fleet_routes
 from app.http_server import HttpServer
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
@@ -32,7 +35,9 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
     feed = Feed(server, twin)
     server.register_blueprint(api_routes(twin, feed, site.simulated))
+    server.register_blueprint(fleet_routes(twin))
     server.register_blueprint(comparison_routes(twin))
+    server.register_blueprint(connection_routes(twin))
     add_pages(server, twin, site)
 
     @server.get("/healthz")
@@ -65,7 +70,7 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     link = f"{http.url}?token={quote(token)}"
-    threads = [feed.thread, *devices]
+    threads: list[Repeater | MasterControl] = [feed.thread, MasterControl(twin), *devices]
     with twin:
         try:
             for thread in threads:

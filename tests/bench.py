@@ -5,7 +5,7 @@ import io
 import numpy as np
 import shapely
 
-from twin.demo.bodies import Robot
+from twin.demo.follower import Follower
 from twin.floors import StoredPlan, store_plan
 from twin.messages import MissionRequest
 from twin.plan.archive import plan_to_bytes
@@ -56,7 +56,7 @@ class Bench:
     def __init__(self, database, robots=(("r1", (1, 1)),), now_s=1_800_000_000.0):
         self.now_s = now_s
         self.twin = Twin(database, lambda: self.now_s)
-        self.robots = [Robot(name, position) for name, position in robots]
+        self.robots = [Follower(name, position) for name, position in robots]
         self.visited = []
         self.run(0.1)
 
@@ -66,11 +66,11 @@ class Bench:
             each_step()
             for robot in self.robots:
                 robot.step(0.1, self.twin.snapshot.fleet.orders.get(robot.name))
-                self.twin.receive_robot(robot.report())
                 self.visited.append(robot.position)
+            self.twin.receive_robots([robot.report() for robot in self.robots])
             self.twin.step()
 
-    def send(self, goal, **more):
+    def send(self, goal=None, **more):
         return self.twin.send_robot(MissionRequest(goal=goal, **more)).id
 
     def state(self, mission_id):

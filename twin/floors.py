@@ -1,19 +1,21 @@
-"""The site's plans: one for each floor, and perhaps one for all the floors that have none."""
+"""The site's stations, zones and plans: one for each floor, and perhaps one for all floors that have none."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from twin.errors import InputError
 from twin.fleet.routes import RouteMap
 from twin.levels import LevelName
 from twin.plan.archive import plan_from_bytes, plan_to_bytes
-from twin.plan.model import Plan
+from twin.plan.model import KEEP_OUT_LAYER, Layer, Plan, Role
 from twin.plan.options import PlanOptions
+from twin.plan.places import Station, StationKind, Zone, ZoneKind
 from twin.radio.workbench.planning import Planner
 from twin.store import schema
 from twin.store.database import Database
@@ -46,6 +48,21 @@ class FloorPlan:
 @dataclass(frozen=True)
 class Floors:
     plans: Mapping[LevelName | None, FloorPlan]
+    stations: tuple[Station, ...] = ()
+    zones: tuple[Zone, ...] = ()
+    fenced: Mapping[LevelName, RouteMap] = field(default_factory=dict)
+    """The routes of the floors that have keep-out zones."""
+
+    def marked(self, stations: Iterable[Station], zones: Iterable[Zone]) -> "Floors":
+        """The same plans with other stations and zones. Slow where keep-out zones have changed."""
+        floors = Floors(self.plans, tuple(stations), tuple(zones))
+        fenced = {}
+        for floor in {zone.floor for zone in floors.zones}:
+            keep_out, plan = floors.zones_on(floor, ZoneKind.KEEP_OUT), self.plan_of(floor)
+            if keep_out and plan:
+                unchanged = keep_out == self.zones_on(floor, ZoneKind.KEEP_OUT)
+                fenced[floor] = self.fenced[floor] if unchanged else RouteMap(_with_fences(plan, keep_out))
+        return replace(floors, fenced=fenced)
 
     def at(self, floor: LevelName | None) -> FloorPlan | None:
         return self.plans.get(floor) or self.plans.get(None)
@@ -56,8 +73,26 @@ class Floors:
 
     def routes_on(self, floor: LevelName) -> RouteMap:
         if floor_plan := self.at(floor):
-            return floor_plan.routes
+            return self.fenced.get(floor) or floor_plan.routes
         raise InputError("This floor has no plan to route on. Add one on the Plan page.")
+
+    def drives_like(self, other: "Floors", floor: LevelName) -> bool:
+        """Whether an order that was made for `other` still holds."""
+        return self.at(floor) is other.at(floor) and all(
+            self.zones_on(floor, kind) == other.zones_on(floor, kind) for kind in ZoneKind
+        )
+
+    def station(self, name: str) -> Station:
+        for station in self.stations:
+            if station.name.casefold() == name.casefold():
+                return station
+        raise InputError(f"“{name}” is neither a station nor a point such as 12.5, 3.")
+
+    def stations_on(self, floor: LevelName, kind: StationKind) -> list[Station]:
+        return [station for station in self.stations if station.kind == kind and station.floor == floor]
+
+    def zones_on(self, floor: LevelName, kind: ZoneKind) -> list[Zone]:
+        return [zone for zone in self.zones if zone.kind == kind and zone.floor == floor]
 
     def prepare_routes(self) -> None:
         """Build and compile now what the first click would otherwise wait for."""
@@ -67,13 +102,20 @@ class Floors:
                 floor_plan.routes.route(tuple(start), tuple(goal))
 
 
+def _with_fences(plan: Plan, zones: Iterable[Zone]) -> Plan:
+    areas = shapely.GeometryCollection([zone.area for zone in zones])
+    fences = Layer(KEEP_OUT_LAYER, Role.EQUIPMENT, areas, shapely.GeometryCollection())
+    return replace(plan, layers=(*plan.layers, fences))
+
+
 def load_floors(database: Database) -> Floors:
     records = Records(database, schema.plans, StoredPlan)
     plans: dict[LevelName | None, FloorPlan] = {}
     for stored in records.latest():
         if stored.floor not in plans:
             plans[stored.floor] = FloorPlan(stored, plan_from_bytes(records.content(stored.id)))
-    return Floors(plans)
+    stations = Records(database, schema.stations, Station).latest()
+    return Floors(plans).marked(reversed(stations), reversed(Records(database, schema.zones, Zone).latest()))
 
 
 def store_plan(database: Database, stored: StoredPlan, content: bytes) -> None:

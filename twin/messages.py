@@ -1,16 +1,19 @@
 """The one door: what devices and programs may say to the twin, over any transport."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     StringConstraints,
+    Tag,
     ValidationError,
+    model_validator,
 )
 
 from twin.errors import InputError
@@ -19,6 +22,8 @@ from twin.levels import level_name
 MAX_BATCH = 20_000
 MAX_READINGS = 2_000
 MAX_PATH_POINTS = 5_000
+MAX_STOPS = 100
+MAX_ERRORS = 50
 MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138; as milliseconds, 1973
 
 
@@ -43,6 +48,19 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Metres = Annotated[float, Field(allow_inf_nan=False, ge=-1e8, le=1e8)]
 Point = tuple[Metres, Metres]
 Time = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e14), AfterValidator(_epoch_seconds)]
+Angle = Annotated[float, Field(allow_inf_nan=False, ge=-7, le=7)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Words = Annotated[str, StringConstraints(max_length=500)]
+Wait = Annotated[float, Field(ge=0, le=24 * 3600)]
+Priority = Literal["low", "normal", "high"]
+Rounds = Annotated[int, Field(ge=1, le=10**6)] | Literal["endless"]
+Place = Annotated[
+    Annotated[Point, Tag("")] | Annotated[Name, Tag(" ")],
+    Discriminator(lambda value: " " if isinstance(value, str) else ""),
+]
+"""A point, or a station's name. The blank tags keep out of the place that an error names."""
+Link = Literal["pilot", "vda5050", "http"]
+"""How a robot gets its orders. With "pilot", the twin's own driver steers it."""
 Floor = Annotated[Annotated[int, Field(ge=-(10**9), le=10**9)] | Name, BeforeValidator(_level_name)]
 
 
@@ -74,7 +92,7 @@ class PositionMessage(Message):
     floor: Floor | None = None
     building: Floor | None = None
     radius_m: Annotated[Metres, Field(ge=0)] | None = None
-    heading_rad: Annotated[float, Field(allow_inf_nan=False, ge=-7, le=7)] | None = None
+    heading_rad: Angle | None = None
     time: Time | None = None
 
 
@@ -94,20 +112,65 @@ class RobotReport(Message):
     """A robot that takes orders says where it is and how far it has come."""
 
     id: Name
-    x: Metres
-    y: Metres
-    heading_rad: float
-    radius_m: float | None = None
+    x: Metres | None = None
+    y: Metres | None = None
+    """None while it does not know."""
+    heading_rad: Angle | None = None
+    radius_m: Annotated[Metres, Field(ge=0)] | None = None
     floor: Floor = 0
     order_id: int | None = None
-    points_reached: int = 0
+    """The order that it drives or has finished. Once that is withdrawn and it stands still, None."""
+    points_reached: Annotated[int, Field(ge=0)] = 0
+    refusal: Words = ""
+    """Why it will not, or no longer, drive `order_id`."""
+    waiting: Words = ""
+    """Why it stands, though it may move."""
+    unavailable: Words = ""
+    """Why it can take no order now, as when it is driven by hand."""
+    errors: tuple[Words, ...] = Field(default=(), max_length=MAX_ERRORS)
+    blocked_at: Point | None = None
+    """Where something that is not on the plan has barred its way for a while."""
+    battery: Share | None = None
+    charging: bool = False
+    intent: tuple[Point, ...] = Field(default=(), max_length=MAX_PATH_POINTS)
+    """The path that it means to drive in the next seconds."""
+    link: Link = "http"
+    silent_after_s: Annotated[float, Field(ge=1, le=120)] = 5.0
+    """It counts as offline if no further report comes for this long."""
+
+    @model_validator(mode="after")
+    def _whole_position(self) -> Self:
+        if (self.x is None) != (self.y is None):
+            raise ValueError("give both x and y, or neither")
+        return self
+
+    @property
+    def position(self) -> tuple[float, float] | None:
+        return None if self.x is None or self.y is None else (self.x, self.y)
+
+
+class StopRequest(Message):
+    at: Place
+    wait_s: Wait | None = None
+    """By default the station's own."""
+
+
+def _stop(value: Any) -> Any:
+    return value if isinstance(value, dict | StopRequest) else {"at": value}
 
 
 class MissionRequest(Message):
-    goal: Point
-    start: Point | None = None
+    """The robot calls at `start`, `stops` and `goal`, in this order."""
+
+    start: Place | None = None
+    stops: tuple[Annotated[StopRequest, BeforeValidator(_stop)], ...] = Field(
+        default=(), max_length=MAX_STOPS
+    )
+    goal: Place | None = None
     robot: Name | None = None
     floor: Floor | None = None
+    priority: Priority = "normal"
+    rounds: Rounds = 1
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -121,7 +184,7 @@ def parse(model: type[Model], content: object) -> Model:
         return model.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(str(step) for step in first["loc"]) or "the message"
+        place = ".".join(str(step) for step in first["loc"] if str(step).strip()) or "the message"
         raise InputError(f"{place}: {first['msg']}.") from None
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twin.fleet.dispatch import Fleet
+from twin.fleet.state import Fleet
 from twin.floors import Floors
 from twin.levels import Level, LevelName
 from twin.presence import ShownPath
@@ -24,7 +24,7 @@ class Snapshot:
     """Why the model and the plans seem not to belong together."""
     measured_error_m: float | None
     site_revision: int
-    """Rises when a plan or a model changes."""
+    """Rises when a plan, a station, a zone or a model changes."""
 
     def floor_names(self) -> list[LevelName]:
         """Every floor that has a plan, a survey or an asset, lowest first."""

@@ -3,16 +3,19 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
+from twin.connections import Connections
 from twin.drawings import Drawings
-from twin.fleet.dispatch import Dispatcher
+from twin.fleet.dispatch import Dispatcher, at_once
 from twin.fleet.missions import Mission
-from twin.fleet.trips import Trip, plan_trip
+from twin.fleet.preview import Trip, plan_trip
 from twin.floors import Floors, load_floors
 from twin.jobs import Jobs
 from twin.loop import Clock, Loop, Repeater, Result
-from twin.messages import MissionRequest, PathMessage, PositionMessage, RobotReport, ScanMessage
+from twin.messages import MissionRequest, PathMessage, PositionMessage, Priority, RobotReport, ScanMessage
+from twin.places import Places
 from twin.presence import Presence, clean_scan
 from twin.radio.comparing.shelf import Comparisons
 from twin.radio.map_survey import MapSurvey
@@ -33,8 +36,8 @@ SAVE_POSITIONS_S = 0.5
 class Twin:
     """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead.
 
-    Devices and missions are served here. `drawings`, `training`, `siting`, `map_survey`, `comparisons`
-    and `jobs` serve the rest.
+    Devices and missions are served here. `drawings`, `places`, `training`, `siting`, `map_survey`,
+    `comparisons`, `drivers`, `connections` and `jobs` serve the rest.
     """
 
     snapshot: Snapshot
@@ -50,12 +53,15 @@ class Twin:
         self.map_survey = MapSurvey(self.training, self.models, lambda: self.snapshot)
         self._presence = Presence(load_assets(database))
         self.health = self._presence.health
-        self._dispatcher = Dispatcher(database, clock())
+        self.connections = Connections(database)
+        self._loading, self._saving = threading.Lock(), threading.Lock()
+        self.places = Places(database, lambda: self.snapshot, self._show_places, self._loading)
+        self._background = ThreadPoolExecutor(1, "preparation")
+        self._dispatcher = Dispatcher(database, clock(), in_background=self._in_background)
         self._floors = load_floors(database)
         self._model: RadioModel | None = None
         self._misfit: str | None = None
         self._site_revision = 0
-        self._loading, self._saving = threading.Lock(), threading.Lock()
         self._saved_s = clock()
         self._loop = Loop(self._step, self._publish, STEP_S)
         self._saver = Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S)
@@ -104,13 +110,28 @@ class Twin:
         self._loop.call(lambda: self._presence.show_path(path, self.clock()))
 
     def receive_robot(self, report: RobotReport) -> None:
-        position = PositionMessage(kind="robot", **report.model_dump())
+        self.receive_robots([report])
+
+    def receive_robots(self, reports: Sequence[RobotReport]) -> None:
+        placed = {"id", "x", "y", "floor", "radius_m", "heading_rad"}
+        positions = [
+            PositionMessage(kind="robot", **each.model_dump(include=placed))
+            for each in reports
+            if each.position
+        ]
 
         def hear() -> None:
-            self._presence.place([position], self.clock(), overrule=True)
-            self._dispatcher.hear(report, self.clock())
+            for report in reports:
+                self._dispatcher.hear(report, self.clock())
+            self._presence.place(positions, self.clock(), overrule=True)
 
         self._loop.call(hear)
+
+    def lose_robot(self, robot_id: str, reason: str) -> None:
+        self._loop.call(lambda: self._dispatcher.lose(robot_id, reason))
+
+    def forget_robot(self, robot_id: str) -> None:
+        self._loop.call(lambda: self._dispatcher.forget(robot_id))
 
     def _move_assets(self, command: Callable[[], Result]) -> Result:
         """A new asset is on disk before it is acknowledged. Its later moves follow within a second."""
@@ -125,12 +146,18 @@ class Twin:
     def preview_trip(self, request: MissionRequest) -> Trip:
         """Moves nothing."""
         now = self.snapshot
-        return plan_trip(request, now.floors, now.fleet.robots, now.fleet.missions, now.busiest_floor())
+        return plan_trip(request, now.floors, now.fleet, now.busiest_floor(), now.now_s)
 
     def send_robot(self, request: MissionRequest) -> Mission:
         trip = self.preview_trip(request)
         mission = Mission(
-            goal=request.goal, start=request.start, floor=trip.floor, robot=trip.robot, created_s=self.clock()
+            stops=trip.stops,
+            floor=trip.floor,
+            robot=trip.robot,
+            any_robot=request.robot is None,
+            priority=request.priority,
+            rounds=request.rounds,
+            created_s=self.clock(),
         )
         return self._loop.call(lambda: self._dispatcher.add(mission))
 
@@ -142,6 +169,12 @@ class Twin:
 
     def resume_mission(self, mission_id: int) -> Mission:
         return self._loop.call(lambda: self._dispatcher.resume(mission_id))
+
+    def resume_missions(self) -> None:
+        self._loop.call(self._dispatcher.resume_all)
+
+    def prioritise_mission(self, mission_id: int, priority: Priority) -> Mission:
+        return self._loop.call(lambda: self._dispatcher.prioritise(mission_id, priority))
 
     def hold_robots(self, held: bool) -> None:
         self._loop.call(lambda: self._dispatcher.hold(held))
@@ -166,18 +199,28 @@ class Twin:
             rehearsal.update([Scan("", 0.0, {model.transmitters[0]: -60.0})])
 
         def swap() -> None:
-            if floors is not self._floors:
-                self._dispatcher.replan()
-            self._model, self._floors, self._misfit = model, floors, misfit
-            self._site_revision += 1
+            self._model, self._misfit = model, misfit
+            self._use_floors(floors)
             if model:
                 self._presence.use(model, plan_of)
 
         self._loop.call(swap)
 
+    def _show_places(self, floors: Floors) -> None:
+        self._loop.call(lambda: self._use_floors(floors))
+
+    def _use_floors(self, floors: Floors) -> None:
+        self._floors = floors
+        self._dispatcher.use(floors)
+        self._site_revision += 1
+
+    def _in_background(self, work: Callable[[], None]) -> Future[None]:
+        """A twin that is stepped by hand waits, so that it does the same in every run."""
+        return self._background.submit(work) if self.running else at_once(work)
+
     def _step(self) -> None:
         self._presence.step(self.clock())
-        self._dispatcher.step(self._floors, self.snapshot.assets, self.clock())
+        self._dispatcher.step(self.snapshot.assets, self.clock())
 
     def _publish(self) -> None:
         self.snapshot = Snapshot(

@@ -1,98 +1,126 @@
-"""The mission queue: hands each robot its next leg, and says why anything waits."""
+"""The dispatcher: gives missions to robots, follows each from stop to stop, and says why anything waits."""
 
 import itertools
-from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 
-from twin.errors import InputError
-from twin.fleet.missions import ENDED, UNFINISHED, Mission, MissionState, Order
-from twin.fleet.people_first import person_in_the_way
-from twin.fleet.routes import Point
-from twin.fleet.trips import route_from_robot
+from twin.errors import InputError, NotFound
+from twin.fleet import upkeep
+from twin.fleet.assignment import assign, why_queued
+from twin.fleet.floor_control import FloorControl, InBackground
+from twin.fleet.logbook import Logbook
+from twin.fleet.missions import ENDED, Mission, MissionState
+from twin.fleet.people_first import People
+from twin.fleet.queue import MissionQueue
+from twin.fleet.right_of_way import RightOfWay
+from twin.fleet.robot import Robot
+from twin.fleet.routes import RouteMap
+from twin.fleet.state import Fleet
 from twin.floors import Floors
-from twin.messages import RobotReport
-from twin.store import schema
+from twin.levels import LevelName
+from twin.messages import Priority, RobotReport
+from twin.plan.places import ZoneKind
 from twin.store.assets import Assets
 from twin.store.database import Database
-from twin.store.records import Records
 
-MAX_UNFINISHED = 1_000
-ENDED_SHOWN = 5
-ROBOT_SILENT_S = 5.0
+MAX_ROBOTS = 1_000
 ACKNOWLEDGE_WITHIN_S = 10.0
-HELD = "All robots are held"
+DISTRUST_S = 300.0
+REVIEW_S = 1.0
+"""The queue and the stations are looked over this often, and the queue also after each change."""
 
 
-@dataclass(frozen=True)
-class Fleet:
-    """The dispatcher's state at one moment."""
-
-    robots: Mapping[str, RobotReport]
-    orders: Mapping[str, Order]
-    missions: tuple[Mission, ...]
-    """The unfinished ones, oldest first."""
-    ended: tuple[Mission, ...]
-    """The last few, newest first."""
-    held: bool
-    missions_done: int
-    robot_use: float | None
-    revision: int
-
-    def way_ahead(self, robot_id: str) -> tuple[Point, ...]:
-        return _way_ahead(self.robots[robot_id], self.orders[robot_id])
-
-
-def _way_ahead(robot: RobotReport, order: Order) -> tuple[Point, ...]:
-    reached = robot.points_reached if robot.order_id == order.id else 0
-    return ((robot.x, robot.y), *order.points[min(reached, len(order.points) - 1) :])
+def at_once(work: Callable[[], None]) -> Future[None]:
+    done: Future[None] = Future()
+    done.set_result(work())
+    return done
 
 
 class Dispatcher:
-    """Changed by the twin's loop alone. A mission's state is on disk before anyone sees it."""
+    """Changed by the twin's loop alone."""
 
-    def __init__(self, database: Database, now_s: float) -> None:
-        self._database = database
-        self.records = Records(database, schema.missions, Mission)
-        self._robots: dict[str, RobotReport] = {}
-        self._heard_s: dict[str, float] = {}
-        self._orders: dict[str, Order] = {}
+    def __init__(
+        self,
+        database: Database,
+        now_s: float,
+        right_of_way: Callable[[RouteMap, Iterator[int]], RightOfWay] = RightOfWay,
+        in_background: InBackground = at_once,
+    ) -> None:
+        self._database, self._now_s = database, now_s
+        self._right_of_way, self._in_background = right_of_way, in_background
+        self._queue = MissionQueue(database)
+        self._robots: dict[str, Robot] = {}
+        self._floors = Floors({})
+        self._controls: dict[LevelName, FloorControl] = {}
         # A robot may still report an order from before a restart, so ids never repeat.
         self._order_ids = itertools.count(int(now_s * 1000))
-        self._missions: dict[int, Mission] = {}
-        self._ended = deque(self.records.latest(ENDED, ENDED_SHOWN), ENDED_SHOWN)
-        self._done = self.records.count(MissionState.DONE)
         self._held = bool(database.setting("held"))
+        self._attended = False
+        self._assigned_s = self._kept_up_s = -math.inf
         self._revision = 0
-        self._now_s, self._busy_s, self._connected_s = now_s, 0.0, 0.0
-        with database.write():
-            for mission in reversed(self.records.latest(UNFINISHED)):
-                self._move(mission, MissionState.PAUSED, "The twin was restarted")
+        self._fleet: Fleet | None = None
 
     def snapshot(self) -> Fleet:
-        return Fleet(
-            robots=dict(self._robots),
-            orders=dict(self._orders),
-            missions=tuple(self._missions.values()),
-            ended=tuple(self._ended),
-            held=self._held,
-            missions_done=self._done,
-            robot_use=self._busy_s / self._connected_s if self._connected_s else None,
-            revision=self._revision,
-        )
+        """Robots report far more often than the loop steps, so their reports show from the next step on."""
+        revision = self._revision + self._queue.revision
+        if self._fleet is None or self._fleet.revision != revision:
+            robots = self._robots.items()
+            self._fleet = Fleet(
+                robots={name: robot.status(self._held, self._now_s) for name, robot in robots},
+                orders={name: robot.order for name, robot in robots if robot.order},
+                missions=self._queue.in_turn(),
+                ended=tuple(self._queue.ended),
+                held=self._held,
+                attended=self._attended,
+                missions_done=self._queue.done,
+                revision=revision,
+            )
+        return self._fleet
+
+    # Robots
 
     def hear(self, report: RobotReport, now_s: float) -> None:
-        self._robots[report.id], self._heard_s[report.id] = report, now_s
+        robot = self._robots.get(report.id)
+        if robot is None:
+            if len(self._robots) >= MAX_ROBOTS:
+                raise InputError(f"A site has at most {MAX_ROBOTS:,} robots. Does one change its name?")
+            robot = self._robots[report.id] = Robot(report, now_s, Logbook(now_s))
+            upkeep.check_battery(robot, self._floors)
+            robot.paused = self._has_paused_mission(robot)
+            self._changed()
+        elif robot.offline:
+            robot.offline, robot.distrusted_until_s = "", -math.inf
+            self._changed()
+        elif report.floor != robot.report.floor:
+            self._pause(robot, f"{robot.id} is on another floor now")
+        robot.report, robot.heard_s = report, now_s
+
+    def lose(self, robot_id: str, reason: str) -> None:
+        """It may still drive as far as it was released, so that stretch stays its own."""
+        if (robot := self._robots.get(robot_id)) and not robot.offline:
+            robot.offline = reason
+            self._pause(robot, reason)
+
+    def forget(self, robot_id: str) -> None:
+        if robot_id not in self._robots:
+            raise NotFound(f"There is no robot called “{robot_id}”.")
+        if not self._robots[robot_id].offline:
+            raise InputError(f"{robot_id} is connected. Only an offline robot can be forgotten.")
+        del self._robots[robot_id]
+        self._changed()
+
+    # The operator
 
     def add(self, mission: Mission) -> Mission:
-        if len(self._missions) >= MAX_UNFINISHED:
-            raise InputError(f"{MAX_UNFINISHED:,} missions are waiting already. Cancel some, or wait.")
-        mission = self.records.add(mission.changed(reason=self._why_queued(mission)))
-        self._show(mission)
+        reason, _ = why_queued(self.snapshot(), mission.floor, mission.robot)
+        mission = self._queue.add(mission.changed(reason=reason))
+        self._attend()
         return mission
 
     def get(self, mission_id: int) -> Mission:
-        return self._missions.get(mission_id) or self.records.get(mission_id)
+        return self._queue.get(mission_id)
 
     def cancel(self, mission_id: int) -> Mission:
         mission = self.get(mission_id)
@@ -102,105 +130,219 @@ class Dispatcher:
         mission = self.get(mission_id)
         if mission.state != MissionState.PAUSED:
             return mission
-        return self._move(mission, MissionState.QUEUED, self._why_queued(mission))
-
-    def hold(self, held: bool) -> None:
-        if held:  # stopping must not depend on the disk, and moving again must
-            self._held = True
-            self._orders = {robot: replace(order, may_move=False) for robot, order in self._orders.items()}
-        self._revision += 1
-        self._database.set_setting("held", held)
-        self._held = held
-
-    def replan(self) -> None:
-        """After a change of plan, no robot keeps a route that was made for the old one."""
-        for order in list(self._orders.values()):
-            self._move(self._missions[order.mission_id], MissionState.QUEUED)
-
-    def step(self, floors: Floors, assets: Assets, now_s: float) -> None:
-        elapsed_s, self._now_s = max(0.0, now_s - self._now_s), now_s
-        self._connected_s += elapsed_s * len(self._robots)
-        self._busy_s += elapsed_s * sum(order.may_move for order in self._orders.values())
-        self._drop_silent_robots()
-        for robot_id in list(self._orders):
-            self._follow(self._robots[robot_id], floors, assets)
-        for mission in list(self._missions.values()):
-            if mission.state != MissionState.QUEUED:
-                continue
-            if reason := self._why_queued(mission):
-                self._explain(mission, reason)
-            else:
-                self._begin_leg(mission, self._idle_robots(mission)[0], floors)
-
-    def _drop_silent_robots(self) -> None:
-        for robot_id, heard_s in list(self._heard_s.items()):
-            if self._now_s - heard_s > ROBOT_SILENT_S:
-                for mission in list(self._missions.values()):
-                    if mission.robot == robot_id and mission.state != MissionState.PAUSED:
-                        self._move(mission, MissionState.PAUSED, f"{robot_id} went silent")
-                del self._robots[robot_id], self._heard_s[robot_id]
-
-    def _follow(self, robot: RobotReport, floors: Floors, assets: Assets) -> None:
-        order = self._orders[robot.id]
-        mission = self._missions[order.mission_id]
-        acknowledged = robot.order_id == order.id
-        if not acknowledged and self._now_s - order.issued_s > ACKNOWLEDGE_WITHIN_S:
-            self._move(mission, MissionState.FAILED, f"{robot.id} did not take the order")
-        elif not acknowledged or robot.points_reached < len(order.points):
-            person = person_in_the_way(_way_ahead(robot, order), robot.floor, assets, self._now_s)
-            reason = HELD if self._held else f"Waiting for {person} to pass" if person else ""
-            self._orders[robot.id] = replace(order, may_move=not reason)
-            self._explain(mission, reason)
-        elif len(mission.stops) > 1:
-            self._begin_leg(mission.changed(start_reached=True), robot, floors)
-        else:
-            self._move(mission, MissionState.DONE)
-
-    def _begin_leg(self, mission: Mission, robot: RobotReport, floors: Floors) -> None:
-        try:
-            route = route_from_robot(floors.routes_on(mission.floor), (robot.x, robot.y), mission.stops[0])
-        except InputError as refusal:
-            self._move(mission, MissionState.FAILED, str(refusal))
-        else:
-            self._move(mission.changed(robot=robot.id), MissionState.DRIVING)
-            self._orders[robot.id] = Order(next(self._order_ids), mission.id, route.points, self._now_s)
-
-    def _able_robots(self, mission: Mission) -> list[RobotReport]:
-        return [
-            robot
-            for robot in self._robots.values()
-            if mission.robot in (None, robot.id) and robot.floor == mission.floor
-        ]
-
-    def _idle_robots(self, mission: Mission) -> list[RobotReport]:
-        return [robot for robot in self._able_robots(mission) if robot.id not in self._orders]
-
-    def _why_queued(self, mission: Mission) -> str:
-        if self._held:
-            return HELD
-        if not self._able_robots(mission):
-            return f"{mission.robot} is not connected" if mission.robot else "No robot is connected"
-        if not self._idle_robots(mission):
-            return f"{mission.robot} is busy" if mission.robot else "Every robot is busy"
-        return ""
-
-    def _move(self, mission: Mission, state: MissionState, reason: str = "") -> Mission:
-        """Change a mission's state, and take back its robot's order."""
-        mission = mission.changed(state=state, reason=reason, ended_s=self._now_s if state in ENDED else None)
-        self.records.save(mission)
-        self._orders = {
-            robot: order for robot, order in self._orders.items() if order.mission_id != mission.id
-        }
-        self._show(mission)
-        if state in ENDED:
-            self._ended.appendleft(self._missions.pop(mission.id))
-            self._done += state == MissionState.DONE
+        mission = self._move(mission, MissionState.QUEUED)
+        self._attend()
         return mission
 
-    def _explain(self, mission: Mission, reason: str) -> None:
-        if reason != mission.reason:
-            self._show(mission.changed(reason=reason))
+    def resume_all(self) -> None:
+        paused = [mission for mission in self._queue.in_turn() if mission.state == MissionState.PAUSED]
+        self._queue.save_all([mission.changed(state=MissionState.QUEUED, reason="") for mission in paused])
+        for robot in self._robots.values():
+            robot.paused, robot.interrupted, robot.distrusted_until_s = False, None, -math.inf
+        self._attend()
 
-    def _show(self, mission: Mission) -> None:
-        self._missions[mission.id] = mission
+    def prioritise(self, mission_id: int, priority: Priority) -> Mission:
+        mission = self.get(mission_id)
+        if mission.state in ENDED:
+            raise InputError(f"Mission {mission_id} has ended.")
+        self._changed()
+        return self._save(mission.changed(priority=priority))
+
+    def hold(self, held: bool) -> None:
+        self._changed()
+        if held:  # stopping must not depend on the disk, and moving again must
+            self._held = True
+            for robot in self._robots.values():
+                robot.allow(False)
+        self._database.set_setting("held", held)
+        if self._held and not held:
+            self._held = False
+            for robot in self._robots.values():
+                robot.ordered_s = self._now_s  # a paused robot need not have answered
+            self._attend()
+
+    def use(self, floors: Floors) -> None:
+        """No robot keeps an order that was made for another plan, or for other zones."""
+        changed = {floor for floor in self._controls if not floors.drives_like(self._floors, floor)}
+        self._floors = floors
+        self._controls = {floor: control for floor, control in self._controls.items() if floor not in changed}
+        for robot in self._robots.values():
+            gone = robot.station is not None and robot.station not in floors.stations
+            if gone:
+                robot.leave_station()
+            if robot.way and (robot.report.floor in changed or gone):
+                robot.withdraw(self._now_s)
+        self._changed()
+
+    # Each step
+
+    def step(self, assets: Assets, now_s: float) -> None:
+        self._now_s, self._fleet = now_s, None
+        for robot in self._robots.values():
+            self._follow(robot)
+        if now_s - self._assigned_s >= REVIEW_S:
+            self._assigned_s = now_s
+            self._assign()
+        if not self._held:
+            if self._attended and now_s - self._kept_up_s >= REVIEW_S:
+                self._kept_up_s = now_s
+                upkeep.send_to_stations(self._robots.values(), self._floors, now_s)
+            self._give_orders(assets)
+        for robot in self._robots.values():
+            self._write_up(robot)
+        self._fleet = None
+
+    def _follow(self, robot: Robot) -> None:
+        if self._now_s - robot.heard_s > robot.report.silent_after_s:
+            self.lose(robot.id, f"{robot.id} went silent")
+        upkeep.check_battery(robot, self._floors)
+        if robot.fault and (robot.mission or robot.order or robot.station):
+            self._pause(robot, robot.fault)
+        if robot.stopping:
+            if not robot.offline and robot.has_stopped():
+                robot.way = None
+        elif robot.way:
+            self._follow_order(robot)
+        if robot.stays_until_s is not None and self._now_s >= robot.stays_until_s:
+            self._leave_stop(robot)
+
+    def _follow_order(self, robot: Robot) -> None:
+        assert robot.way
+        if robot.report.order_id != robot.way.id:
+            if robot.acknowledged:
+                self._pause(robot, f"{robot.id} has lost its order")
+            elif not self._held and self._now_s - robot.ordered_s > ACKNOWLEDGE_WITHIN_S:
+                self._fail(robot, f"{robot.id} did not take the order")
+            return
+        robot.acknowledged = True
+        if robot.report.refusal:
+            self._fail(robot, f"{robot.id} gave up the order: {robot.report.refusal}")
+        elif robot.points_reached == len(robot.way.points):
+            arrived = robot.goal is not None and robot.way.goal == robot.goal
+            if arrived and not robot.mission:
+                robot.park()
+                return
+            robot.way = robot.order = None
+            if arrived and robot.mission:
+                robot.stays_until_s = self._now_s + robot.mission.stops_left[0].wait_s
+
+    def _leave_stop(self, robot: Robot) -> None:
+        assert robot.mission
+        mission = self.get(robot.mission.id)
+        mission = mission.changed(stops_reached=mission.stops_reached + 1)
+        if not mission.stops_left:
+            mission = mission.changed(rounds_done=mission.rounds_done + 1, round_ended_s=self._now_s)
+            if mission.rounds_done == mission.rounds:
+                self._move(mission, MissionState.DONE)
+                robot.logbook.missions_done += 1
+            else:
+                self._move(mission.changed(stops_reached=0), MissionState.QUEUED)
+        elif robot.must_charge and upkeep.is_flat(robot):
+            self._move(mission, MissionState.QUEUED)
+        else:
+            self._save(mission)
+            robot.stays_until_s = None
+
+    def _assign(self) -> None:
+        for mission, action, name, reason in assign(self.snapshot(), self._floors, self._now_s):
+            if action == "wait":
+                self._queue.explain(mission, reason, name)
+            elif action == "fail":
+                self._move(mission, MissionState.FAILED, reason)
+            else:
+                assert name
+                robot = self._robots[name]
+                robot.mission = self._queue.save(
+                    mission.changed(state=MissionState.DRIVING, robot=name, reason="")
+                )
+                robot.paused = False
+                robot.leave_station()
+                self._changed()
+
+    def _give_orders(self, assets: Assets) -> None:
+        by_floor = defaultdict(list)
+        for robot in self._robots.values():
+            if self._floors.at(robot.report.floor):
+                by_floor[robot.report.floor].append(robot)
+        for floor, robots in by_floor.items():
+            if floor not in self._controls:
+                right_of_way = self._right_of_way(self._floors.routes_on(floor), self._order_ids)
+                slow_zones = self._floors.zones_on(floor, ZoneKind.SLOW)
+                self._controls[floor] = FloorControl(right_of_way, slow_zones, self._in_background)
+            people = People(assets, floor, self._now_s)
+            for name, reason in (
+                self._controls[floor].step(robots, people, self._attended, self._now_s).items()
+            ):
+                if mission := self._robots[name].mission:
+                    self._move(self.get(mission.id), MissionState.FAILED, reason)
+                self._robots[name].leave_station()
+
+    def _write_up(self, robot: Robot) -> None:
+        activity, reason = robot.doing(self._held)
+        timeline = robot.logbook.timeline
+        robot.logbook.write(
+            activity, robot.mission.id if robot.mission else None, robot.report.position, self._now_s
+        )
+        self._revision += robot.logbook.timeline is not timeline
+        if robot.mission:
+            self._queue.explain(self.get(robot.mission.id), reason, robot.id)
+
+    # Changes of state
+
+    def _pause(self, robot: Robot, reason: str) -> None:
+        """Stop the robot, and every mission that only it can do, until a person resumes them."""
+        robot.leave_station()
+        robot.withdraw(self._now_s)
+        if robot.mission:
+            robot.interrupted = robot.mission.id
+        self._changed()
+        for mission in self._queue.in_turn():
+            owner = mission.robot if mission.state == MissionState.DRIVING else mission.bound_to
+            if owner == robot.id and mission.state != MissionState.PAUSED:
+                self._move(mission, MissionState.PAUSED, reason)
+                robot.paused = True
+
+    def _fail(self, robot: Robot, reason: str) -> None:
+        robot.leave_station()
+        robot.withdraw(self._now_s)
+        robot.distrusted_until_s = self._now_s + DISTRUST_S
+        if robot.mission:
+            self._move(self.get(robot.mission.id), MissionState.FAILED, reason)
+
+    def _move(self, mission: Mission, state: MissionState, reason: str = "") -> Mission:
+        """Take a mission to a state in which no robot drives it."""
+        was_paused = mission.state == MissionState.PAUSED
+        ended_s = self._now_s if state in ENDED else None
+        mission = self._queue.save(mission.changed(state=state, reason=reason, ended_s=ended_s))
+        if robot := self._driver_of(mission):
+            robot.mission = robot.stays_until_s = None
+            robot.withdraw(self._now_s)
+        elif was_paused and (robot := self._robots.get(mission.robot or "")):
+            robot.paused &= self._has_paused_mission(robot)
+            if robot.interrupted == mission.id:
+                robot.interrupted = None
+        self._changed()
+        return mission
+
+    def _save(self, mission: Mission) -> Mission:
+        self._queue.save(mission)
+        if robot := self._driver_of(mission):
+            robot.mission = mission
+        return mission
+
+    def _driver_of(self, mission: Mission) -> Robot | None:
+        robot = self._robots.get(mission.robot or "")
+        return robot if robot and robot.mission and robot.mission.id == mission.id else None
+
+    def _has_paused_mission(self, robot: Robot) -> bool:
+        return any(
+            each.robot == robot.id and each.state == MissionState.PAUSED for each in self._queue.in_turn()
+        )
+
+    def _attend(self) -> None:
+        self._attended = True
+        self._changed()
+
+    def _changed(self) -> None:
         self._revision += 1
+        self._assigned_s = -math.inf

@@ -1,10 +1,10 @@
-"""What the operator asks of a robot, and what the robot is told."""
+"""What the operator asks of a robot."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from twin.fleet.routes import Point
 from twin.levels import LevelName
+from twin.messages import Message, Priority, Rounds
 from twin.store.records import Record
 
 
@@ -20,33 +20,50 @@ class MissionState(StrEnum):
 
 UNFINISHED = (MissionState.QUEUED, MissionState.DRIVING, MissionState.PAUSED)
 ENDED = (MissionState.DONE, MissionState.CANCELLED, MissionState.FAILED)
+URGENCY: dict[Priority, int] = {"low": 0, "normal": 1, "high": 2}
+
+
+class Stop(Message):
+    position: Point
+    station: str | None = None
+    wait_s: float = 0.0
+    driving_s: float = 0.0
+    """From the stop before, as estimated when the mission was sent."""
+
+    @property
+    def name(self) -> str:
+        return self.station or "{:.1f}, {:.1f}".format(*self.position)
 
 
 class Mission(Record):
-    goal: Point
-    start: Point | None
+    stops: tuple[Stop, ...]
     floor: LevelName
     robot: str | None
-    """None until a robot is there to take it."""
+    """While the mission is queued, the robot that is expected to take it."""
+    any_robot: bool = False
+    """Nobody named a robot, so another may take it, until a round has begun."""
+    priority: Priority = "normal"
+    rounds: Rounds = 1
     created_s: float
     state: MissionState = MissionState.QUEUED
     reason: str = ""
     """Why it waits, or why it failed."""
-    start_reached: bool = False
+    stops_reached: int = 0
+    """In this round."""
+    rounds_done: int = 0
+    round_ended_s: float | None = None
     ended_s: float | None = None
 
     @property
-    def stops(self) -> tuple[Point, ...]:
-        """The places still to drive to."""
-        return (self.goal,) if self.start is None or self.start_reached else (self.start, self.goal)
+    def stops_left(self) -> tuple[Stop, ...]:
+        return self.stops[self.stops_reached :]
 
+    @property
+    def bound_to(self) -> str | None:
+        """The only robot that may go on with it: the one that was named, or that carries the load."""
+        return None if self.any_robot and not self.stops_reached else self.robot
 
-@dataclass(frozen=True)
-class Order:
-    """One leg of a mission. A robot drives through the points while it has an order that lets it move."""
-
-    id: int
-    mission_id: int
-    points: tuple[Point, ...]
-    issued_s: float
-    may_move: bool = False
+    @property
+    def turn(self) -> tuple[int, float, int]:
+        """Sorts the queue. Each round queues anew, so that a repeating mission lets others in."""
+        return -URGENCY[self.priority], self.round_ended_s or self.created_s, self.id

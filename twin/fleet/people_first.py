@@ -1,4 +1,4 @@
-"""People go first: a robot waits while somebody is on the stretch of route just ahead of it."""
+"""People go first: a robot that steers itself is paused while somebody is on the stretch just ahead of it."""
 
 import math
 from collections.abc import Sequence
@@ -12,19 +12,33 @@ from twin.levels import LevelName
 from twin.store.assets import KINDS, Assets
 
 LOOK_AHEAD_M = 1.2
-PERSON_RADIUS_M = 0.3
-MARGIN_M = 0.2
+PERSONAL_SPACE_M = 0.5
+"""From a person's centre to the robot's side."""
 
 
-def person_in_the_way(way: Sequence[Point], floor: LevelName, assets: Assets, now_s: float) -> str | None:
-    """`way` begins at the robot. Somebody behind it is left behind, and so is not in the way."""
-    line = shapely.LineString(way)
-    if math.isclose(line.length, 0, abs_tol=1e-9):
-        return None
-    is_person = assets.rows["kind"] == KINDS.index("person")
-    people = np.flatnonzero(is_person & assets.seen(now_s) & assets.on_floor(floor))
-    spots = shapely.points(assets.rows["x"][people], assets.rows["y"][people])
-    ahead = substring(line, 0, LOOK_AHEAD_M)
-    near = shapely.distance(ahead, spots) < ROBOT_RADIUS_M + PERSON_RADIUS_M + MARGIN_M
-    blocking = people[near & (shapely.line_locate_point(ahead, spots) > 0)]
-    return assets.ids[blocking[0]] if len(blocking) else None
+class People:
+    """Those who are on one floor now."""
+
+    def __init__(self, assets: Assets, floor: LevelName, now_s: float) -> None:
+        is_person = assets.rows["kind"] == KINDS.index("person")
+        self._ids = assets.ids
+        self._rows = np.flatnonzero(is_person & assets.seen(now_s) & assets.on_floor(floor))
+        self._xy = np.column_stack([assets.rows["x"][self._rows], assets.rows["y"][self._rows]])
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def in_the_way(self, way: Sequence[Point]) -> tuple[str, Point] | None:
+        """Who, and where. `way` begins at the robot. Somebody behind it is left behind."""
+        reach_m = ROBOT_RADIUS_M + PERSONAL_SPACE_M
+        near = np.flatnonzero(np.hypot(*(self._xy - way[0]).T) < LOOK_AHEAD_M + reach_m)
+        if not len(near) or math.isclose((line := shapely.LineString(way)).length, 0, abs_tol=1e-9):
+            return None
+        spots, ahead = shapely.points(self._xy[near]), substring(line, 0, LOOK_AHEAD_M)
+        blocking = near[
+            (shapely.distance(ahead, spots) < reach_m) & (shapely.line_locate_point(ahead, spots) > 0)
+        ]
+        if not len(blocking):
+            return None
+        x, y = self._xy[blocking[0]].tolist()
+        return self._ids[self._rows[blocking[0]]], (x, y)

@@ -10,6 +10,9 @@ from shapely.geometry.base import BaseGeometry
 Bounds = tuple[float, float, float, float]
 """Least x, least y, greatest x, greatest y."""
 
+KEEP_OUT_LAYER = "<keep-out zones>"
+"""Added for routing. No layer of a drawing has this name, as DXF forbids its brackets."""
+
 
 class Role(StrEnum):
     WALL = "wall"

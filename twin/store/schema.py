@@ -49,6 +49,9 @@ jobs = _records("jobs")
 comparisons = _records("comparisons")
 access_points = _records("access_points")
 samples = _records("samples")
+stations = _records("stations")
+zones = _records("zones")
+drivers = _records("drivers")
 
 USE_FILES = (plans, models, jobs, comparisons)
 """A file is kept while a record in one of these tables lists it under `file_ids`."""

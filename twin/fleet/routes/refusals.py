@@ -7,7 +7,7 @@ import shapely
 
 from twin.errors import InputError
 from twin.fleet.routes.route import Point
-from twin.plan.model import Plan, Role
+from twin.plan.model import KEEP_OUT_LAYER, Plan, Role
 
 End = Literal["start", "goal"]
 
@@ -45,7 +45,9 @@ def cannot_stand(plan: Plan, radius_m: float, end: End, point: Point) -> RouteEr
         return OffThePlan(f"The {end} ({point[0]:g}, {point[1]:g}) is outside the building.")
 
     blocked = StartBlocked if end == "start" else GoalBlocked
+    fences = [layer.shapes for layer in plan.layers if layer.name == KEEP_OUT_LAYER]
     things = {
+        "a keep-out zone": shapely.GeometryCollection(fences),
         "a wall": plan.shapes(Role.WALL),
         "equipment": plan.shapes(Role.EQUIPMENT),
         "the edge of the building": plan.footprint.boundary,

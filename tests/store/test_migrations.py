@@ -1,0 +1,46 @@
+import alembic.command
+import alembic.config
+import sqlalchemy as sql
+
+from tests.bench import Bench, add_room
+from twin.store import schema
+from twin.store.database import Database
+
+
+def site_of_format(path, revision, **rows_by_table):
+    config = alembic.config.Config()
+    config.set_main_option("script_location", "twin.store:migrations")
+    engine = sql.create_engine(f"sqlite:///{path}")
+    with engine.begin() as config.attributes["connection"]:
+        alembic.command.upgrade(config, revision)
+        for name, rows in rows_by_table.items():
+            config.attributes["connection"].execute(schema.metadata.tables[name].insert(), rows)
+    engine.dispose()
+    return path
+
+
+def first_format_mission(state, goal, start=None, robot="r1", start_reached=False, ended_s=None):
+    record = {"goal": goal, "start": start, "floor": 0, "robot": robot, "created_s": 1.5e9, "state": state}
+    return {
+        "state": state,
+        "record": record | {"reason": "", "start_reached": start_reached, "ended_s": ended_s},
+    }
+
+
+def test_missions_of_the_first_format_are_whole_and_go_on_where_they_stopped(tmp_path):
+    missions = [
+        first_format_mission("done", [2.0, 1.0], start=[2.0, 2.0], start_reached=True, ended_s=1.6e9),
+        first_format_mission("driving", [3.0, 1.0], start=[1.0, 5.0], start_reached=True),
+        first_format_mission("queued", [3.0, 3.0], start=[4.0, 2.0], robot=None),
+    ]
+    with Database(site_of_format(tmp_path / "site", "0001", missions=missions)) as database:
+        add_room(database)
+        bench = Bench(database)
+        done = bench.twin.mission(1)
+        assert [stop.position for stop in done.stops] == [(2, 2), (2, 1)]
+        assert (done.state, done.robot, done.created_s, done.ended_s) == ("done", "r1", 1.5e9, 1.6e9)
+        bench.twin.resume_missions()
+        bench.run(12)
+        assert bench.twin.snapshot.fleet.missions_done == 3
+        assert (1, 5) not in bench.visited
+        assert bench.visited.index((3, 1)) < bench.visited.index((4, 2)) < bench.visited.index((3, 3))
