@@ -1,0 +1,1 @@
+"""Steers robots that have only wheels, radio and perhaps a scanner."""
