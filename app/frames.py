@@ -1,14 +1,28 @@
 """The page's compact view of the live state. `assets/feed.js` reads it."""
 
 import base64
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import shapely
+from numpy.typing import ArrayLike
 
+from twin.fleet.routes import Point
+from twin.fleet.state import Fleet
 from twin.snapshot import Snapshot
 from twin.store.assets import FRESH_S, KINDS
 
 ORIGIN_STEP_M = 1000
+UNSEEN_BEND_M = 0.02
+
+
+class Line(NamedTuple):
+    style: Literal["released", "horizon", "intent"]
+    floor: str
+    points: tuple[Point, ...]
+    ends_at_goal: bool = False
 
 
 def roster(snapshot: Snapshot) -> dict[str, Any]:
@@ -19,12 +33,27 @@ def roster(snapshot: Snapshot) -> dict[str, Any]:
         "floors": [str(level.floor) for level in snapshot.assets.levels],
         "places": [level.place for level in snapshot.assets.levels],
         "paths": [{"floor": str(path.floor), "points": path.points} for path in snapshot.paths],
+        "stations": [
+            {"name": each.name, "kind": each.kind, "floor": str(each.floor), "position": each.position}
+            for each in snapshot.floors.stations
+        ],
+        "zones": [
+            {
+                "name": each.name,
+                "kind": each.kind,
+                "floor": str(each.floor),
+                "outline": each.outline,
+                "middle": each.area.representative_point().coords[0],
+            }
+            for each in snapshot.floors.zones
+        ],
         "freshS": FRESH_S,
     }
 
 
 def roster_key(snapshot: Snapshot) -> object:
-    return snapshot.assets.ids, snapshot.assets.levels, snapshot.paths
+    assets, floors = snapshot.assets, snapshot.floors
+    return assets.ids, assets.levels, snapshot.paths, floors.stations, floors.zones
 
 
 def frame(snapshot: Snapshot, jobs_revision: int) -> dict[str, Any]:
@@ -45,12 +74,41 @@ def frame(snapshot: Snapshot, jobs_revision: int) -> dict[str, Any]:
     ]
     return {
         "origin": origin,
-        # As bytes this would be a second packet, and another thread's reply could get between the two.
-        "columns": base64.b64encode(np.array(columns, "<f4").tobytes()).decode(),
-        "routes": [
-            {"floor": str(fleet.robots[robot].floor), "points": fleet.way_ahead(robot)}
-            for robot in fleet.orders
-        ],
+        "columns": _packed(columns),
+        **_packed_lines(list(_lines(fleet)), origin),
         "held": fleet.held,
         "revision": fleet.revision + snapshot.site_revision + jobs_revision,
     }
+
+
+def _lines(fleet: Fleet) -> Iterator[Line]:
+    for name, robot in fleet.robots.items():
+        if order := fleet.orders.get(name):
+            way, floor = order.way_ahead(robot.report), str(order.floor)
+            horizon_from = len(way) - 1 - (len(order.points) - order.released)
+            has_horizon = order.released < len(order.points)
+            yield Line("released", floor, way[: horizon_from + 1], ends_at_goal=not has_horizon)
+            yield Line("horizon", floor, way[horizon_from:], ends_at_goal=True)
+        if robot.connected:
+            yield Line("intent", str(robot.report.floor), robot.report.intent)
+
+
+def _packed_lines(lines: list[Line], origin: list[int]) -> dict[str, Any]:
+    """All corners in one run, without the many points that an order has along a straight stretch."""
+    lines = [line for line in lines if len(line.points) > 1]
+    if not lines:
+        return {"lines": [], "corners": ""}
+    xy = np.fromiter(chain.from_iterable(chain.from_iterable(line.points for line in lines)), float)
+    owners = np.repeat(np.arange(len(lines)), [len(line.points) for line in lines])
+    whole = shapely.linestrings(xy.reshape(-1, 2) - origin, indices=owners)
+    plain = shapely.simplify(whole, UNSEEN_BEND_M, preserve_topology=False)
+    counts = zip(lines, shapely.get_num_coordinates(plain).tolist(), strict=True)
+    return {
+        "lines": [(line.style, line.floor, count, line.ends_at_goal) for line, count in counts],
+        "corners": _packed(shapely.get_coordinates(plain)),
+    }
+
+
+def _packed(numbers: ArrayLike) -> str:
+    # As bytes this would be a second packet, and another thread's reply could get between the two.
+    return base64.b64encode(np.array(numbers, "<f4").tobytes()).decode()

@@ -8,21 +8,35 @@ const LOST_AFTER_MS = 3000;
 const RETRY_MS = 5000;
 
 /** `assets` holds a typed array for each of COLUMNS. x and y count from `origin`. */
-export const live = { roster: null, assets: null, origin: [0, 0], routes: [], receivedMs: 0 };
+export const live = { roster: null, assets: null, origin: [0, 0], lines: [], receivedMs: 0 };
 
 let pulsed = { revision: null, ms: -Infinity };
 
-function receive(frame) {
-  const text = atob(frame.columns);
+function unpack(packed) {
+  const text = atob(packed);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  const count = bytes.length / 4 / COLUMNS.length;
+  return new Float32Array(bytes.buffer);
+}
+
+function linesOf({ lines, corners, origin }) {
+  const xy = unpack(corners);
+  let read = 0;
+  const nextCorner = () => [xy[read++] + origin[0], xy[read++] + origin[1]];
+  return lines.map(([style, floor, length, endsAtGoal]) => {
+    return { style, floor, endsAtGoal, points: Array.from({ length }, nextCorner) };
+  });
+}
+
+function receive(frame) {
+  const numbers = unpack(frame.columns);
+  const count = numbers.length / COLUMNS.length;
   live.roster = frame.roster ?? live.roster;
   live.assets = Object.fromEntries(
-    COLUMNS.map((name, index) => [name, new Float32Array(bytes.buffer, 4 * count * index, count)]),
+    COLUMNS.map((name, index) => [name, numbers.subarray(count * index, count * (index + 1))]),
   );
   live.origin = frame.origin;
-  live.routes = frame.routes;
+  live.lines = linesOf(frame);
   live.receivedMs = performance.now();
   document.body.classList.toggle("held", frame.held);
   dispatchEvent(new Event("frame"));

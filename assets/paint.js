@@ -6,18 +6,18 @@ const LABEL_CELL_PX = 6;
 const LONGEST_LABEL = 28;
 const TURN = 2 * Math.PI;
 
-function trace(pen, view, points) {
+export function trace(pen, view, points) {
   pen.beginPath();
   for (const [x, y] of points) pen.lineTo(view.x(x), view.y(y));
 }
 
-function stroke(pen, colour, width, alpha = 1, dash = []) {
+export function stroke(pen, colour, width, alpha = 1, dash = []) {
   Object.assign(pen, { strokeStyle: colour, lineWidth: width, globalAlpha: alpha });
   pen.setLineDash(dash);
   pen.stroke();
 }
 
-function fill(pen, colour, alpha = 1) {
+export function fill(pen, colour, alpha = 1) {
   Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
   pen.fill();
 }
@@ -27,21 +27,28 @@ function circle(pen, x, y, radius) {
   pen.arc(x, y, radius, 0, TURN);
 }
 
-/** `style` is "driven", "proposed", or "elsewhere" for a path that another system planned. */
-export function paintRoute(pen, view, points, style) {
-  const { unit } = view;
+/** `band` shows the floor that a robot takes up. "elsewhere" is a path that another system planned. */
+const LINE_STYLES = {
+  elsewhere: { colour: "muted", width: 2, dash: [2, 6] },
+  horizon: { colour: "accent", width: 1.25, alpha: 0.65 },
+  released: { colour: "accent", width: 3, band: true },
+  proposed: { colour: "accent", width: 3, dash: [8, 8], band: true },
+  intent: { colour: "robot", width: 3.5, dash: [0, 6] },
+};
+
+export function paintLine(pen, view, points, style) {
+  const { colour, width, alpha = 1, dash = [], band } = LINE_STYLES[style];
   trace(pen, view, points);
-  if (style === "elsewhere") return stroke(pen, theme.muted, 2 * unit, 1, [2 * unit, 6 * unit]);
-  stroke(pen, theme.accent, Math.max(8 * unit, 2 * ROBOT_RADIUS_M * view.pxPerM), 0.12);
-  stroke(pen, theme.accent, 3 * unit, 1, style === "proposed" ? [8 * unit, 8 * unit] : []);
+  if (band) stroke(pen, theme[colour], Math.max(8 * view.unit, 2 * ROBOT_RADIUS_M * view.pxPerM), 0.12);
+  stroke(pen, theme[colour], width * view.unit, alpha, dash.map((length) => length * view.unit));
 }
 
-export function paintMark(pen, view, [xM, yM], refused) {
-  const [x, y, size] = [view.x(xM), view.y(yM), 8 * view.unit];
+export function paintMark(pen, view, [xM, yM], { refused = false, small = false } = {}) {
+  const [x, y, size] = [view.x(xM), view.y(yM), (small ? 4 : 8) * view.unit];
   const colour = refused ? theme.warning : theme.accent;
   circle(pen, x, y, size);
   fill(pen, theme.surface);
-  stroke(pen, colour, 2.5 * view.unit);
+  stroke(pen, colour, size * 0.31);
   if (!refused) {
     circle(pen, x, y, size * 0.42);
     return fill(pen, colour);
@@ -112,10 +119,10 @@ export function paintSelection(pen, view, sprite) {
 
 /** Returns a function that writes a label, unless a symbol or an earlier label is in its way. */
 export function labeller(pen, view, symbols) {
-  const taken = new Set(symbols.flatMap(({ x, y, size }) => cellsUnder(x, y, size, size)));
+  const taken = new Set(symbols.flatMap(({ x, y, size }) => (size ? cellsUnder(x, y, size, size) : [])));
   Object.assign(pen, { textAlign: "center", textBaseline: "middle", globalAlpha: 1 });
   pen.setLineDash([]);
-  return (whole, x, y, { strong = false } = {}) => {
+  return (whole, x, y, { strong = false, halo = false } = {}) => {
     if (x < 0 || y < 0 || x > view.width || y > view.height) return false;
     const text = whole.length > LONGEST_LABEL ? `${whole.slice(0, LONGEST_LABEL - 1)}…` : whole;
     const height = (strong ? 13 : 12) * view.unit;
@@ -124,7 +131,7 @@ export function labeller(pen, view, symbols) {
     if (cells.some((cell) => taken.has(cell))) return false;
     for (const cell of cells) taken.add(cell);
     Object.assign(pen, { strokeStyle: theme.ground, fillStyle: strong ? theme.ink : theme.muted, lineWidth: 3 });
-    if (strong) pen.strokeText(text, x, y);
+    if (halo) pen.strokeText(text, x, y);
     pen.fillText(text, x, y);
     return true;
   };

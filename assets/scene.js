@@ -2,10 +2,11 @@
 import { live } from "./feed.js";
 import { extendTrail, moveSprites } from "./motion.js";
 import * as paint from "./paint.js";
+import { paintStations, paintZones } from "./places.js";
 
 const CROWD = 150; // more than this in view get no gliding, names, trails or radii until one zooms in
 
-export const scene = { selected: null, preview: null, crowded: false };
+export const scene = { selected: null, preview: null, crowded: false, gliding: false };
 
 addEventListener("route-preview", ({ detail }) => (scene.preview = detail));
 
@@ -13,16 +14,20 @@ addEventListener("route-preview", ({ detail }) => (scene.preview = detail));
 export function paintScene(pen, view, floor, nowMs) {
   const inView = moveSprites(floor, nowMs, !scene.crowded).filter(({ x, y }) => view.shows(x, y));
   scene.crowded = inView.length > CROWD;
+  scene.gliding = inView.length > 0 && !scene.crowded;
   const notable = ({ id, kind }) => id === scene.selected || kind === "robot";
   const detailed = scene.crowded ? inView.filter(notable) : inView;
   const named = detailed.toSorted((a, b) => notable(b) - notable(a)).slice(0, CROWD);
 
+  const zones = paintZones(pen, view, floor);
   for (const sprite of named) {
     extendTrail(sprite, nowMs);
     paint.paintSurroundings(pen, view, sprite);
   }
   if (scene.crowded) paint.paintCrowd(pen, view, inView);
-  const marks = paintRoutes(pen, view, floor);
+  paintRoutes(pen, view, floor);
+  const marks = scene.preview?.floor === floor ? paintPreview(pen, view, scene.preview) : [];
+  const stations = paintStations(pen, view, floor);
   for (const sprite of detailed) paint.paintSprite(pen, view, sprite);
   const selected = inView.find(({ id }) => id === scene.selected);
   if (selected) paint.paintSelection(pen, view, selected);
@@ -31,20 +36,24 @@ export function paintScene(pen, view, floor, nowMs) {
   return [
     ...marks.map(({ text, point }) => symbol(text, ...point, 8 * view.unit)),
     ...named.map((sprite) => symbol(sprite.id, sprite.x, sprite.y, paint.spriteSize(view, sprite))),
+    ...stations,
+    ...zones,
   ];
 }
 
 function paintRoutes(pen, view, floor) {
-  const here = (routes) => routes.filter((route) => route.floor === floor);
-  for (const { points } of here(live.roster?.paths ?? [])) paint.paintRoute(pen, view, points, "elsewhere");
-  for (const { points } of here(live.routes)) {
-    paint.paintRoute(pen, view, points, "driven");
-    paint.paintMark(pen, view, points.at(-1), false);
+  const here = (lines) => lines.filter((line) => line.floor === floor);
+  for (const { points } of here(live.roster?.paths ?? [])) paint.paintLine(pen, view, points, "elsewhere");
+  for (const { points, style, endsAtGoal } of here(live.lines)) {
+    paint.paintLine(pen, view, points, style);
+    if (endsAtGoal) paint.paintMark(pen, view, points.at(-1), { small: true });
   }
-  if (scene.preview?.floor !== floor) return [];
-  const { start, goal, legs = [], refused } = scene.preview;
-  for (const points of legs) paint.paintRoute(pen, view, points, "proposed");
-  const marks = [{ text: "Start", point: start }, { text: "Goal", point: goal }].filter(({ point }) => point);
-  for (const { point } of marks) paint.paintMark(pen, view, point, refused && point === goal);
+}
+
+/** What the operator has chosen and not yet sent: a trip's stops and legs, or a new station or zone. */
+function paintPreview(pen, view, { marks = [], legs = [], outline, refused }) {
+  if (outline) paint.paintLine(pen, view, [...outline, outline[0]], "proposed");
+  for (const points of legs) paint.paintLine(pen, view, points, "proposed");
+  for (const mark of marks) paint.paintMark(pen, view, mark.point, { refused: refused && mark === marks.at(-1) });
   return marks;
 }

@@ -1,6 +1,7 @@
 // Keeps the canvas in step with Plotly's axes, and turns clicks, taps and buttons into actions.
 import { carry, carrying, paintMarkers, pickUp, putBack } from "./markers.js";
 import { labeller } from "./paint.js";
+import { stationAt } from "./places.js";
 import { paintScene, scene } from "./scene.js";
 
 const CLICK_SLOP_PX = 6;
@@ -18,6 +19,8 @@ function currentPlot() {
   const plot = document.querySelector(".stage .plan .js-plotly-plot");
   return plot?._fullLayout?.xaxis?._length ? plot : null;
 }
+
+const liveFloor = () => document.getElementById("floor")?.value;
 
 /** Plotly has no public way to ask for the ranges in the middle of a drag. */
 function viewOf(plot) {
@@ -97,16 +100,17 @@ function draw(nowMs) {
   pen.clearRect(0, 0, view.width, view.height);
   Object.assign(pen, { lineCap: "round", lineJoin: "round" });
 
-  const floor = document.getElementById("floor")?.value;
+  const floor = liveFloor();
   const symbols = floor === undefined ? paintMarkers(pen, view, plot) : paintScene(pen, view, floor, nowMs);
   const write = labeller(pen, view, symbols);
-  for (const { text, x, y, size } of symbols) {
-    [-1, 1].some((side) => write(text, x, y + side * (size + 12 * view.unit), { strong: true }));
+  for (const { text, x, y, size, quiet } of symbols) {
+    const sides = size ? [-1, 1] : [0, -1, 1];
+    if (text) sides.some((side) => write(text, x, y + side * (size + 12 * view.unit), { strong: !quiet, halo: true }));
   }
   for (const [text, x, y] of plot.layout.meta?.labels ?? []) write(text, view.x(x), view.y(y));
   showScale(stage, view);
   paintedMs = nowMs;
-  if (floor !== undefined && symbols.length && !scene.crowded) requestAnimationFrame(glide);
+  if (floor !== undefined && scene.gliding) requestAnimationFrame(glide);
 }
 
 function glide(nowMs) {
@@ -149,7 +153,8 @@ function release(event) {
     if (pressed) putBack();
     else dragTo(event, true);
   } else if (pressed && plot) {
-    const data = { ...pointOf(plot, pressed), timeStamp: event.timeStamp };
+    const point = pointOf(plot, pressed);
+    const data = { ...point, station: stationAt(viewOf(plot), liveFloor(), point), timeStamp: event.timeStamp };
     window.dash_clientside.set_props(storeOf(plot, "click"), { data });
   }
   pressed = null;

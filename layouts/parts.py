@@ -1,5 +1,6 @@
 """The small pieces that every page is built from."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
 
@@ -90,6 +91,13 @@ def _words(name: str) -> str:
     spelt = {"dbm": "(dBm)", "s": "(s)", "snr": "SNR", "ssid": "SSID"}
     words = " ".join(spelt.get(word, word) for word in name.split("_"))
     return words[0].upper() + words[1:]
+
+
+def in_name_order(name: str) -> list[str | int]:
+    """A sort key that puts "Robot 2" before "Robot 10"."""
+    return [
+        int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.casefold()))
+    ]
 
 
 def row_button(text: str, action: str, row_id: int, label: str, primary: bool = False) -> Component:

@@ -10,7 +10,7 @@ from dash import Dash, Input, Output, dcc, html, set_props
 from dash.development.base_component import Component
 from flask import Blueprint, Flask
 
-from layouts import plan, surveys
+from layouts import mission_rows, plan, surveys
 from layouts.floor import page as floor
 from layouts.models import page as models
 from layouts.parts import aria, icon, icon_button, notice
@@ -52,6 +52,7 @@ def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:
     )
     app.layout = _frame(site)
     _add_callbacks(app, twin, site)
+    mission_rows.add_callbacks(app, twin)
     for _, _, page in PAGES.values():
         page.add_callbacks(app, twin, site)
     app.init_app(server)

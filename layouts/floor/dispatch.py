@@ -1,135 +1,205 @@
-"""Choosing a start and a goal. That only shows a route: nothing moves until "Send robot"."""
+"""Choosing where a robot goes. That only shows a route: nothing moves until "Send robot"."""
 
-from typing import Any
+from typing import Any, get_args
 
 import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, field, figure, icon, if_changed, notice, panel
+from layouts.floor.live_plan import CLICK, FLOOR, show_on_plan
+from layouts.floor.trip import ANY_ROBOT, FIRST_HINT, Choice, mission_request, preview_trip
+from layouts.parts import (
+    PULSE,
+    clicked_row,
+    field,
+    icon,
+    if_changed,
+    in_name_order,
+    panel,
+    row_button,
+    row_clicks,
+)
 from twin.errors import InputError
-from twin.fleet.trips import SPEED_M_S, Trip
-from twin.messages import MissionRequest, parse, parse_point
+from twin.messages import Priority
 from twin.twin import Twin
 
-FIRST_HINT = "Click the plan where the robot should go, or click a start and then a goal."
+FORM = {name: (name, "data" if name == "stops" else "value") for name in Choice._fields}
+"""The component and property that hold each part of a `Choice`."""
 
 
 def layout() -> Component:
+    send = html.Button(
+        [icon("send-fill"), "Send robot"], id="send", className="btn btn-primary", disabled=True
+    )
+    ends = [
+        field("Start", _place_input("start", "The robot", debounce=True)),
+        field("Goal", _place_input("goal", "Station or x, y", debounce=True)),
+    ]
     return panel(
         "Send a robot",
-        html.Div(
-            [
-                field("Start (m)", dbc.Input(id="start", placeholder="The robot", debounce=True, value="")),
-                field("Goal (m)", dbc.Input(id="goal", placeholder="x, y", debounce=True, value="")),
-            ],
-            className="fields",
-        ),
+        html.Div(ends, className="fields"),
+        html.Ul(id="stop-list", className="rows"),
+        _more_options(),
         html.Div(html.P(FIRST_HINT, className="hint"), id="trip", role="status"),
-        html.Div(
-            [
-                html.Button(
-                    [icon("send-fill"), "Send robot"], id="send", className="btn btn-primary", disabled=True
-                ),
-                html.Button("Clear", id="clear", className="btn btn-quiet"),
-            ],
-            className="buttons",
+        html.Div([send, html.Button("Clear", id="clear", className="btn btn-quiet")], className="buttons"),
+        html.Datalist(id="station-names"),
+        html.Datalist(
+            [html.Option(value=rounds) for rounds in ("2", "5", "10", "endless")], id="usual-rounds"
         ),
+        dcc.Store(id="stops", data=[]),
         dcc.Store(id="preview"),
+        dcc.Store(id="names-shown"),
     )
 
 
-def after_click(clicked: str, start: str, goal: str, goal_is_good: bool) -> tuple[str, str]:
-    """A first click is the goal. A second makes the first the start. A third begins again."""
-    if start and not goal_is_good:
-        return start, clicked
-    return (goal, clicked) if goal_is_good and not start else ("", clicked)
-
-
-def trip_summary(trip: Trip) -> Component:
-    if trip.route is None:
-        return notice("No robot is connected. The mission will wait for one.", "warning")
-    minutes, seconds = divmod(round(trip.duration_s), 60)
-    driving = f"Driving at {SPEED_M_S:g} m/s, with turns and earlier missions, and without waits for people."
-    return html.Div(
-        [
-            figure("Route", f"{trip.length_m:.1f}", "m", "The whole drive, with the way to the start."),
-            figure(
-                "Arrives in",
-                f"{minutes}:{seconds:02}" if minutes else seconds,
-                "min" if minutes else "s",
-                driving,
-            ),
-            figure("Robot", trip.robot or "None yet", "", "The robot that would arrive first."),
-        ],
-        className="figures compact",
+def _place_input(input_id: str, placeholder: str, debounce: bool = False) -> Component:
+    control: Component = dbc.Input(
+        id=input_id,
+        value="",
+        placeholder=placeholder,
+        debounce=debounce,
+        list="station-names",
+        autocomplete="off",
     )
+    return control
 
 
-def preview_trip(twin: Twin, start: str, goal: str, floor: str) -> tuple[Component, dict[str, Any]]:
-    """Words for the panel, and the marks and legs that the canvas draws."""
-    preview: dict[str, Any] = {"floor": floor}
-    try:
-        preview |= {
-            name: parse_point(text) for name, text in (("start", start), ("goal", goal)) if text.strip()
-        }
-        if "goal" not in preview:
-            return html.P(FIRST_HINT, className="hint"), preview
-        trip = twin.preview_trip(parse(MissionRequest, preview))
-    except InputError as refusal:
-        return notice(str(refusal), "warning"), preview | {"refused": True}
-    return trip_summary(trip), preview | {"robot": trip.robot, "legs": [leg.points for leg in trip.legs]}
+def _more_options() -> Component:
+    priorities = [{"label": name.capitalize(), "value": name} for name in get_args(Priority)]
+    rounds = dbc.Input(
+        id="rounds",
+        value="",
+        placeholder="1, or endless",
+        debounce=True,
+        list="usual-rounds",
+        autocomplete="off",
+    )
+    next_stop = [
+        field("Then go on to", _place_input("next-stop", "Station or x, y")),
+        html.Button("Add stop", id="add-stop", className="btn btn-quiet"),
+    ]
+    options = [
+        html.Div(next_stop, className="with-button whole"),
+        dbc.Switch(
+            id="clicks-add", label="Each click on the plan adds a stop", value=False, className="whole"
+        ),
+        field("Priority", dbc.Select(id="priority", options=priorities, value="normal")),
+        field("Rounds", rounds),
+        html.Div(field("Robot", dbc.Select(id="robot", value=ANY_ROBOT)), className="whole"),
+    ]
+    summary = html.Summary("More stops, priority, rounds, robot")
+    return html.Details([summary, html.Div(options, className="fields")], id="more-options")
+
+
+def _choice(form: dict[str, Any]) -> Choice:
+    return Choice(**{name: value for name, value in form.items() if value})
+
+
+def _stop_row(index: int, place: str) -> Component:
+    remove = row_button("Remove", "remove-stop", index, f"Remove stop {index + 1}")
+    return html.Li([html.Div(html.Strong(f"Stop {index + 1}: {place}")), remove])
+
+
+def _fill_in(choice: Choice) -> None:
+    for (component, held_in), value in zip(FORM.values(), choice, strict=True):
+        set_props(component, {held_in: value})
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    @app.callback(
-        Output("start", "value"),
-        Output("goal", "value"),
-        Output("trip", "children"),
-        Output("preview", "data"),
-        Output("send", "disabled"),
-        Input("live-plan-click", "data"),
-        Input("start", "value"),
-        Input("goal", "value"),
-        Input("floor", "value"),
-        Input("clear", "n_clicks"),
-        PULSE,
-        State("preview", "data"),
-        prevent_initial_call=True,
-    )
-    def choose(click: Any, start: str, goal: str, floor: str, _: int, __: Any, shown: Any) -> tuple[Any, ...]:
-        start, goal, shown, causes = start or "", goal or "", shown or {}, ctx.triggered_prop_ids.values()
-        fields: tuple[Any, Any] = no_update, no_update  # the operator may be typing in the other one
-        if "live-plan-click" in causes:
-            fields = start, goal = after_click(
-                f"{click['x']:.2f}, {click['y']:.2f}", start, goal, "legs" in shown
-            )
-        elif "clear" in causes or shown.get("floor", floor) != floor:
-            fields = start, goal = "", ""
-        summary, preview = preview_trip(twin, start, goal, floor)
-        # Robots move and queues change, so each pulse looks again.
-        preview["key"] = if_changed(
-            (summary, preview), shown.get("key") if list(causes) == ["pulse"] else None
-        )
-        return *fields, summary, preview | {"typed": [start, goal]}, "legs" not in preview
+    show_on_plan(app, "preview")
 
     @app.callback(
-        Input("send", "n_clicks"),
-        State("preview", "data"),
-        State("start", "value"),
-        State("goal", "value"),
+        output={
+            "form": {name: Output(*held_in) for name, held_in in FORM.items()},
+            "shown": (Output("trip", "children"), Output("preview", "data"), Output("send", "disabled")),
+        },
+        inputs={
+            "form": {name: Input(*held_in) for name, held_in in FORM.items()},
+            "click": CLICK,
+            "floor": FLOOR,
+            "_": (
+                Input("clear", "n_clicks"),
+                Input("add-stop", "n_clicks"),
+                Input("next-stop", "n_submit"),
+                PULSE,
+            ),
+        },
+        state={
+            "shown": State("preview", "data"),
+            "next_stop": State("next-stop", "value"),
+            "clicks_add": State("clicks-add", "value"),
+        },
+        prevent_initial_call=True,
+    )
+    def choose(
+        form: dict[str, Any], click: Any, floor: str, _: Any, shown: Any, next_stop: str, clicks_add: bool
+    ) -> dict[str, Any]:
+        shown, causes = shown or {}, set(ctx.triggered_prop_ids.values())
+        choice = typed = _choice(form)
+        goal_is_good = "legs" in shown
+        if CLICK.component_id in causes:
+            place = click["station"] or f"{click['x']:.2f}, {click['y']:.2f}"
+            choice = (typed.going_on_to if clicks_add else typed.clicked)(place, goal_is_good)
+        elif causes & {"add-stop", "next-stop"}:
+            if not (next_stop or "").strip():
+                raise InputError("Give the next stop as a station's name or as x, y.")
+            choice = typed.going_on_to(
+                next_stop, bool(typed.goal.strip()) and (goal_is_good or "goal" in causes)
+            )
+            set_props("next-stop", {"value": ""})
+        elif "clear" in causes or shown.get("floor", floor) != floor:
+            choice = Choice()
+        summary, preview = preview_trip(twin, choice, floor)
+        # Robots move and queues change, so each pulse looks again.
+        preview["key"] = if_changed((summary, preview), shown.get("key") if causes == {"pulse"} else None)
+        # The operator may be typing in one of the other fields.
+        changed = {
+            name: no_update if new == old else new for name, new, old in zip(FORM, choice, typed, strict=True)
+        }
+        return {"form": changed, "shown": (summary, preview | {"choice": choice}, "legs" not in preview)}
+
+    @app.callback(Output("stop-list", "children"), Input("stops", "data"))
+    def show_stops(stops: list[str]) -> list[Component]:
+        return [_stop_row(index, place) for index, place in enumerate(stops)]
+
+    @app.callback(row_clicks("remove-stop"), State("stops", "data"))
+    def remove_stop(_: Any, stops: list[str]) -> None:
+        removed = clicked_row()
+        set_props("stops", {"data": [stop for index, stop in enumerate(stops) if index != removed]})
+
+    @app.callback(
+        inputs={"_": Input("send", "n_clicks")},
+        state={
+            "form": {name: State(*held_in) for name, held_in in FORM.items()},
+            "preview": State("preview", "data"),
+        },
         running=[(Output("send", "className"), "btn btn-primary disabled", "btn btn-primary")],
         prevent_initial_call=True,
     )
-    def send_robot(_: int, preview: dict[str, Any], start: str | None, goal: str | None) -> None:
-        if preview["typed"] != [start or "", goal or ""]:
+    def send_robot(_: int, form: dict[str, Any], preview: dict[str, Any]) -> None:
+        choice = _choice(form)
+        if choice != _choice(dict(zip(FORM, preview["choice"], strict=True))):
             raise InputError("The route changed as you pressed. Nothing was sent: check it, and press again.")
-        twin.send_robot(parse(MissionRequest, preview))
+        twin.send_robot(mission_request(choice, preview["floor"], twin.snapshot.floors.stations))
         set_props("send", {"disabled": True})
-        set_props("start", {"value": ""})
-        set_props("goal", {"value": ""})
+        _fill_in(Choice())
 
-    app.clientside_callback(
-        "preview => { dispatchEvent(new CustomEvent('route-preview', {detail: preview})) }",
-        Input("preview", "data"),
+    @app.callback(
+        Output("station-names", "children"),
+        Output("robot", "options"),
+        Output("names-shown", "data"),
+        PULSE,
+        FLOOR,
+        State("names-shown", "data"),
     )
+    def offer_names(_: Any, floor: str, shown: str | None) -> tuple[Any, ...]:
+        now = twin.snapshot
+        stations = [station.name for station in now.floors.stations if str(station.floor) == floor]
+        robots = [name for name, robot in now.fleet.robots.items() if str(robot.report.floor) == floor]
+        key = if_changed((stations, robots), shown)
+        named = [{"label": name, "value": name} for name in sorted(robots, key=in_name_order)]
+        return (
+            [html.Option(value=name) for name in sorted(stations, key=in_name_order)],
+            [{"label": "Whichever finishes first", "value": ANY_ROBOT}, *named],
+            key,
+        )

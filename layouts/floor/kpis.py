@@ -36,8 +36,8 @@ def tiles(now: Kpis) -> list[Component]:
         figure(
             "Robot use",
             "–" if now.robot_use is None else f"{100 * now.robot_use:.0f}",
-            "no robot" if now.robot_use is None else "% driving",
-            "The share of the robots' connected time spent driving, since the twin started.",
+            "no robot" if now.robot_use is None else "% working",
+            "The share of the robots' connected time spent working on missions, since the twin started.",
         ),
     ]
 

@@ -16,13 +16,22 @@ from twin.radio.maps import radio_map
 from twin.snapshot import Snapshot
 from twin.twin import Twin
 
+CLICK = Input("live-plan-click", "data")
+FLOOR = Input("floor", "value")
 NO_RADIO_MAP = " "  # no transmitter has this name, as names are trimmed
 LEGEND = [
     ("robot", "Robot"),
     ("person", "Person"),
     ("tag", "Tag"),
     ("radius", "90% radius"),
-    ("route", "Route"),
+    ("route", "Released route"),
+    ("horizon", "Planned route"),
+    ("intent", "Intended path"),
+    ("stop", "Stop"),
+    ("charger", "Charger"),
+    ("parking", "Parking"),
+    ("keep-out", "Keep out"),
+    ("slow", "Slow"),
 ]
 
 
@@ -61,6 +70,14 @@ def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[
     ) if snapshot.misfit else hint
 
 
+def show_on_plan(app: Dash, store_id: str) -> None:
+    """Has `assets/scene.js` draw the `marks`, `legs` and `outline` in a store, on the store's `floor`."""
+    app.clientside_callback(
+        "preview => { dispatchEvent(new CustomEvent('route-preview', {detail: preview})) }",
+        Input(store_id, "data"),
+    )
+
+
 def add_callbacks(app: Dash, twin: Twin) -> None:
     @app.callback(
         Output("site-shown", "data"),
@@ -88,7 +105,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     @app.callback(
         Output("live-plan", "figure"),
         Output("stage-hint", "children"),
-        Input("floor", "value"),
+        FLOOR,
         Input("radio-map", "value"),
         Input("site-shown", "data"),
     )
