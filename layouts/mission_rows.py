@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from dash import Dash, html
+from dash import ALL, Dash, Input, html
 from dash.development.base_component import Component
 
-from layouts.parts import clicked_row, icon, row_button, row_clicks
-from twin.fleet.missions import UNFINISHED, Mission, MissionState
+from layouts.parts import aria, clicked_button, icon, icon_button
+from twin.fleet.missions import UNFINISHED, URGENCY, Mission, MissionState
+from twin.messages import Priority
 from twin.twin import Twin
 
 MOST_STOPS_NAMED = 4
@@ -20,20 +21,46 @@ ICONS = {
 }
 
 
-def mission_row(mission: Mission, *more_buttons: Component) -> Component:
-    buttons = list(more_buttons)
+def mission_row(mission: Mission, with_priority_buttons: bool = False) -> Component:
+    """The row's id keeps the focus, and a press, with the mission when the queue moves up."""
+    buttons = []
     if mission.state == MissionState.PAUSED:
-        buttons.append(
-            row_button("Resume", "resume", mission.id, f"Resume mission {mission.id}", primary=True)
-        )
+        buttons.append(_button(mission, "resume", "Resume", "btn-primary"))
+    elif mission.state in UNFINISHED and with_priority_buttons:
+        buttons += [_priority_button(mission, "raise", "up"), _priority_button(mission, "lower", "down")]
     if mission.state in UNFINISHED:
-        buttons.append(row_button("Cancel", "cancel", mission.id, f"Cancel mission {mission.id}"))
+        buttons.append(_button(mission, "cancel", "Cancel", "btn-quiet"))
     words = [
         html.Strong(f"#{mission.id} {itinerary(mission)}"),
         html.Small(progress(mission)),
         html.Small(mission.reason, className="reason") if mission.reason else None,
     ]
-    return html.Li([icon(ICONS[mission.state]), html.Div(words), *buttons], className=mission.state)
+    parts = [icon(ICONS[mission.state]), html.Div(words), *buttons]
+    return html.Li(parts, id=f"mission-{mission.id}", className=mission.state)
+
+
+def _button(mission: Mission, deed: str, text: str, style: str) -> Component:
+    label = aria(label=f"{text} mission {mission.id}")
+    return html.Button(text, id=_button_id(mission, deed), className=f"btn btn-sm {style}", **label)
+
+
+def _priority_button(mission: Mission, deed: str, arrow: str) -> Component:
+    label = f"{deed.capitalize()} the priority of mission {mission.id}"
+    at_the_end = _moved(mission.priority, deed) == mission.priority
+    # A button that is truly disabled would lose the focus.
+    return icon_button(
+        f"arrow-{arrow}", label, id=_button_id(mission, deed), **aria(disabled=str(at_the_end).lower())
+    )
+
+
+def _button_id(mission: Mission, deed: str) -> dict[str, Any]:
+    """All share one callback, since Dash calls each of them whenever the list is drawn."""
+    return {"deed": deed, "row": mission.id}
+
+
+def _moved(priority: Priority, deed: str) -> Priority:
+    wanted = URGENCY[priority] + (1 if deed == "raise" else -1)
+    return next((name for name, urgency in URGENCY.items() if urgency == wanted), priority)
 
 
 def itinerary(mission: Mission) -> str:
@@ -62,10 +89,13 @@ def progress(mission: Mission) -> str:
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    @app.callback(row_clicks("cancel"))
-    def cancel(_: Any) -> None:
-        twin.cancel_mission(clicked_row())
-
-    @app.callback(row_clicks("resume"))
-    def resume(_: Any) -> None:
-        twin.resume_mission(clicked_row())
+    @app.callback(Input({"deed": ALL, "row": ALL}, "n_clicks"))
+    def act(_: Any) -> None:
+        pressed = clicked_button()
+        mission_id, deed = pressed["row"], pressed["deed"]
+        if deed == "cancel":
+            twin.cancel_mission(mission_id)
+        elif deed == "resume":
+            twin.resume_mission(mission_id)
+        else:
+            twin.prioritise_mission(mission_id, _moved(twin.mission(mission_id).priority, deed))

@@ -1,11 +1,11 @@
 """The small pieces that every page is built from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, get_args, get_origin
 
 import dash_bootstrap_components as dbc
-from dash import ALL, Input, ctx, html
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 from pydantic import BaseModel
@@ -66,6 +66,19 @@ def select(choices: Sequence[object], **properties: Any) -> Component:
     return control
 
 
+def tabs(tabs_id: str, names: Sequence[str]) -> Component:
+    control: Component = dbc.RadioItems(
+        list(names),
+        names[0],
+        id=tabs_id,
+        className="tabs",
+        inputClassName="btn-check",
+        labelClassName="btn",
+        labelCheckedClassName="active",
+    )
+    return control
+
+
 def option_fields(
     model: type[BaseModel], id_key: str | None = None, skip: Sequence[str] = ()
 ) -> list[Component]:
@@ -112,17 +125,35 @@ def row_clicks(action: str, counter: str = "n_clicks") -> Input:
     return Input({"action": action, "row": ALL}, counter)
 
 
-def clicked_row() -> int:
-    """Dash also fires the callback when a list is drawn, which is no click."""
+def clicked_button() -> dict[str, Any]:
+    """Its id. Dash also fires the callback when a list is drawn, which is no click."""
     for trigger in ctx.triggered:
         if trigger["value"]:
-            return int(ctx.triggered_prop_ids[trigger["prop_id"]]["row"])
+            return dict(ctx.triggered_prop_ids[trigger["prop_id"]])
     raise PreventUpdate
 
 
+def clicked_row() -> int:
+    return int(clicked_button()["row"])
+
+
 def if_changed(content: object, shown: str | None) -> str:
-    """A key for what is about to be drawn. Redrawing the same would drop the focus, or a click."""
+    """A key for what is about to be drawn. Redrawing the same would only keep the browser busy."""
     key = str(hash(repr(content)))
     if key == shown:
         raise PreventUpdate
     return key
+
+
+def live_part(part_id: str, **properties: Any) -> Component:
+    """A part of a page that `add_live_part` keeps up to date."""
+    return html.Div([html.Div(id=part_id, **properties), dcc.Store(id=f"{part_id}-shown")])
+
+
+def add_live_part(app: Dash, part_id: str, draw: Callable[[], Any]) -> None:
+    shown_id = f"{part_id}-shown"
+
+    @app.callback(Output(part_id, "children"), Output(shown_id, "data"), PULSE, State(shown_id, "data"))
+    def show_part(_: Any, shown: str | None) -> tuple[Any, str]:
+        drawn = draw()
+        return drawn, if_changed(drawn, shown)

@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 from flask import Blueprint, Flask
 
 from layouts import mission_rows, plan, surveys
+from layouts.fleet import page as fleet
 from layouts.floor import page as floor
 from layouts.models import page as models
 from layouts.parts import aria, icon, icon_button, notice
@@ -22,6 +23,7 @@ from twin.twin import Twin
 ASSETS = Path(__file__).parents[1] / "assets"
 PAGES = {
     "/": ("Floor", "broadcast-pin", floor),
+    "/fleet": ("Fleet", "truck-flatbed", fleet),
     "/surveys": ("Surveys", "wifi", surveys),
     "/models": ("Models", "bar-chart", models),
     "/radio": ("Radio", "reception-4", radio),

@@ -1,11 +1,9 @@
 """The four figures above the plan."""
 
-from typing import Any
-
-from dash import Dash, Output, State, dcc, html
+from dash import Dash, html
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, figure, if_changed
+from layouts.parts import add_live_part, figure, live_part
 from twin.radio.live_error import WINDOW_S
 from twin.snapshot import Kpis, kpis
 from twin.store.assets import FRESH_S
@@ -20,7 +18,7 @@ EXPECTED = "The live model's mean error on surveyed places that were held out of
 
 
 def layout() -> Component:
-    return html.Div([html.Div(id="kpis", className="figures"), dcc.Store(id="kpis-shown")], className="kpis")
+    return html.Div(live_part("kpis", className="figures"), className="kpis")
 
 
 def tiles(now: Kpis) -> list[Component]:
@@ -43,9 +41,4 @@ def tiles(now: Kpis) -> list[Component]:
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    @app.callback(
-        Output("kpis", "children"), Output("kpis-shown", "data"), PULSE, State("kpis-shown", "data")
-    )
-    def show_kpis(_: Any, shown: str | None) -> tuple[list[Component], str]:
-        drawn = tiles(kpis(twin.snapshot))
-        return drawn, if_changed(drawn, shown)
+    add_live_part(app, "kpis", lambda: tiles(kpis(twin.snapshot)))

@@ -100,7 +100,7 @@ def trip_summary(trip: Trip, request: MissionRequest) -> Component:
             "Arrives in",
             f"{minutes}:{seconds:02}" if minutes else seconds,
             "min" if minutes else "s",
-            "At the goal, with turns and earlier missions, and without waits for people or other robots.",
+            "At the goal, with turns, stops and earlier missions, and without waits for people or robots.",
         ),
         figure("Robot", trip.robot or "None yet", "", chosen),
     ]

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, field, if_changed, select
+from layouts.parts import PULSE, field, if_changed, select, tabs
 from layouts.radio import health, maps, planning, siting, survey
 from layouts.radio.view import SITE
 from layouts.site import SiteInfo
@@ -19,15 +18,6 @@ TABS = {"Maps": maps, "Place": siting, "Planning": planning, "Survey": survey, "
 def layout(twin: Twin, site: SiteInfo) -> Component:
     floors = _floors(twin)
     floor = field("Floor", select(floors, id="radio-floor", value=floors[0]))
-    tabs = dbc.RadioItems(
-        list(TABS),
-        next(iter(TABS)),
-        id="radio-tab",
-        className="tabs",
-        inputClassName="btn-check",
-        labelClassName="btn",
-        labelCheckedClassName="active",
-    )
     over_the_plan = [
         html.Div(id="radio-stage"),
         html.Div(floor, className="stage-controls"),
@@ -36,7 +26,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     return html.Div(
         [
             html.Div(over_the_plan, className="stage-frame"),
-            html.Aside([tabs, html.Div(id="radio-panel")]),
+            html.Aside([tabs("radio-tab", list(TABS)), html.Div(id="radio-panel")]),
             dcc.Store(id="radio-site", data=_site_key(twin, None)),
         ],
         className="workspace wide-side",

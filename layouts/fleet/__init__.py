@@ -1,0 +1,1 @@
+"""The Fleet page: the live plan and a timeline, beside the robots, their queue, places and driver."""
