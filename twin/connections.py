@@ -64,6 +64,7 @@ class BrokerState(StrEnum):
     UNREACHABLE = "not reachable"
     WRONG_PASSWORD = "wrong password"
     NOT_TRUSTED = "certificate not trusted"
+    REFUSED = "refused"
     LOST = "lost"
 
 
