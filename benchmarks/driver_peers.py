@@ -6,7 +6,8 @@ import math
 import numpy as np
 
 from models.driving.body import ACCELERATION_M_S2, RADIUS_M
-from models.driving.driver import ARRIVED_M, points_of
+from models.driving.clearance import points_of
+from models.driving.driver import ARRIVED_M
 from models.driving.guide import guide_along
 from models.driving.orca import orca_velocity
 from models.driving.situation import Decision, Situation

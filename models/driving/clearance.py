@@ -41,6 +41,15 @@ def clearance_of(blocked: NDArray[np.bool_], least_x: float, least_y: float, cel
     return Clearance(distance_m.astype(np.float32, "C"), float(least_x), float(least_y), float(cell_m))
 
 
+def points_of(pairs: Floats) -> Points:
+    """(N, x y) as N complex numbers."""
+    return np.array(pairs, np.float64, order="C").reshape(-1).view(np.complex128)
+
+
+def pairs_of(points: Points) -> Floats:
+    return np.ascontiguousarray(points).view(np.float64).reshape(-1, 2)
+
+
 @njit(nogil=True, cache=True, error_model="numpy")
 def clearance_at(clearance: Clearance, x: float, y: float) -> float:
     """Interpolated between cell centres. Beyond the grid, its rim goes on for ever."""

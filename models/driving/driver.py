@@ -8,7 +8,7 @@ from numba import njit
 
 from models.driving.body import RADIUS_M, Motion
 from models.driving.choice import BRAKE, Outlook, View, best_allowed, foresee
-from models.driving.clearance import Floats, Points, length
+from models.driving.clearance import Floats, length, points_of
 from models.driving.guide import way_length
 from models.driving.lookahead import plain_scores, progress_score
 from models.driving.manoeuvres import COUNT, STEP_S, STEPS
@@ -51,11 +51,6 @@ class Driver:
             self._mark, self._stalled_s = view.way[0], 0.0
         impatience = min(max(self._stalled_s / PATIENCE_S - 1, 0.0), 5.0) ** 2
         return Decision(*_decide(view, self._weights, self._policy_weight, self._plain_weight, impatience))
-
-
-def points_of(pairs: Floats) -> Points:
-    """(N, x y) as N complex numbers."""
-    return np.array(pairs, np.float64, order="C").reshape(-1).view(np.complex128)
 
 
 def _view_of(situation: Situation) -> View:
