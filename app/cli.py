@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.commands import compare, plans, radio, serving
+from app.commands import compare, driver, plans, radio, serving
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -28,6 +28,11 @@ for command in (
     radio.replay,
 ):
     cli.command()(command)
+driver_commands = typer.Typer(
+    help="The learned driver.", epilog="Example: floortwin driver train plant.floortwin"
+)
+driver_commands.command()(driver.train)
+cli.add_typer(driver_commands, name="driver", no_args_is_help=True)
 
 
 def main() -> None:

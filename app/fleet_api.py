@@ -1,16 +1,17 @@
-"""The HTTP API for missions, robots, stations and zones."""
+"""The HTTP API for missions, robots, stations, zones and the driver."""
 
 from dataclasses import asdict
 from typing import Any
 
 from flask import Blueprint, Response, request
 
-from app.api import body, reply
+from app.api import body, query_options, reply
+from twin.fleet.driving_school import Course
 from twin.fleet.missions import Mission
 from twin.fleet.orders import Order
 from twin.fleet.routes import Checkpoint, Route
 from twin.fleet.state import Fleet
-from twin.messages import Message, MissionRequest, Priority, RobotReport
+from twin.messages import Message, MissionRequest, Priority, RobotReport, parse
 from twin.plan.places import Station, Zone
 from twin.twin import Twin
 
@@ -24,6 +25,7 @@ def fleet_routes(twin: Twin) -> Blueprint:
     _mission_routes(api, twin)
     _robot_routes(api, twin)
     _place_routes(api, twin)
+    _driver_routes(api, twin)
     return api
 
 
@@ -104,6 +106,20 @@ def _place_routes(api: Blueprint, twin: Twin) -> None:
     @api.delete("/zones/<int:zone_id>")
     def remove_zone(zone_id: int) -> Response:
         return reply(twin.places.remove_zone(zone_id).model_dump())
+
+
+def _driver_routes(api: Blueprint, twin: Twin) -> None:
+    @api.route("/driver", methods=["GET", "DELETE"])
+    def read_or_reset_driver() -> Response:
+        if request.method == "DELETE":
+            twin.drivers.use_shipped()
+        training = twin.drivers.latest()
+        latest = training.model_dump(mode="json", exclude={"id"}) if training else None
+        return reply({"site_trained": twin.drivers.site_trained, "training": latest})
+
+    @api.post("/driver/train")
+    def train_driver() -> Response:
+        return reply({"job": twin.drivers.train(**parse(Course, query_options()).model_dump()).id})
 
 
 def _mission_json(mission: Mission) -> dict[str, Any]:

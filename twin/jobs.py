@@ -1,4 +1,4 @@
-"""Heavy work on an uploaded file, done in a child process that can report, be cancelled or crash."""
+"""Heavy work on stored files, done in a child process that can report, be cancelled or crash."""
 
 import logging
 import threading
@@ -87,7 +87,7 @@ class Jobs:
         with self._lock:
             if len(self._unfinished) >= MAX_UNFINISHED:
                 drop_unused_files(self._database, job.file_ids)
-                raise InputError(f"{MAX_UNFINISHED} uploads are waiting already. Cancel some, or wait.")
+                raise InputError(f"{MAX_UNFINISHED} jobs are waiting already. Cancel some, or wait.")
             job = self._records.add(job)
             self._show(job)
             return job

@@ -9,6 +9,7 @@ from typing import Self
 from twin.connections import Connections
 from twin.drawings import Drawings
 from twin.fleet.dispatch import Dispatcher, at_once
+from twin.fleet.drivers import Drivers
 from twin.fleet.missions import Mission
 from twin.fleet.preview import Trip, plan_trip
 from twin.floors import Floors, load_floors
@@ -53,6 +54,7 @@ class Twin:
         self.map_survey = MapSurvey(self.training, self.models, lambda: self.snapshot)
         self._presence = Presence(load_assets(database))
         self.health = self._presence.health
+        self.drivers = Drivers(database, self.jobs, lambda: self.snapshot)
         self.connections = Connections(database)
         self._loading, self._saving = threading.Lock(), threading.Lock()
         self.places = Places(database, lambda: self.snapshot, self._show_places, self._loading)

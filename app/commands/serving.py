@@ -56,6 +56,12 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = 8050,
     no_browser: NoBrowser = False,
+    mqtt: Annotated[
+        str | None,
+        Option(
+            metavar="URL", envvar="FLOORTWIN_MQTT", help="The robots' broker, as mqtts://user:password@host."
+        ),
+    ] = None,
 ) -> None:
     """Serve your own site.
 
@@ -70,9 +76,10 @@ def serve(
     http = HttpServer(host, port)
     with Database(site) as database:
         name = "" if "://" in site else Path(site).stem
-        server.serve(
-            Twin(database), SiteInfo(name, bool(database.setting("simulated"))), http, not no_browser
-        )
+        twin = Twin(database)
+        if mqtt:
+            twin.connections.set_broker(mqtt)
+        server.serve(twin, SiteInfo(name, bool(database.setting("simulated"))), http, not no_browser)
 
 
 def _open_demo_site(plan: Path, options: PlanOptions, stack: ExitStack) -> "Database":
