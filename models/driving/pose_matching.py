@@ -1,0 +1,177 @@
+"""What the plan says of a pose: where a scanner's echoes fit it, and that no robot stands in a wall."""
+
+import cmath
+import math
+
+import numpy as np
+from numba import njit
+
+from models.driving.body import RADIUS_M
+from models.driving.clearance import Clearance, Floats, away_from_walls, dot, room_at
+from models.driving.pose_guesses import HEADING, STATES, Guess, Guesses, X, Y, observe
+from models.driving.scanner import RANGE_M, scan_ranges
+
+BEAMS_USED = 72
+ECHO_DEVIATION_M = 0.1
+"""Far more than a scanner's own noise, as neighbouring echoes share the plan's errors."""
+REACHES_M = (0.3, 0.15, 0.08)
+"""In each round of matching, an echo this far from a wall counts a quarter."""
+BACK_STEP_M, BACK_STEPS = 0.06, 7
+FITS_WITHIN_M = 0.3
+SHORT_COST, THROUGH_COST = 0.12, 0.3
+"""In log-likelihood a beam. Anything may stand before a wall, but little is seen through one."""
+SEARCH_STEP_M = 0.2
+FARTHEST_NUDGE_M, NUDGE_SLACK_M = 2.0, 0.05
+
+
+@njit(nogil=True, cache=True)
+def match_echoes(guesses: Guesses, ranges_m: Floats, solids: Clearance) -> int:
+    """An iterated Kalman update that lays echoes on walls. Returns the most that any guess laid there."""
+    most, slopes = 0, np.zeros(STATES)
+    for guess in guesses:
+        mean, covariance, laid = guess.mean.copy(), guess.covariance.copy(), 0
+        for reach_m in REACHES_M:
+            normal, laid = _normal_equations(guess, ranges_m, solids, reach_m)
+            for row in range(STATES):
+                guess.mean[row] = mean[row]
+                for at in range(STATES):
+                    guess.covariance[row, at] = covariance[row, at]
+            for row in range(3):  # each row of the Cholesky factor is an independent measurement
+                root = math.sqrt(max(normal[row, row], 0.0) + 1e-6)
+                for at in range(3):
+                    slopes[at] = normal[row, at] / root if at >= row else 0.0
+                observe(guess, slopes, normal[row, 3] / root)
+                for below in range(row + 1, 3):
+                    for at in range(below, 4):
+                        normal[below, at] -= normal[row, below] * normal[row, at] / root**2
+        most = max(most, laid)
+    return most
+
+
+@njit(nogil=True, cache=True)
+def _normal_equations(
+    guess: Guess, ranges_m: Floats, solids: Clearance, reach_m: float
+) -> tuple[Floats, int]:
+    """(3, 4): the upper half of the matrix for x, y and heading, and the right-hand side."""
+    x, y, heading_rad = guess.mean[X], guess.mean[Y], guess.mean[HEADING]
+    normal, laid = np.zeros((3, 4)), 0
+    for beam in range(0, len(ranges_m), max(len(ranges_m) // BEAMS_USED, 1)):
+        if not ranges_m[beam] < 2 * RANGE_M:
+            continue
+        direction = cmath.rect(1.0, heading_rad + math.tau * beam / len(ranges_m))
+        arm = direction * ranges_m[beam]
+        off_m, outward = _off_the_wall(solids, complex(x, y) + arm, direction)
+        if abs(off_m) < 2 * reach_m:
+            laid += 1
+            weight = 1 / (ECHO_DEVIATION_M * (1 + (off_m / reach_m) ** 2)) ** 2
+            lever_m = dot(outward, 1j * arm)
+            measured = outward.real * x + outward.imag * y + lever_m * heading_rad - off_m
+            terms = (outward.real, outward.imag, lever_m, measured)
+            for row in range(3):
+                for at in range(row, 4):
+                    normal[row, at] += weight * terms[row] * terms[at]
+    return normal, laid
+
+
+@njit(nogil=True, cache=True)
+def _off_the_wall(solids: Clearance, echo: complex, direction: complex) -> tuple[float, complex]:
+    """How far an echo lies before the wall that faces its beam, or behind it, and that wall's normal."""
+    for step in range(1, BACK_STEPS + 1):
+        probe = echo - direction * (step * BACK_STEP_M)
+        room_m = room_at(solids, probe)
+        if room_m > 1.0:
+            break
+        if room_m > BACK_STEP_M / 2:
+            outward = away_from_walls(solids, probe)
+            if dot(outward, direction) < 0:
+                return room_m + dot(outward, echo - probe), outward
+    return math.inf, 0j
+
+
+def thinned(ranges_m: Floats) -> Floats:
+    """`BEAMS_USED` beams, none longer than the range to which the plan is traced."""
+    count = len(ranges_m)
+    return np.minimum(
+        ranges_m[(np.arange(BEAMS_USED) * count + BEAMS_USED // 2) // BEAMS_USED % count], RANGE_M
+    )
+
+
+@njit(nogil=True, cache=True)
+def _misfit(seen_m: Floats, expected_m: Floats, turn: int) -> tuple[float, float]:
+    """The shares of beams that end short of the plan's walls and beyond them, with `expected_m` turned."""
+    short = through = 0.0
+    for beam in range(BEAMS_USED):
+        wall_m = min(expected_m[beam + turn - BEAMS_USED], RANGE_M)
+        beyond = (seen_m[beam] - wall_m) * (1 / FITS_WITHIN_M)
+        miss = min(beyond * beyond, 1.0)
+        # No echo at all may also be a dark wall, or a scanner of less reach.
+        is_through = beyond > 0 and seen_m[beam] < RANGE_M
+        through += miss * is_through
+        short += miss * (not is_through)
+    return short / BEAMS_USED, through / BEAMS_USED
+
+
+@njit(nogil=True, cache=True)
+def weigh_echoes(guesses: Guesses, seen_m: Floats, solids: Clearance, novelty: float) -> float:
+    """Score each guess by a `novelty` share of a thinned scan. Returns the least misfit, from 0 to 1."""
+    least, nobody = 1.0, np.empty((0, 3))
+    for guess in guesses:
+        expected_m = scan_ranges(
+            solids, guess.mean[X], guess.mean[Y], guess.mean[HEADING], nobody, BEAMS_USED
+        )
+        short, through = _misfit(seen_m, expected_m, 0)
+        cost = SHORT_COST * short + THROUGH_COST * through
+        guess.score -= novelty * BEAMS_USED * cost
+        least = min(least, cost / THROUGH_COST)
+    return least
+
+
+@njit(nogil=True, cache=True)
+def search(seen_m: Floats, solids: Clearance, x: float, y: float, within_m: float) -> Floats:
+    """(poses, x y heading_rad score): the best heading of each half turn, at every spot around `x`, `y`."""
+    steps, nobody = int(within_m / SEARCH_STEP_M), np.empty((0, 3))
+    found, count = np.empty((2 * (2 * steps + 1) ** 2, 4)), 0
+    for row in range(-steps, steps + 1):
+        for column in range(-steps, steps + 1):
+            spot = complex(x + column * SEARCH_STEP_M, y + row * SEARCH_STEP_M)
+            if row**2 + column**2 > steps**2 or room_at(solids, spot) < RADIUS_M / 2:
+                continue
+            expected_m = scan_ranges(solids, spot.real, spot.imag, 0.0, nobody, BEAMS_USED)
+            for half in range(2):
+                best, best_turn = -math.inf, 0
+                for turn in range(half * BEAMS_USED // 2, (half + 1) * BEAMS_USED // 2):
+                    short, through = _misfit(seen_m, expected_m, turn)
+                    if (score := -BEAMS_USED * (SHORT_COST * short + THROUGH_COST * through)) > best:
+                        best, best_turn = score, turn
+                found[count, 0], found[count, 1] = spot.real, spot.imag
+                found[count, 2], found[count, 3] = math.tau * best_turn / BEAMS_USED, best
+                count += 1
+    return found[:count]
+
+
+@njit(nogil=True, cache=True)
+def keep_out_of_walls(guesses: Guesses, floor: Clearance) -> None:
+    """Move each guess that is in a wall to the nearest room, and correct what goes with that error."""
+    for guess in guesses:
+        at = complex(guess.mean[X], guess.mean[Y])
+        if room_at(floor, at) >= RADIUS_M - NUDGE_SLACK_M:
+            continue
+        way, distance_m = _way_out(floor, at)
+        shared = guess.covariance[X] * way.real + guess.covariance[Y] * way.imag
+        variance_m2 = shared[X] * way.real + shared[Y] * way.imag + 1e-9
+        for row in range(STATES):
+            guess.mean[row] += shared[row] * distance_m / variance_m2
+        guess.score -= min(0.5 * distance_m**2 / variance_m2, 1.0)
+
+
+@njit(nogil=True, cache=True)
+def _way_out(floor: Clearance, at: complex) -> tuple[complex, float]:
+    for step in range(1, int(FARTHEST_NUDGE_M / NUDGE_SLACK_M)):
+        best, best_m = 0j, RADIUS_M - NUDGE_SLACK_M
+        for turn in range(16):
+            way = cmath.rect(1.0, math.tau * turn / 16)
+            if (room_m := room_at(floor, at + way * (step * NUDGE_SLACK_M))) > best_m:
+                best, best_m = way, room_m
+        if best != 0:
+            return best, step * NUDGE_SLACK_M
+    return 0j, 0.0
