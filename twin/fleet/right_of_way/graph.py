@@ -1,0 +1,215 @@
+"""Places joined by short straight drives, and distances over them with tolls for what is in the way."""
+
+import heapq
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from twin.fleet.right_of_way.nearness import (
+    Buckets,
+    Spots,
+    add,
+    approaches,
+    come_near,
+    first_entry,
+    passes,
+    squared,
+)
+from twin.fleet.routes.mesh import NONE, Records
+from twin.fleet.routes.outlines import Floats
+
+EDGE = np.dtype([("to", "i4"), ("next", "i4"), ("length_m", "f4"), ("toll_m", "f4")])
+"""Edges come in pairs: `edge ^ 1` is the way back."""
+DISC = np.dtype([("centre", "c16"), ("radius_m", "f8"), ("toll_m", "f8")])
+LINKS = 6
+"""The most edges that join one point of a route to the roadmap."""
+
+
+class Walls(NamedTuple):
+    pieces: Spots
+    """Shape (pieces, 2 ends)."""
+    buckets: Buckets
+
+
+class Graph(NamedTuple):
+    """The roadmap's nodes, sorted by x, and after them those of the one route that is laid over it."""
+
+    points: Spots
+    first_edge: NDArray[np.int32]
+    edges: Records
+    xs: Floats
+    """Of the roadmap's own nodes."""
+    reach_m: float
+    """The longest edge."""
+
+
+@njit(cache=True, nogil=True)
+def list_walls(walls: Walls) -> None:
+    for piece in range(len(walls.pieces)):
+        add(walls.buckets, piece, walls.pieces[piece, 0], walls.pieces[piece, 1], 0.0)
+
+
+@njit(cache=True, nogil=True)
+def is_clear(walls: Walls, start: complex, end: complex) -> bool:
+    pieces, entries = walls.pieces, walls.buckets.entries
+    entry = first_entry(walls.buckets, start, end)
+    while entry != NONE:
+        piece, entry = entries[entry].item, entries[entry].next
+        if come_near(start, end, pieces[piece, 0], pieces[piece, 1], walls.buckets.near_m):
+            return False
+    return True
+
+
+@njit(cache=True, nogil=True)
+def _join(graph: Graph, edge: int, a: int, b: int) -> int:
+    for start, end in ((a, b), (b, a)):
+        new = graph.edges[edge]
+        new.to, new.next, new.toll_m = end, graph.first_edge[start], 0.0
+        new.length_m = abs(graph.points[a] - graph.points[b])
+        graph.first_edge[start] = edge
+        edge += 1
+    return edge
+
+
+@njit(cache=True, nogil=True)
+def join_clear(graph: Graph, walls: Walls, pairs: NDArray[np.int64]) -> int:
+    """Makes an edge of each pair of nodes with no wall between them, and counts the edges."""
+    edges = np.int64(0)
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        if is_clear(walls, graph.points[a], graph.points[b]):
+            edges = _join(graph, edges, a, b)
+    return int(edges)
+
+
+@njit(cache=True, nogil=True)
+def _strip(xs: Floats, x: float, reach_m: float) -> tuple[int, int]:
+    return int(np.searchsorted(xs, x - reach_m)), int(np.searchsorted(xs, x + reach_m))
+
+
+@njit(cache=True, nogil=True)
+def lay_route(graph: Graph, walls: Walls, edge: int, link_m: float) -> None:
+    """Joins the nodes after the roadmap's own to each other, and to those around them, from `edge` on."""
+    points = graph.points
+    for node in range(len(graph.xs), len(points)):
+        if node > len(graph.xs):
+            edge = _join(graph, edge, node - 1, node)
+        is_end = node <= len(graph.xs) + 1 or node >= len(points) - 2
+        stop = edge + 2 * LINKS * (4 if is_end else 1)
+        first, last = _strip(graph.xs, points[node].real, link_m)
+        for other in range(first, last):
+            is_near = edge < stop and squared(points[other] - points[node]) < link_m**2
+            if is_near and is_clear(walls, points[node], points[other]):
+                edge = _join(graph, edge, node, other)
+
+
+@njit(cache=True, nogil=True)
+def charge(graph: Graph, discs: Records, share: float) -> None:
+    """Sets the toll of each edge that approaches a disc to this share of the disc's. At 0, takes it off."""
+    points, edges = graph.points, graph.edges
+    for disc in discs:
+        reach_m = disc.radius_m + graph.reach_m
+        for first, last in (_strip(graph.xs, disc.centre.real, reach_m), (len(graph.xs), len(points))):
+            for node in range(first, last):
+                edge = graph.first_edge[node] if squared(points[node] - disc.centre) < reach_m**2 else NONE
+                while edge != NONE:
+                    if approaches(points[node], points[edges[edge].to], disc.centre, disc.radius_m):
+                        edges[edge].toll_m = share * max(edges[edge].toll_m, disc.toll_m)
+                    edge = edges[edge].next
+
+
+@njit(cache=True, nogil=True)
+def spread(
+    graph: Graph, source: int, inward: bool, target: int, slack_m: float
+) -> tuple[Floats, NDArray[np.int32], int]:
+    """Metres and tolls between the source and each node, the next node toward it, and the nodes visited.
+
+    This is A* that runs on until routes would be `slack_m` longer than the best to the target. With the
+    source as its target it is Dijkstra's search, up to that distance.
+    """
+    points, edges = graph.points, graph.edges
+    costs_m, toward = np.full(len(points), math.inf), np.full(len(points), NONE, np.int32)
+    done = np.zeros(len(points), np.bool_)
+    costs_m[source], visited, pull = 0.0, 0, 1.0 if target != source else 0.0
+    heap = [(0.0, source)]
+    while heap:
+        estimate_m, node = heapq.heappop(heap)
+        if estimate_m > costs_m[target] + slack_m:
+            break
+        edge = NONE if done[node] else graph.first_edge[node]
+        visited, done[node] = visited + 1, True
+        while edge != NONE:
+            to = np.int64(edges[edge].to)
+            cost_m = costs_m[node] + edges[edge].length_m + edges[edge ^ inward].toll_m
+            if cost_m < costs_m[to] - 1e-4:
+                costs_m[to], toward[to] = cost_m, node
+                heapq.heappush(heap, (cost_m + pull * math.sqrt(squared(points[to] - points[target])), to))
+            edge = edges[edge].next
+    return costs_m, toward, visited
+
+
+@njit(cache=True, nogil=True)
+def trace(points: Spots, toward: NDArray[np.int32], node: int) -> Spots:
+    route = [points[node]]
+    while toward[node] != NONE:
+        node = toward[node]
+        route.append(points[node])
+    return np.array(route)
+
+
+@njit(cache=True, nogil=True)
+def first_approach(route: Spots, discs: Records) -> NDArray[np.int64]:
+    """For each disc, the first piece of the route that approaches it, or NONE."""
+    found = np.full(len(discs), NONE)
+    for disc in range(len(discs)):
+        for piece in range(len(route) - 1):
+            if approaches(route[piece], route[piece + 1], discs[disc].centre, discs[disc].radius_m):
+                found[disc] = piece
+                break
+    return found
+
+
+@njit(cache=True, nogil=True)
+def surcharge(
+    graph: Graph, scores_m: Floats, starts: Spots, ends: Spots, near_m: float, extra_m: float
+) -> None:
+    """Adds to the score of each of the roadmap's nodes, once for each of these pieces that it is near."""
+    for piece in range(len(starts)):
+        first, last = _strip(graph.xs, starts[piece].real, near_m + abs(ends[piece] - starts[piece]))
+        for node in range(first, last):
+            if passes(starts[piece], ends[piece], graph.points[node], near_m):
+                scores_m[node] += extra_m
+
+
+@njit(cache=True, nogil=True)
+def bottlenecks(graph: Graph, near_m: float) -> NDArray[np.bool_]:
+    """Whether a robot that stood on each node would cut the floor around it in two."""
+    points, edges, around_m = graph.points, graph.edges, near_m + 1.3 * graph.reach_m
+    cuts, queue = np.zeros(len(points), np.bool_), np.empty(len(points), np.int64)
+    seen = np.full(len(points), NONE)
+    for centre in range(len(points)):
+        # First flood from the node itself, then from one way out with the robot there, and count the ways out.
+        source, ways_out = centre, 0
+        for flood in range(2):
+            queue[0], seen[source], done, count = source, 2 * centre + flood, 0, 1
+            while done < count:
+                node, done = queue[done], done + 1
+                edge, is_way_out = graph.first_edge[node], False
+                while edge != NONE:
+                    to, edge = edges[edge].to, edges[edge].next
+                    if squared(points[to] - points[centre]) > around_m**2:
+                        is_way_out = True
+                    elif seen[to] != 2 * centre + flood and not (
+                        flood
+                        and (
+                            seen[to] != 2 * centre or passes(points[node], points[to], points[centre], near_m)
+                        )
+                    ):
+                        queue[count], seen[to], count = to, 2 * centre + flood, count + 1
+                if is_way_out:
+                    source, ways_out = node, ways_out + 1 - 2 * flood
+        cuts[centre] = ways_out > 0
+    return cuts
