@@ -1,6 +1,8 @@
 """The `floortwin` command. Commands import what they need when they run, so that help is quick."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import typer
 
@@ -36,8 +38,15 @@ cli.add_typer(driver_commands, name="driver", no_args_is_help=True)
 
 
 def main() -> None:
-    try:
+    with plain_errors():
         cli(prog_name="floortwin")
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Bad input ends a command with its cause and status 2."""
+    try:
+        yield
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

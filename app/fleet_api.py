@@ -9,6 +9,7 @@ from app.api import body, query_options, reply
 from twin.fleet.driving_school import Course
 from twin.fleet.missions import Mission
 from twin.fleet.orders import Order
+from twin.fleet.pilot.messages import RobotSenses
 from twin.fleet.routes import Checkpoint, Route
 from twin.fleet.state import Fleet
 from twin.messages import Message, MissionRequest, Priority, RobotReport, parse
@@ -75,6 +76,10 @@ def _robot_routes(api: Blueprint, twin: Twin) -> None:
         report = body(RobotReport).model_copy(update={"link": "http"})
         twin.receive_robot(report)
         return reply({"order": _order_json(twin.snapshot.fleet.orders.get(report.id))})
+
+    @api.post("/robots/senses")
+    def post_senses() -> Response:
+        return reply(twin.drive(body(RobotSenses)).model_dump())
 
     @api.delete("/robots/<path:name>")
     def forget_robot(name: str) -> Response:

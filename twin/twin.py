@@ -11,6 +11,8 @@ from twin.drawings import Drawings
 from twin.fleet.dispatch import Dispatcher, at_once
 from twin.fleet.drivers import Drivers
 from twin.fleet.missions import Mission
+from twin.fleet.pilot.messages import Command, RobotSenses
+from twin.fleet.pilot.pilots import Pilots
 from twin.fleet.preview import Trip, plan_trip
 from twin.floors import Floors, load_floors
 from twin.jobs import Jobs
@@ -55,6 +57,7 @@ class Twin:
         self._presence = Presence(load_assets(database))
         self.health = self._presence.health
         self.drivers = Drivers(database, self.jobs, lambda: self.snapshot)
+        self.pilots = Pilots(lambda: self.drivers.live)
         self.connections = Connections(database)
         self._loading, self._saving = threading.Lock(), threading.Lock()
         self.places = Places(database, lambda: self.snapshot, self._show_places, self._loading)
@@ -102,6 +105,7 @@ class Twin:
         now_s = self.clock()
         scans = [clean_scan(message, now_s) for message in messages]
         self.sampling.hear(scans, now_s)
+        self.pilots.hear(scans, self.snapshot)
         kinds = {message.tag: message.kind for message in messages if message.kind}
         return self._move_assets(lambda: self._presence.locate(scans, kinds, self.clock()))
 
@@ -110,6 +114,12 @@ class Twin:
 
     def receive_path(self, path: PathMessage) -> None:
         self._loop.call(lambda: self._presence.show_path(path, self.clock()))
+
+    def drive(self, senses: RobotSenses) -> Command:
+        """Steer a robot that has no navigation of its own. The work is done on the caller's thread."""
+        report, command = self.pilots.drive(senses, self.snapshot, self.clock())
+        self.receive_robot(report)
+        return command
 
     def receive_robot(self, report: RobotReport) -> None:
         self.receive_robots([report])
@@ -134,6 +144,7 @@ class Twin:
 
     def forget_robot(self, robot_id: str) -> None:
         self._loop.call(lambda: self._dispatcher.forget(robot_id))
+        self.pilots.forget(robot_id)
 
     def _move_assets(self, command: Callable[[], Result]) -> Result:
         """A new asset is on disk before it is acknowledged. Its later moves follow within a second."""
