@@ -49,10 +49,7 @@ def layout(twin: Twin) -> Component:
         html.P(id="frame-title", className="hint"),
         field("Name in the twin", dbc.Input(id="frame-name")),
         html.Div(
-            [
-                field(label, dbc.Input(id=f"frame-{name}", debounce=300))
-                for name, label in FRAME_FIELDS.items()
-            ],
+            [field(label, dbc.Input(id=f"frame-{name}")) for name, label in FRAME_FIELDS.items()],
             className="fields",
         ),
         html.P(id="frame-place", className="hint"),
@@ -231,6 +228,12 @@ def _add_form_callbacks(app: Dash, twin: Twin) -> None:
         if chosen:
             twin.connections.release_robot(chosen["address"])
         choose(None)
+
+    # The form may open far above the row that was clicked.
+    app.clientside_callback(
+        "chosen => { if (chosen) setTimeout(() => document.getElementById('frame-name').focus()) }",
+        Input("frame-chosen", "data"),
+    )
 
     @app.callback(Input("frame-close", "n_clicks"), prevent_initial_call=True)
     def close(_: int) -> None:

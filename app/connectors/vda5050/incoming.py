@@ -10,6 +10,8 @@ from twin.connections import MapId
 from twin.messages import Metres
 
 MAX_WORDS = 300
+MAX_LISTED = 200
+"""Of longer lists, only the latest actions and errors count, so that one robot cannot slow the rest."""
 COMMANDABLE_MODES = ("AUTOMATIC", "SEMIAUTOMATIC")
 MODE_WORDS = {
     "MANUAL": "It is driven by hand",
@@ -94,6 +96,11 @@ class NodeState(Part):
     """Only counted."""
 
 
+def _latest_and_fatal(errors: tuple[Error, ...]) -> tuple[Error, ...]:
+    earlier_fatal = [error for error in errors[:-MAX_LISTED] if error.error_level == "FATAL"]
+    return (*earlier_fatal[:1], *errors[-MAX_LISTED:])
+
+
 class State(Part):
     version: Version
     order_id: str
@@ -107,8 +114,8 @@ class State(Part):
     agv_position: Position | None = None
     battery_state: Battery
     safety_state: Safety
-    action_states: tuple[ActionState, ...] = ()
-    errors: tuple[Error, ...] = ()
+    action_states: Annotated[tuple[ActionState, ...], AfterValidator(lambda each: each[-MAX_LISTED:])] = ()
+    errors: Annotated[tuple[Error, ...], AfterValidator(_latest_and_fatal)] = ()
 
     @property
     def commandable(self) -> bool:
