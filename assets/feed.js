@@ -4,6 +4,8 @@ import { io } from "./vendor/socket.io.esm.min.js";
 const COLUMNS = ["x", "y", "radius", "heading", "age", "level", "kind"];
 const PULSE_SOONEST_MS = 200;
 const PULSE_LATEST_MS = 2000;
+const AIMING_MS = 1200;
+const AIMING_LONGEST_MS = 5000;
 const LOST_AFTER_MS = 3000;
 const RETRY_MS = 5000;
 
@@ -11,6 +13,14 @@ const RETRY_MS = 5000;
 export const live = { roster: null, assets: null, origin: [0, 0], lines: [], receivedMs: 0 };
 
 let pulsed = { revision: null, ms: -Infinity };
+let aimedMs = -Infinity;
+
+// Rows keep still while the pointer makes for one, or another mission's Cancel could slide under it.
+for (const type of ["pointermove", "pointerdown", "click"]) {
+  addEventListener(type, ({ target, timeStamp }) => {
+    aimedMs = type !== "click" && target.closest?.(".rows") ? timeStamp : -Infinity;
+  });
+}
 
 function unpack(packed) {
   const text = atob(packed);
@@ -47,7 +57,8 @@ function receive(frame) {
 export const callbackUnderWay = () => window.dash_stores?.[0].getState().isLoading ?? true;
 
 function pulse(revision) {
-  const waitMs = revision === pulsed.revision ? PULSE_LATEST_MS : PULSE_SOONEST_MS;
+  let waitMs = revision === pulsed.revision ? PULSE_LATEST_MS : PULSE_SOONEST_MS;
+  if (live.receivedMs - aimedMs < AIMING_MS) waitMs = AIMING_LONGEST_MS;
   if (live.receivedMs - pulsed.ms < waitMs || callbackUnderWay() || document.hidden) return;
   pulsed = { revision, ms: live.receivedMs };
   window.dash_clientside.set_props("pulse", { data: pulsed.ms });

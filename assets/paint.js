@@ -77,7 +77,10 @@ export function paintSurroundings(pen, view, sprite) {
 }
 
 export function spriteSize(view, { kind }) {
-  return kind === "robot" ? Math.max(9 * view.unit, 0.85 * ROBOT_RADIUS_M * view.pxPerM) : 8 * view.unit;
+  if (kind !== "robot") return 8 * view.unit;
+  // Far out, a fleet's symbols would cover the aisles and each other.
+  const legible = Math.min(9 * view.unit, Math.max(5 * view.unit, 0.7 * view.pxPerM));
+  return Math.max(legible, 0.85 * ROBOT_RADIUS_M * view.pxPerM);
 }
 
 export function paintSprite(pen, view, sprite) {
@@ -119,7 +122,7 @@ export function paintSelection(pen, view, sprite) {
 
 /** Returns a function that writes a label, unless a symbol or an earlier label is in its way. */
 export function labeller(pen, view, symbols) {
-  const taken = new Set(symbols.flatMap(({ x, y, size }) => (size ? cellsUnder(x, y, size, size) : [])));
+  const taken = new Set(symbols.flatMap(({ x, y, size }) => (size ? cellsUnder(x, y, 1.5 * size, 1.5 * size) : [])));
   Object.assign(pen, { textAlign: "center", textBaseline: "middle", globalAlpha: 1 });
   pen.setLineDash([]);
   return (whole, x, y, { strong = false, halo = false } = {}) => {

@@ -26,8 +26,8 @@ export function paintScene(pen, view, floor, nowMs) {
   }
   if (scene.crowded) paint.paintCrowd(pen, view, inView);
   paintRoutes(pen, view, floor);
-  const marks = scene.preview?.floor === floor ? paintPreview(pen, view, scene.preview) : [];
   const stations = paintStations(pen, view, floor);
+  const marks = scene.preview?.floor === floor ? paintPreview(pen, view, scene.preview) : [];
   for (const sprite of detailed) paint.paintSprite(pen, view, sprite);
   const selected = inView.find(({ id }) => id === scene.selected);
   if (selected) paint.paintSelection(pen, view, selected);

@@ -6,7 +6,7 @@ import { paintScene, scene } from "./scene.js";
 
 const CLICK_SLOP_PX = 6;
 const ZOOM_STEP = 1.6;
-const MARGIN_PX = { side: 24, top: 64, bottom: 64 }; // clear of the controls and the legend
+const MARGIN_PX = { side: 24, top: 64, bottom: 24 }; // clear of the controls, and of the legend above its own height
 const PAN_STEP_PX = 80;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const GLIDE_FRAME_MS = 30;
@@ -48,11 +48,13 @@ function lookAt(plot, x, y, pxPerM) {
 function fit(plot) {
   const [leastX, leastY, greatestX, greatestY] = plot.layout.meta?.bounds ?? [0, 0, 20, 10];
   const { width, height, unit } = viewOf(plot);
+  const legendPx = plot.closest(".stage").querySelector(".legend").offsetHeight;
+  const [topPx, bottomPx] = [MARGIN_PX.top * unit, MARGIN_PX.bottom * unit + legendPx];
   const pxPerM = Math.min(
     (width - 2 * MARGIN_PX.side * unit) / (greatestX - leastX),
-    (height - (MARGIN_PX.top + MARGIN_PX.bottom) * unit) / (greatestY - leastY),
+    Math.max(height - topPx - bottomPx, height / 3) / (greatestY - leastY),
   );
-  lookAt(plot, (leastX + greatestX) / 2, (leastY + greatestY) / 2, pxPerM);
+  lookAt(plot, (leastX + greatestX) / 2, (leastY + greatestY - (bottomPx - topPx) / pxPerM) / 2, pxPerM);
   plot.steered = false;
 }
 
@@ -137,7 +139,10 @@ const storeOf = (plot, action) => `${plot.closest(".plan").id}-${action}`;
 function press(event) {
   const plot = currentPlot();
   pressed = plot?.contains(event.target) && event.isPrimary && event.button === 0 ? event : null;
-  if (pressed) pickUp(plot, viewOf(plot), pointOf(plot, event));
+  if (!pressed) return;
+  // Plotly would leave the focus in a field, and what was typed there would not count yet.
+  if (document.activeElement.matches("input")) document.activeElement.blur();
+  pickUp(plot, viewOf(plot), pointOf(plot, event));
 }
 
 function move(event) {

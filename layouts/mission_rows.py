@@ -30,13 +30,13 @@ def mission_row(mission: Mission, with_priority_buttons: bool = False) -> Compon
         buttons += [_priority_button(mission, "raise", "up"), _priority_button(mission, "lower", "down")]
     if mission.state in UNFINISHED:
         buttons.append(_button(mission, "cancel", "Cancel", "btn-quiet"))
-    words = [
+    details = [html.Small(progress(mission)), html.Small(mission.reason, className="reason")]
+    parts = [
+        icon(ICONS[mission.state]),
         html.Strong(f"#{mission.id} {itinerary(mission)}"),
-        html.Small(progress(mission)),
-        html.Small(mission.reason, className="reason") if mission.reason else None,
+        html.Div(details),
     ]
-    parts = [icon(ICONS[mission.state]), html.Div(words), *buttons]
-    return html.Li(parts, id=f"mission-{mission.id}", className=mission.state)
+    return html.Li([*parts, *buttons], id=f"mission-{mission.id}", className=f"mission {mission.state}")
 
 
 def _button(mission: Mission, deed: str, text: str, style: str) -> Component:
@@ -71,13 +71,10 @@ def itinerary(mission: Mission) -> str:
 
 
 def progress(mission: Mission) -> str:
-    state, stops = mission.state.capitalize(), len(mission.stops)
-    under_way = mission.state == MissionState.DRIVING or (
-        mission.state in UNFINISHED and mission.stops_reached
-    )
+    words, stops = [mission.robot or "Any robot", mission.state.capitalize()], len(mission.stops)
+    under_way = mission.state == MissionState.DRIVING or mission.stops_reached
     if under_way and stops > 1 and mission.stops_left:
-        state += f": {mission.stops_left[0].name} is next, stop {mission.stops_reached + 1} of {stops}"
-    words = [mission.robot or "Any robot", state]
+        words.append(f"stop {mission.stops_reached + 1} of {stops}: {mission.stops_left[0].name}")
     if mission.rounds != 1 and mission.state in UNFINISHED:
         of = ", endless" if mission.rounds == "endless" else f" of {mission.rounds:,}"
         words.append(f"round {mission.rounds_done + 1:,}{of}")

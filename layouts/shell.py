@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import Dash, Input, Output, dcc, html, set_props
+from dash import Dash, Input, Output, dcc, html, remount, set_props
 from dash.development.base_component import Component
 from flask import Blueprint, Flask
 
@@ -95,7 +95,8 @@ def _add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     def show_page(path: str) -> Any:
         if path not in PAGES:
             return html.Div(notice("There is no such page. Choose one above."), className="sheet")
-        return PAGES[path][2].layout(twin, site)
+        # Pages share parts, and one must not inherit another's last click.
+        return remount(PAGES[path][2].layout(twin, site))
 
 
 def _show_error(error: Exception) -> None:

@@ -40,8 +40,8 @@ def needing_a_person_first(fleet: Fleet) -> list[RobotStatus]:
 
 
 def doing(robot: RobotStatus) -> str:
-    mission = [] if robot.mission_id is None else [f"mission #{robot.mission_id}"]
-    return " · ".join([robot.activity.capitalize(), *mission, *([robot.reason] if robot.reason else [])])
+    mission = "" if robot.mission_id is None else f" · mission #{robot.mission_id}"
+    return robot.activity.capitalize() + mission
 
 
 def robot_row(robot: RobotStatus) -> Component:
@@ -56,7 +56,8 @@ def robot_row(robot: RobotStatus) -> Component:
     ]
     words = [
         html.Div([name, battery(report)], className="heading"),
-        html.Small(doing(robot), className="reason"),
+        html.Small(doing(robot)),
+        html.Small(robot.reason, className="reason"),
         *(html.Small(f"Error: {error}", className="error") for error in errors[:MOST_ERRORS_SHOWN]),
         *([html.Small(f"And {more} more errors")] if (more := len(errors) - MOST_ERRORS_SHOWN) > 0 else []),
         html.Small(figures, className="facts"),
@@ -92,7 +93,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         "robot-list",
         lambda: needing_a_person_first(twin.snapshot.fleet),
         lambda robot: " ".join(
-            [robot.report.id, doing(robot), LINKS[robot.report.link], *robot.report.errors]
+            [robot.report.id, doing(robot), robot.reason, LINKS[robot.report.link], *robot.report.errors]
         ),
         robot_row,
         "No robot has reported yet. The Connect tab says how to add one.",

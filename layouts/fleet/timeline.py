@@ -34,7 +34,9 @@ def layout() -> Component:
         for activity, tone in TONES.items()
         if activity != Activity.UNAVAILABLE
     ]
-    window = dbc.Select(id="timeline-window", options=list(WINDOWS_S), value="15 minutes", size="sm")
+    window = dbc.Select(
+        id="timeline-window", options=list(WINDOWS_S), value="5 minutes", size="sm", persistence=True
+    )
     return html.Section(
         [
             html.Div([html.H2("Timeline"), field("Last", window), html.Ul(keys)], className="timeline-head"),

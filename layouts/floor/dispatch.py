@@ -95,6 +95,17 @@ def _choice(form: dict[str, Any]) -> Choice:
     return Choice(**{name: value for name, value in form.items() if value})
 
 
+def _goal_is_good(twin: Twin, choice: Choice, floor: str, preview: dict[str, Any]) -> bool:
+    """A first stop is good, though it makes no round by itself."""
+    if "legs" in preview and _previewed(preview) == choice:
+        return True
+    return "legs" in preview_trip(twin, choice._replace(rounds=""), floor)[1]
+
+
+def _previewed(preview: dict[str, Any]) -> Choice:
+    return _choice(dict(zip(FORM, preview["choice"], strict=True)))
+
+
 def _stop_row(index: int, place: str) -> Component:
     remove = row_button("Remove", "remove-stop", index, f"Remove stop {index + 1}")
     return html.Li([html.Div(html.Strong(f"Stop {index + 1}: {place}")), remove])
@@ -136,16 +147,15 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     ) -> dict[str, Any]:
         shown, causes = shown or {}, set(ctx.triggered_prop_ids.values())
         choice = typed = _choice(form)
-        goal_is_good = "legs" in shown
         if CLICK.component_id in causes:
             place = click["station"] or f"{click['x']:.2f}, {click['y']:.2f}"
-            choice = (typed.going_on_to if clicks_add else typed.clicked)(place, goal_is_good)
+            choice = (typed.going_on_to if clicks_add else typed.clicked)(
+                place, _goal_is_good(twin, typed, floor, shown)
+            )
         elif causes & {"add-stop", "next-stop"}:
             if not (next_stop or "").strip():
                 raise InputError("Give the next stop as a station's name or as x, y.")
-            choice = typed.going_on_to(
-                next_stop, bool(typed.goal.strip()) and (goal_is_good or "goal" in causes)
-            )
+            choice = typed.going_on_to(next_stop, _goal_is_good(twin, typed, floor, shown))
             set_props("next-stop", {"value": ""})
         elif "clear" in causes or shown.get("floor", floor) != floor:
             choice = Choice()
@@ -178,7 +188,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     )
     def send_robot(_: int, form: dict[str, Any], preview: dict[str, Any]) -> None:
         choice = _choice(form)
-        if choice != _choice(dict(zip(FORM, preview["choice"], strict=True))):
+        if choice != _previewed(preview):
             raise InputError("The route changed as you pressed. Nothing was sent: check it, and press again.")
         twin.send_robot(mission_request(choice, preview["floor"], twin.snapshot.floors.stations))
         set_props("send", {"disabled": True})

@@ -25,4 +25,4 @@ def rows(fleet: Fleet) -> list[Component]:
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    add_live_part(app, "missions", lambda: html.Ul(rows(twin.snapshot.fleet), className="rows states"))
+    add_live_part(app, "missions", lambda: html.Ul(rows(twin.snapshot.fleet), className="rows states ruled"))

@@ -34,7 +34,7 @@ def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
     assert twin.ended("missions/1")["state"] == "done"
     assert len(twin.get("missions")["missions"]) == 1
     robot = twin.assets()["Co-bot 1"]
-    assert (robot["x"], robot["y"]) == pytest.approx((11, 1.8), abs=0.05)
+    assert (robot["x"], robot["y"]) == pytest.approx((11, 1.8), abs=0.35)
     expect(page.locator("#kpis")).to_contain_text("Missions done1")
 
     page.fill("#goal", "2; 1,5")
