@@ -5,7 +5,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import platformdirs
 from typer import Argument, Option
@@ -22,6 +22,10 @@ def demo(
     options: PlanOptions,
     plan: Annotated[Path | None, Option(metavar="FILE", help="Simulate on your own plan.")] = None,
     site: Annotated[str | None, Option(help="Keep the demo here, and not in your user data folder.")] = None,
+    robots: Annotated[int | None, Option(help="By default as many as suit the plan's size.")] = None,
+    sensing: Annotated[
+        Literal["scanner", "radio"], Option(help="Radio and a range scanner, or radio alone.")
+    ] = "scanner",
     host: Host = "127.0.0.1",
     port: Port = 8050,
     no_browser: NoBrowser = False,
@@ -47,7 +51,7 @@ def demo(
         radio = fill_demo_site(database, plan or LAB, options, time.time())
         twin = Twin(database)
         info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
-        devices = Repeater("simulation", Simulation(twin, radio).step, STEP_S)
+        devices = Repeater("simulation", Simulation(twin, radio, robots=robots, sensing=sensing).step, STEP_S)
         server.serve(twin, info, http, not no_browser, [devices])
 
 
