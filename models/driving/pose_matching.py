@@ -97,18 +97,15 @@ def thinned(ranges_m: Floats) -> Floats:
 
 
 @njit(nogil=True, cache=True)
-def _misfit(seen_m: Floats, expected_m: Floats, turn: int) -> tuple[float, float]:
-    """The shares of beams that end short of the plan's walls and beyond them, with `expected_m` turned."""
-    short = through = 0.0
+def _cost(seen_m: Floats, expected_m: Floats, turn: int) -> float:
+    """The mean over the beams, with `expected_m` turned by so many beams."""
+    total = 0.0
     for beam in range(BEAMS_USED):
-        wall_m = min(expected_m[beam + turn - BEAMS_USED], RANGE_M)
-        beyond = (seen_m[beam] - wall_m) * (1 / FITS_WITHIN_M)
-        miss = min(beyond * beyond, 1.0)
+        beyond = (seen_m[beam] - min(expected_m[beam + turn - BEAMS_USED], RANGE_M)) * (1 / FITS_WITHIN_M)
         # No echo at all may also be a dark wall, or a scanner of less reach.
-        is_through = beyond > 0 and seen_m[beam] < RANGE_M
-        through += miss * is_through
-        short += miss * (not is_through)
-    return short / BEAMS_USED, through / BEAMS_USED
+        is_through = (beyond > 0) & (seen_m[beam] < RANGE_M)
+        total += min(beyond * beyond, 1.0) * (THROUGH_COST if is_through else SHORT_COST)
+    return total / BEAMS_USED
 
 
 @njit(nogil=True, cache=True)
@@ -119,8 +116,7 @@ def weigh_echoes(guesses: Guesses, seen_m: Floats, solids: Clearance, novelty: f
         expected_m = scan_ranges(
             solids, guess.mean[X], guess.mean[Y], guess.mean[HEADING], nobody, BEAMS_USED
         )
-        short, through = _misfit(seen_m, expected_m, 0)
-        cost = SHORT_COST * short + THROUGH_COST * through
+        cost = _cost(seen_m, expected_m, 0)
         guess.score -= novelty * BEAMS_USED * cost
         least = min(least, cost / THROUGH_COST)
     return least
@@ -138,13 +134,11 @@ def search(seen_m: Floats, solids: Clearance, x: float, y: float, within_m: floa
                 continue
             expected_m = scan_ranges(solids, spot.real, spot.imag, 0.0, nobody, BEAMS_USED)
             for half in range(2):
-                best, best_turn = -math.inf, 0
+                found[count, 0], found[count, 1], found[count, 3] = spot.real, spot.imag, -math.inf
                 for turn in range(half * BEAMS_USED // 2, (half + 1) * BEAMS_USED // 2):
-                    short, through = _misfit(seen_m, expected_m, turn)
-                    if (score := -BEAMS_USED * (SHORT_COST * short + THROUGH_COST * through)) > best:
-                        best, best_turn = score, turn
-                found[count, 0], found[count, 1] = spot.real, spot.imag
-                found[count, 2], found[count, 3] = math.tau * best_turn / BEAMS_USED, best
+                    score = -BEAMS_USED * _cost(seen_m, expected_m, turn)
+                    if score > found[count, 3]:
+                        found[count, 2], found[count, 3] = math.tau * turn / BEAMS_USED, score
                 count += 1
     return found[:count]
 
@@ -170,7 +164,8 @@ def _way_out(floor: Clearance, at: complex) -> tuple[complex, float]:
         best, best_m = 0j, RADIUS_M - NUDGE_SLACK_M
         for turn in range(16):
             way = cmath.rect(1.0, math.tau * turn / 16)
-            if (room_m := room_at(floor, at + way * (step * NUDGE_SLACK_M))) > best_m:
+            room_m = room_at(floor, at + way * (step * NUDGE_SLACK_M))
+            if room_m > best_m:
                 best, best_m = way, room_m
         if best != 0:
             return best, step * NUDGE_SLACK_M

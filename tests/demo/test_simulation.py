@@ -21,21 +21,22 @@ def test_the_lab_is_noisy_like_a_real_one_and_its_robot_gets_through_the_people(
         simulation = Simulation(twin, radio, seed=0)
         lab = twin.snapshot.floors.at(0)
         simulation.step()
-        for goal in lab.routes.random_points(np.random.default_rng(1), 6).tolist():
+        for goal in twin.snapshot.floors.routes_on(0).random_points(np.random.default_rng(1), 6).tolist():
             twin.send_robot(MissionRequest(goal=goal))
 
         single_m, tracked_m, visited = [], [], []
-        for step in range(1, 3000):
+        for _ in range(1200):
             now_s += STEP_S
             simulation.step()
             twin.step()
-            visited.append(simulation.robots[0].position)
-            if step % 10 == 0:
-                fixes = twin.snapshot.model.locate_scans([scan.rssi for scan in simulation.scans()])
+            visited.append(simulation.world.robots[0].position)
+            if scans := simulation.world.phone_scans():
+                fixes = twin.snapshot.model.locate_scans([scan.rssi for scan in scans])
                 seen = {asset.id: (asset.x, asset.y) for asset in twin.snapshot.assets.each()}
-                for person, fix in zip(simulation.people, fixes.xy, strict=False):
-                    single_m.append(math.dist(person.position, fix))
-                    tracked_m.append(math.dist(person.position, seen[person.name]))
+                people = simulation.world.people
+                for name, position, fix in zip(people.names, people.positions, fixes.xy, strict=True):
+                    single_m.append(math.dist(position, fix))
+                    tracked_m.append(math.dist(position, seen[name]))
 
     assert 1 <= np.mean(single_m) < 2.5
     assert np.mean(tracked_m) < np.mean(single_m)

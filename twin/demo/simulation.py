@@ -1,73 +1,65 @@
-"""Moves the simulated bodies, and sends what their devices would through the twin's own door."""
+"""Runs the simulated world, and sends what its devices would through the twin's own door."""
 
 import math
 
 import numpy as np
-import shapely
 
-from twin.demo.bodies import WALKING_M_S, Person, Robot
-from twin.demo.radio import DEVICE_OFFSET_DB, RadioField
+from twin.demo.chassis import Sensing
+from twin.demo.radio import RadioField
+from twin.demo.world import STEP_S, World
+from twin.errors import InputError
+from twin.fleet.pilot.pilots import MAX_PILOTS
 from twin.fleet.routes import Point, RouteMap
-from twin.messages import ScanMessage
+from twin.plan.places import StationKind
 from twin.twin import Twin
 
-STEP_S = 0.1
-STEPS_PER_SCAN = 10
+__all__ = ["STEP_S", "Simulation"]
+
 AREA_PER_PERSON_M2, FEWEST_PEOPLE, MOST_PEOPLE = 120.0, 5, 40
 AREA_PER_ROBOT_M2, MOST_ROBOTS = 1000.0, 3
 
 
-class Simulation:
-    def __init__(self, twin: Twin, radio: RadioField, seed: int | None = None) -> None:
-        self._twin, self._radio = twin, radio
-        self._rng = np.random.default_rng(seed)
-        self._steps = 0
-        # The simulated world stays as it was at the start, whatever the operator does to the plan.
-        self._routes: RouteMap = twin.snapshot.floors.plans[None].routes
-        area_m2 = self._routes.largest_area.area
-        people = min(max(round(area_m2 / AREA_PER_PERSON_M2), FEWEST_PEOPLE), MOST_PEOPLE)
-        robots = min(math.ceil(area_m2 / AREA_PER_ROBOT_M2), MOST_ROBOTS)
+def usual_robots(routes: RouteMap) -> int:
+    return min(math.ceil(routes.largest_area.area / AREA_PER_ROBOT_M2), MOST_ROBOTS)
 
-        self.people = [
-            Person(f"Worker {number}", spot, self._rng.uniform(*WALKING_M_S))
-            for number, spot in enumerate(self._spots(self._rng, people), 1)
-        ]
-        left_at = {each.id: (each.x, each.y) for each in twin.snapshot.assets.each() if each.x and each.y}
-        self.robots = [
-            Robot(name := f"Co-bot {number}", left_at.get(name, spot))
-            for number, spot in enumerate(self._spots(np.random.default_rng(0), robots), 1)
-        ]
-        self._offsets_db = self._rng.normal(0, DEVICE_OFFSET_DB, people + robots)
+
+class Simulation:
+    def __init__(
+        self,
+        twin: Twin,
+        radio: RadioField,
+        seed: int | None = None,
+        robots: int | None = None,
+        sensing: Sensing = "scanner",
+    ) -> None:
+        if robots is not None and not 0 <= robots <= MAX_PILOTS:
+            raise InputError(f"The demo has from 0 to {MAX_PILOTS} robots, not {robots}.")
+        self._twin = twin
+        # The simulated world stays as it was at the start, whatever the operator does to the plan.
+        routes = twin.snapshot.floors.plans[None].routes
+        area_m2 = routes.largest_area.area
+        people = min(max(round(area_m2 / AREA_PER_PERSON_M2), FEWEST_PEOPLE), MOST_PEOPLE)
+        robots = usual_robots(routes) if robots is None else robots
+
+        left_at = {each.id: [(each.x, each.y)] for each in twin.snapshot.assets.each() if each.x and each.y}
+        berths = self._stations(StationKind.PARKING) + self._stations(StationKind.CHARGER)
+        names = [f"Co-bot {number}" for number in range(1, robots + 1)]
+        starts = {name: left_at.get(name, []) + berths for name in names}
+        self.world = World(routes, radio, np.random.default_rng(seed), people, dict(starts), sensing)
+        self._is_on = False
 
     def step(self) -> None:
-        fleet = self._twin.snapshot.fleet
-        for robot in self.robots:
-            robot.step(STEP_S, fleet.orders.get(robot.name))
-            self._twin.receive_robot(robot.report())
-        if self._steps % STEPS_PER_SCAN == 0:
-            self._twin.receive_scans(self.scans())
-        self._steps += 1
-        robot_positions = [robot.position for robot in self.robots]
-        traffic = [shapely.LineString(fleet.way_ahead(robot)) for robot in fleet.orders]
-        for person in self.people:
-            person.step(STEP_S, self._routes, robot_positions, traffic, self._rng)
+        if not self._is_on:  # the twin keeps the scans only of robots that it has met
+            self._drive()
+            self._is_on = True
+        if scans := self.world.phone_scans() + self.world.robot_scans(self._twin.clock()):
+            self._twin.receive_scans(scans)
+        self._drive()
+        self.world.step(self._stations(StationKind.CHARGER))
 
-    def scans(self) -> list[ScanMessage]:
-        bodies: list[Person | Robot] = [*self.people, *self.robots]
-        mean_dbm = self._radio.mean_dbm(np.array([body.position for body in bodies]))
-        heard = self._radio.measure(mean_dbm, self._offsets_db, self._rng)
-        return [
-            ScanMessage(
-                tag=body.name,
-                kind="robot" if isinstance(body, Robot) else "person",
-                rssi={
-                    name: dbm
-                    for name, dbm in zip(self._radio.names, scan, strict=True)
-                    if not math.isnan(dbm)
-                },
-            )
-            for body, scan in zip(bodies, heard.tolist(), strict=True)
-        ]
+    def _drive(self) -> None:
+        for robot, senses in zip(self.world.robots, self.world.senses(self._twin.clock()), strict=True):
+            robot.obey(self._twin.drive(senses))
 
-    def _spots(self, rng: np.random.Generator, count: int) -> list[Point]:
-        return [(x, y) for x, y in self._routes.random_points(rng, count).tolist()]
+    def _stations(self, kind: StationKind) -> list[Point]:
+        return [station.position for station in self._twin.snapshot.floors.stations_on(0, kind)]

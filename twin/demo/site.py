@@ -2,12 +2,16 @@
 
 import hashlib
 import io
+from contextlib import suppress
 from pathlib import Path
 
+from twin.demo.places import LAB_PLACES, spread_stations
 from twin.demo.radio import RadioField
+from twin.demo.simulation import usual_robots
 from twin.errors import InputError
 from twin.floors import add_plan_file, load_floors
 from twin.plan.options import PlanOptions
+from twin.plan.places import Station
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
@@ -15,6 +19,7 @@ from twin.radio.siting import Siting
 from twin.radio.workbench.path_loss import AccessPoint
 from twin.store.database import Database
 from twin.store.files import add_file, file_on_disk
+from twin.twin import Twin
 
 LAB = Path(__file__).with_name("lab.dxf")
 
@@ -24,7 +29,7 @@ def demo_identity(path: Path, options: PlanOptions) -> str:
 
 
 def fill_demo_site(database: Database, path: Path, options: PlanOptions, now_s: float) -> RadioField:
-    """Add the plan and a quick survey of it, unless the site has them from an earlier run."""
+    """Add the plan, a quick survey of it and some places, unless an earlier run has."""
     shelf = ModelShelf(database)
     identity = demo_identity(path, options)
     if database.setting("simulated") not in (None, identity):
@@ -52,4 +57,17 @@ def fill_demo_site(database: Database, path: Path, options: PlanOptions, now_s: 
         file_id = add_file(database, "simulated-quick-survey.csv", io.BytesIO(radio.quick_survey()))
         with file_on_disk(database, file_id) as survey:
             shelf.add(train_on_file(survey, SurveyOptions(), Recipe()), [file_id], floors, now_s)
+    if not database.setting("demo places"):
+        _mark_places(Twin(database, lambda: now_s), is_lab=identity == demo_identity(LAB, PlanOptions()))
+        database.set_setting("demo places", True)
     return radio
+
+
+def _mark_places(twin: Twin, is_lab: bool) -> None:
+    routes = twin.snapshot.floors.plans[None].routes
+    for place in LAB_PLACES if is_lab else spread_stations(routes, usual_robots(routes)):
+        with suppress(InputError):  # the operator may have been there first
+            if isinstance(place, Station):
+                twin.places.add_station(place)
+            else:
+                twin.places.add_zone(place)

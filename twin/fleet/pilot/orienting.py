@@ -4,8 +4,8 @@ import cmath
 
 from models.driving.body import RADIUS_M, Motion
 from models.driving.braking import objection
-from models.driving.clearance import OPEN_FLOOR, Clearance, room_at
-from models.driving.driver import points_of
+from models.driving.clearance import OPEN_FLOOR, Clearance, points_of, room_at
+
 from models.driving.situation import NOTHING, Situation
 
 CREEP_M_S = 0.2
