@@ -111,7 +111,8 @@ class Feed:
     def _send_frame(self, snapshot: Snapshot) -> None:
         if not (viewers := self._ready("frame")):
             return
-        frame, key = frames.frame(snapshot, self._twin.jobs.revision), frames.roster_key(snapshot)
+        revisions = self._twin.jobs.revision + self._twin.connections.status.revision
+        frame, key = frames.frame(snapshot, revisions), frames.roster_key(snapshot)
         behind = [sid for sid, viewer in viewers.items() if viewer.roster_key != key]
         self._emit_to([sid for sid in viewers if sid not in behind], "frame", frame)
         if behind:

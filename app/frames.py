@@ -56,7 +56,7 @@ def roster_key(snapshot: Snapshot) -> object:
     return assets.ids, assets.levels, snapshot.paths, floors.stations, floors.zones
 
 
-def frame(snapshot: Snapshot, jobs_revision: int) -> dict[str, Any]:
+def frame(snapshot: Snapshot, other_revisions: int) -> dict[str, Any]:
     rows, fleet = snapshot.assets.rows, snapshot.fleet
     # float32 is good to half a metre in map coordinates, so positions count from a point nearby.
     origin = [
@@ -77,7 +77,7 @@ def frame(snapshot: Snapshot, jobs_revision: int) -> dict[str, Any]:
         "columns": _packed(columns),
         **_packed_lines(list(_lines(fleet)), origin),
         "held": fleet.held,
-        "revision": fleet.revision + snapshot.site_revision + jobs_revision,
+        "revision": fleet.revision + snapshot.site_revision + other_revisions,
     }
 
 

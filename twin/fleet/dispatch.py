@@ -1,4 +1,4 @@
-"""The dispatcher: gives missions to robots, follows each from stop to stop, and says why anything waits."""
+"""The dispatcher: gives missions to robots and orders for them, and says why anything waits."""
 
 import itertools
 import math
@@ -18,6 +18,7 @@ from twin.fleet.right_of_way import RightOfWay
 from twin.fleet.robot import Robot
 from twin.fleet.routes import RouteMap
 from twin.fleet.state import Fleet
+from twin.fleet.supervisor import Supervisor
 from twin.floors import Floors
 from twin.levels import LevelName
 from twin.messages import Priority, RobotReport
@@ -26,8 +27,6 @@ from twin.store.assets import Assets
 from twin.store.database import Database
 
 MAX_ROBOTS = 1_000
-ACKNOWLEDGE_WITHIN_S = 10.0
-DISTRUST_S = 300.0
 REVIEW_S = 1.0
 """The queue and the stations are looked over this often, and the queue also after each change."""
 
@@ -52,6 +51,7 @@ class Dispatcher:
         self._right_of_way, self._in_background = right_of_way, in_background
         self._queue = MissionQueue(database)
         self._robots: dict[str, Robot] = {}
+        self._supervisor = Supervisor(self._queue, self._robots, self._changed, now_s)
         self._floors = Floors({})
         self._controls: dict[LevelName, FloorControl] = {}
         # A robot may still report an order from before a restart, so ids never repeat.
@@ -88,20 +88,20 @@ class Dispatcher:
                 raise InputError(f"A site has at most {MAX_ROBOTS:,} robots. Does one change its name?")
             robot = self._robots[report.id] = Robot(report, now_s, Logbook(now_s))
             upkeep.check_battery(robot, self._floors)
-            robot.paused = self._has_paused_mission(robot)
+            robot.paused = self._supervisor.has_paused_mission(robot)
             self._changed()
         elif robot.offline:
             robot.offline, robot.distrusted_until_s = "", -math.inf
             self._changed()
         elif report.floor != robot.report.floor:
-            self._pause(robot, f"{robot.id} is on another floor now")
+            self._supervisor.pause(robot, f"{robot.id} is on another floor now")
         robot.report, robot.heard_s = report, now_s
 
     def lose(self, robot_id: str, reason: str) -> None:
         """It may still drive as far as it was released, so that stretch stays its own."""
         if (robot := self._robots.get(robot_id)) and not robot.offline:
             robot.offline = reason
-            self._pause(robot, reason)
+            self._supervisor.pause(robot, reason)
 
     def forget(self, robot_id: str) -> None:
         if robot_id not in self._robots:
@@ -124,13 +124,13 @@ class Dispatcher:
 
     def cancel(self, mission_id: int) -> Mission:
         mission = self.get(mission_id)
-        return mission if mission.state in ENDED else self._move(mission, MissionState.CANCELLED)
+        return mission if mission.state in ENDED else self._supervisor.move(mission, MissionState.CANCELLED)
 
     def resume(self, mission_id: int) -> Mission:
         mission = self.get(mission_id)
         if mission.state != MissionState.PAUSED:
             return mission
-        mission = self._move(mission, MissionState.QUEUED)
+        mission = self._supervisor.move(mission, MissionState.QUEUED)
         self._attend()
         return mission
 
@@ -146,7 +146,7 @@ class Dispatcher:
         if mission.state in ENDED:
             raise InputError(f"Mission {mission_id} has ended.")
         self._changed()
-        return self._save(mission.changed(priority=priority))
+        return self._supervisor.save(mission.changed(priority=priority))
 
     def hold(self, held: bool) -> None:
         self._changed()
@@ -159,6 +159,7 @@ class Dispatcher:
             self._held = False
             for robot in self._robots.values():
                 robot.ordered_s = self._now_s  # a paused robot need not have answered
+                robot.allow(robot.way is None)  # one under way is let go once its way is seen to be clear
             self._attend()
 
     def use(self, floors: Floors) -> None:
@@ -177,7 +178,8 @@ class Dispatcher:
     # Each step
 
     def step(self, assets: Assets, now_s: float) -> None:
-        self._now_s, self._fleet = now_s, None
+        self._now_s = self._supervisor.now_s = now_s
+        self._fleet = None
         for robot in self._robots.values():
             self._follow(robot)
         if now_s - self._assigned_s >= REVIEW_S:
@@ -196,59 +198,14 @@ class Dispatcher:
         if self._now_s - robot.heard_s > robot.report.silent_after_s:
             self.lose(robot.id, f"{robot.id} went silent")
         upkeep.check_battery(robot, self._floors)
-        if robot.fault and (robot.mission or robot.order or robot.station):
-            self._pause(robot, robot.fault)
-        if robot.stopping:
-            if not robot.offline and robot.has_stopped():
-                robot.way = None
-        elif robot.way:
-            self._follow_order(robot)
-        if robot.stays_until_s is not None and self._now_s >= robot.stays_until_s:
-            self._leave_stop(robot)
-
-    def _follow_order(self, robot: Robot) -> None:
-        assert robot.way
-        if robot.report.order_id != robot.way.id:
-            if robot.acknowledged:
-                self._pause(robot, f"{robot.id} has lost its order")
-            elif not self._held and self._now_s - robot.ordered_s > ACKNOWLEDGE_WITHIN_S:
-                self._fail(robot, f"{robot.id} did not take the order")
-            return
-        robot.acknowledged = True
-        if robot.report.refusal:
-            self._fail(robot, f"{robot.id} gave up the order: {robot.report.refusal}")
-        elif robot.points_reached == len(robot.way.points):
-            arrived = robot.goal is not None and robot.way.goal == robot.goal
-            if arrived and not robot.mission:
-                robot.park()
-                return
-            robot.way = robot.order = None
-            if arrived and robot.mission:
-                robot.stays_until_s = self._now_s + robot.mission.stops_left[0].wait_s
-
-    def _leave_stop(self, robot: Robot) -> None:
-        assert robot.mission
-        mission = self.get(robot.mission.id)
-        mission = mission.changed(stops_reached=mission.stops_reached + 1)
-        if not mission.stops_left:
-            mission = mission.changed(rounds_done=mission.rounds_done + 1, round_ended_s=self._now_s)
-            if mission.rounds_done == mission.rounds:
-                self._move(mission, MissionState.DONE)
-                robot.logbook.missions_done += 1
-            else:
-                self._move(mission.changed(stops_reached=0), MissionState.QUEUED)
-        elif robot.must_charge and upkeep.is_flat(robot):
-            self._move(mission, MissionState.QUEUED)
-        else:
-            self._save(mission)
-            robot.stays_until_s = None
+        self._supervisor.follow(robot, self._held)
 
     def _assign(self) -> None:
         for mission, action, name, reason in assign(self.snapshot(), self._floors, self._now_s):
             if action == "wait":
                 self._queue.explain(mission, reason, name)
             elif action == "fail":
-                self._move(mission, MissionState.FAILED, reason)
+                self._supervisor.move(mission, MissionState.FAILED, reason)
             else:
                 assert name
                 robot = self._robots[name]
@@ -274,7 +231,7 @@ class Dispatcher:
                 self._controls[floor].step(robots, people, self._attended, self._now_s).items()
             ):
                 if mission := self._robots[name].mission:
-                    self._move(self.get(mission.id), MissionState.FAILED, reason)
+                    self._supervisor.move(self.get(mission.id), MissionState.FAILED, reason)
                 self._robots[name].leave_station()
 
     def _write_up(self, robot: Robot) -> None:
@@ -286,58 +243,6 @@ class Dispatcher:
         self._revision += robot.logbook.timeline is not timeline
         if robot.mission:
             self._queue.explain(self.get(robot.mission.id), reason, robot.id)
-
-    # Changes of state
-
-    def _pause(self, robot: Robot, reason: str) -> None:
-        """Stop the robot, and every mission that only it can do, until a person resumes them."""
-        robot.leave_station()
-        robot.withdraw(self._now_s)
-        if robot.mission:
-            robot.interrupted = robot.mission.id
-        self._changed()
-        for mission in self._queue.in_turn():
-            owner = mission.robot if mission.state == MissionState.DRIVING else mission.bound_to
-            if owner == robot.id and mission.state != MissionState.PAUSED:
-                self._move(mission, MissionState.PAUSED, reason)
-                robot.paused = True
-
-    def _fail(self, robot: Robot, reason: str) -> None:
-        robot.leave_station()
-        robot.withdraw(self._now_s)
-        robot.distrusted_until_s = self._now_s + DISTRUST_S
-        if robot.mission:
-            self._move(self.get(robot.mission.id), MissionState.FAILED, reason)
-
-    def _move(self, mission: Mission, state: MissionState, reason: str = "") -> Mission:
-        """Take a mission to a state in which no robot drives it."""
-        was_paused = mission.state == MissionState.PAUSED
-        ended_s = self._now_s if state in ENDED else None
-        mission = self._queue.save(mission.changed(state=state, reason=reason, ended_s=ended_s))
-        if robot := self._driver_of(mission):
-            robot.mission = robot.stays_until_s = None
-            robot.withdraw(self._now_s)
-        elif was_paused and (robot := self._robots.get(mission.robot or "")):
-            robot.paused &= self._has_paused_mission(robot)
-            if robot.interrupted == mission.id:
-                robot.interrupted = None
-        self._changed()
-        return mission
-
-    def _save(self, mission: Mission) -> Mission:
-        self._queue.save(mission)
-        if robot := self._driver_of(mission):
-            robot.mission = mission
-        return mission
-
-    def _driver_of(self, mission: Mission) -> Robot | None:
-        robot = self._robots.get(mission.robot or "")
-        return robot if robot and robot.mission and robot.mission.id == mission.id else None
-
-    def _has_paused_mission(self, robot: Robot) -> bool:
-        return any(
-            each.robot == robot.id and each.state == MissionState.PAUSED for each in self._queue.in_turn()
-        )
 
     def _attend(self) -> None:
         self._attended = True

@@ -1,0 +1,119 @@
+"""Follows each robot from stop to stop, and ends or pauses its mission when something goes wrong."""
+
+from collections.abc import Callable, Mapping
+
+from twin.fleet import upkeep
+from twin.fleet.missions import ENDED, Mission, MissionState
+from twin.fleet.queue import MissionQueue
+from twin.fleet.robot import Robot
+
+ACKNOWLEDGE_WITHIN_S = 10.0
+DISTRUST_S = 300.0
+
+
+class Supervisor:
+    """`changed` is called whenever a robot or a mission has become free."""
+
+    def __init__(
+        self, queue: MissionQueue, robots: Mapping[str, Robot], changed: Callable[[], None], now_s: float
+    ) -> None:
+        self._queue, self._robots, self._changed = queue, robots, changed
+        self.now_s = now_s
+
+    def follow(self, robot: Robot, held: bool) -> None:
+        if robot.fault and (robot.mission or robot.order or robot.station):
+            self.pause(robot, robot.fault)
+        if robot.stopping:
+            if not robot.offline and robot.has_stopped():
+                robot.way = None
+        elif robot.way:
+            self._follow_order(robot, held)
+        if robot.stays_until_s is not None and self.now_s >= robot.stays_until_s:
+            self._leave_stop(robot)
+
+    def _follow_order(self, robot: Robot, held: bool) -> None:
+        assert robot.way
+        if robot.report.order_id != robot.way.id:
+            if robot.acknowledged:
+                self.pause(robot, f"{robot.id} has lost its order")
+            elif not held and self.now_s - robot.ordered_s > ACKNOWLEDGE_WITHIN_S:
+                self._fail(robot, f"{robot.id} did not take the order")
+            return
+        robot.acknowledged = True
+        if robot.report.refusal:
+            self._fail(robot, f"{robot.id} gave up the order: {robot.report.refusal}")
+        elif robot.points_reached == len(robot.way.points):
+            arrived = robot.goal is not None and robot.way.goal == robot.goal
+            if arrived and not robot.mission:
+                robot.park()
+                return
+            robot.way = robot.order = None
+            if arrived and robot.mission:
+                robot.stays_until_s = self.now_s + robot.mission.stops_left[0].wait_s
+
+    def _leave_stop(self, robot: Robot) -> None:
+        assert robot.mission
+        mission = self._queue.get(robot.mission.id)
+        mission = mission.changed(stops_reached=mission.stops_reached + 1)
+        if not mission.stops_left:
+            mission = mission.changed(rounds_done=mission.rounds_done + 1, round_ended_s=self.now_s)
+            if mission.rounds_done == mission.rounds:
+                self.move(mission, MissionState.DONE)
+                robot.logbook.missions_done += 1
+            else:
+                self.move(mission.changed(stops_reached=0), MissionState.QUEUED)
+        elif robot.must_charge and upkeep.is_flat(robot):
+            self.move(mission, MissionState.QUEUED)
+        else:
+            self.save(mission)
+            robot.stays_until_s = None
+
+    def pause(self, robot: Robot, reason: str) -> None:
+        """Stop the robot, and every mission that only it can do, until a person resumes them."""
+        robot.leave_station()
+        robot.withdraw(self.now_s)
+        if robot.mission:
+            robot.interrupted = robot.mission.id
+        self._changed()
+        for mission in self._queue.in_turn():
+            owner = mission.robot if mission.state == MissionState.DRIVING else mission.bound_to
+            if owner == robot.id and mission.state != MissionState.PAUSED:
+                self.move(mission, MissionState.PAUSED, reason)
+                robot.paused = True
+
+    def _fail(self, robot: Robot, reason: str) -> None:
+        robot.leave_station()
+        robot.withdraw(self.now_s)
+        robot.distrusted_until_s = self.now_s + DISTRUST_S
+        if robot.mission:
+            self.move(self._queue.get(robot.mission.id), MissionState.FAILED, reason)
+
+    def move(self, mission: Mission, state: MissionState, reason: str = "") -> Mission:
+        """Take a mission to a state in which no robot drives it."""
+        was_paused = mission.state == MissionState.PAUSED
+        ended_s = self.now_s if state in ENDED else None
+        mission = self._queue.save(mission.changed(state=state, reason=reason, ended_s=ended_s))
+        if robot := self._driver_of(mission):
+            robot.mission = robot.stays_until_s = None
+            robot.withdraw(self.now_s)
+        elif was_paused and (robot := self._robots.get(mission.robot or "")):
+            robot.paused &= self.has_paused_mission(robot)
+            if robot.interrupted == mission.id:
+                robot.interrupted = None
+        self._changed()
+        return mission
+
+    def save(self, mission: Mission) -> Mission:
+        self._queue.save(mission)
+        if robot := self._driver_of(mission):
+            robot.mission = mission
+        return mission
+
+    def _driver_of(self, mission: Mission) -> Robot | None:
+        robot = self._robots.get(mission.robot or "")
+        return robot if robot and robot.mission and robot.mission.id == mission.id else None
+
+    def has_paused_mission(self, robot: Robot) -> bool:
+        return any(
+            each.robot == robot.id and each.state == MissionState.PAUSED for each in self._queue.in_turn()
+        )
