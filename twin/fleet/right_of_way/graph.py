@@ -1,7 +1,5 @@
 """Places joined by short straight drives, and distances over them with tolls for what is in the way."""
 
-import heapq
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +23,8 @@ EDGE = np.dtype([("to", "i4"), ("next", "i4"), ("length_m", "f4"), ("toll_m", "f
 """Edges come in pairs: `edge ^ 1` is the way back."""
 DISC = np.dtype([("centre", "c16"), ("radius_m", "f8"), ("toll_m", "f8")])
 LINKS = 6
-"""The most edges that join one point of a route to the roadmap."""
+END_LINKS = 40
+"""The most edges that join a point of a route to the roadmap: along it, and at either end."""
 
 
 class Walls(NamedTuple):
@@ -98,7 +97,7 @@ def lay_route(graph: Graph, walls: Walls, edge: int, link_m: float) -> None:
         if node > len(graph.xs):
             edge = _join(graph, edge, node - 1, node)
         is_end = node <= len(graph.xs) + 1 or node >= len(points) - 2
-        stop = edge + 2 * LINKS * (4 if is_end else 1)
+        stop = edge + 2 * (END_LINKS if is_end else LINKS)
         first, last = _strip(graph.xs, points[node].real, link_m)
         for other in range(first, last):
             is_near = edge < stop and squared(points[other] - points[node]) < link_m**2
@@ -119,45 +118,6 @@ def charge(graph: Graph, discs: Records, share: float) -> None:
                     if approaches(points[node], points[edges[edge].to], disc.centre, disc.radius_m):
                         edges[edge].toll_m = share * max(edges[edge].toll_m, disc.toll_m)
                     edge = edges[edge].next
-
-
-@njit(cache=True, nogil=True)
-def spread(
-    graph: Graph, source: int, inward: bool, target: int, slack_m: float
-) -> tuple[Floats, NDArray[np.int32], int]:
-    """Metres and tolls between the source and each node, the next node toward it, and the nodes visited.
-
-    This is A* that runs on until routes would be `slack_m` longer than the best to the target. With the
-    source as its target it is Dijkstra's search, up to that distance.
-    """
-    points, edges = graph.points, graph.edges
-    costs_m, toward = np.full(len(points), math.inf), np.full(len(points), NONE, np.int32)
-    done = np.zeros(len(points), np.bool_)
-    costs_m[source], visited, pull = 0.0, 0, 1.0 if target != source else 0.0
-    heap = [(0.0, source)]
-    while heap:
-        estimate_m, node = heapq.heappop(heap)
-        if estimate_m > costs_m[target] + slack_m:
-            break
-        edge = NONE if done[node] else graph.first_edge[node]
-        visited, done[node] = visited + 1, True
-        while edge != NONE:
-            to = np.int64(edges[edge].to)
-            cost_m = costs_m[node] + edges[edge].length_m + edges[edge ^ inward].toll_m
-            if cost_m < costs_m[to] - 1e-4:
-                costs_m[to], toward[to] = cost_m, node
-                heapq.heappush(heap, (cost_m + pull * math.sqrt(squared(points[to] - points[target])), to))
-            edge = edges[edge].next
-    return costs_m, toward, visited
-
-
-@njit(cache=True, nogil=True)
-def trace(points: Spots, toward: NDArray[np.int32], node: int) -> Spots:
-    route = [points[node]]
-    while toward[node] != NONE:
-        node = toward[node]
-        route.append(points[node])
-    return np.array(route)
 
 
 @njit(cache=True, nogil=True)

@@ -19,8 +19,8 @@ SIDE = 256
 """Buckets wrap round after this many, so one table serves a plan of any size and origin."""
 MOST_BUCKETS = 9
 """That one item lies in."""
-ENTRY = np.dtype([("item", "i4"), ("next", "i4"), ("latest_s", "f8")])
-"""`latest_s` is the greatest time of this entry and all that follow it in its bucket."""
+ENTRY = np.dtype([("item", "i4"), ("next", "i4"), ("count", "i4"), ("latest_s", "f8")], align=True)
+"""The count and the latest time are of this entry and all that follow it in its bucket."""
 
 
 class Buckets(NamedTuple):
@@ -61,8 +61,10 @@ def add(buckets: Buckets, item: int, start: complex, end: complex, time_s: float
     for column in range(math.floor(left / size_m), math.floor(right / size_m) + 1):
         for row in range(math.floor(bottom / size_m), math.floor(top / size_m) + 1):
             bucket, entry = column % SIDE * SIDE + row % SIDE, entries[first[-1]]
-            entry.item, entry.next, entry.latest_s = item, first[bucket], time_s
+            entry.item, entry.next, entry.count = item, first[bucket], 1
+            entry.latest_s = time_s
             if entry.next != NONE:
+                entry.count += entries[entry.next].count
                 entry.latest_s = max(time_s, entries[entry.next].latest_s)
             first[bucket] = first[-1]
             first[-1] += 1
@@ -73,6 +75,13 @@ def first_entry(buckets: Buckets, start: complex, end: complex) -> int:
     """Of the list that holds every item near this drive."""
     middle = (start + end) * (0.5 / _size_m(buckets))
     return int(buckets.first[math.floor(middle.real) % SIDE * SIDE + math.floor(middle.imag) % SIDE])
+
+
+@njit(cache=True, nogil=True)
+def crowd(buckets: Buckets, point: complex) -> int:
+    """How many items a question about this place must look at."""
+    entry = first_entry(buckets, point, point)
+    return 0 if entry == NONE else int(buckets.entries[entry].count)
 
 
 @njit(cache=True, nogil=True)

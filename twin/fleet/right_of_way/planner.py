@@ -1,16 +1,16 @@
 """Whose way is planned next, and what is tried for it. A step does a bounded amount, and the next goes on."""
 
 import math
-from collections.abc import Generator, Iterator
 
 import numpy as np
 
 from twin.errors import InputError
-from twin.fleet.right_of_way.clearing import Attempt, Clearing
+from twin.fleet.right_of_way.clearing import Clearing
+from twin.fleet.right_of_way.errands import Errand
 from twin.fleet.right_of_way.nearness import Spots
+from twin.fleet.right_of_way.places import place_to_wait
 from twin.fleet.right_of_way.robot import Robot
-from twin.fleet.right_of_way.timetable import Timetable
-from twin.fleet.right_of_way.wayfinder import Errand, Wayfinder
+from twin.fleet.right_of_way.wayfinder import SAME_PLACE_M, Survey, Wayfinder, Work
 from twin.fleet.routes import Point
 from twin.fleet.routes.mesh import Records
 
@@ -18,7 +18,7 @@ WORK_PER_STEP = 3_000
 """In the wayfinder's units. No new search begins after this much."""
 RETRY_S = 1.0
 LONGEST_RETRY_S = 8.0
-IMPROVE_EVERY_S = 5.0
+IMPROVE_EVERY_S = 8.0
 WORTH_CHANGING_S = 2.0
 OVERTAKE_M = 20.0
 """A robot that is this much nearer to a shared goal has its turn there first."""
@@ -29,10 +29,12 @@ LONGEST_STOP_S = 60.0
 
 
 class Planner:
-    def __init__(self, finder: Wayfinder, timetable: Timetable, spacing_m: float) -> None:
-        self._finder, self._timetable, self._spacing_m = finder, timetable, spacing_m
-        self._task: Iterator[None] | None = None
-        self._involved: set[Robot] = set()
+    def __init__(self, finder: Wayfinder) -> None:
+        self._finder, self._timetable = finder, finder.timetable
+        self._spacing_m = finder.timetable.scale.spacing_m
+        self._task: Work[None] | None = None
+        self.replanning: set[Robot] = set()
+        """Their new horizons begin where their released points end, so no more may be released meanwhile."""
         self._clearing: Clearing | None = None
         self._claim: tuple[Robot, Spots] | None = None
         self._now_s = 0.0
@@ -43,19 +45,19 @@ class Planner:
         while self._finder.work < WORK_PER_STEP and (self._task or queue):
             if self._task is None:
                 if self._is_due(robot := queue.pop()):
-                    self._task, self._involved = self._plan(robot), {robot}
+                    self._task, self.replanning = self._plan(robot), {robot}
             elif next(self._task, True):
-                self._task, self._involved, self._clearing = None, set(), None
+                self._task, self.replanning, self._clearing = None, set(), None
 
     def counts_on(self, robot: Robot) -> bool:
-        return robot in self._involved or (self._clearing is not None and robot in self._clearing.involved)
+        return robot in self.replanning or (self._clearing is not None and robot in self._clearing.involved)
 
     def interrupt(self, robot: Robot) -> None:
         """Gives up any work in hand that counts on this robot. To be called before its way is touched."""
         if self.counts_on(robot):
             if self._clearing:
                 self._clearing.take_back()
-            self._task, self._involved, self._clearing = None, set(), None
+            self._task, self.replanning, self._clearing = None, set(), None
         if self._claim and self._claim[0] is robot:
             self._claim = None
 
@@ -71,12 +73,12 @@ class Planner:
             robot.due_s = -math.inf
         return robot.due_s <= self._now_s
 
-    def _plan(self, robot: Robot) -> Iterator[None]:
+    def _plan(self, robot: Robot) -> Work[None]:
         goal = robot.told.goal
         if goal is not None and robot.can_move:
             try:
                 if robot.is_bound and not robot.is_broken:
-                    self._improve(robot, goal)
+                    yield from self._improve(robot, goal)
                 elif (yield from self._set_off(robot, goal)):
                     robot.plan_afresh()
                     robot.due_s = self._now_s + RETRY_S
@@ -85,30 +87,25 @@ class Planner:
         if robot.is_broken:
             self._timetable.drop_horizon(robot)
 
-    def _improve(self, robot: Robot, goal: Point) -> None:
+    def _improve(self, robot: Robot, goal: Point) -> Work[None]:
         """The present horizon stays unless a better one is found, so this never sets a robot back."""
         robot.due_s, robot.is_held_up = self._now_s + IMPROVE_EVERY_S, False
+        moves, _ = yield from self._moves_to(robot, goal)
         robot.planned_arrival_s = self._timetable.arrival_s(robot, robot.confirmed)
-        errand = Errand(robot, robot.released, robot.failures)
-        route = self._finder.shortest_route(errand, goal)
-        moves = self._finder.direct(errand, route)
-        if moves is None and (survey := self._finder.survey(errand, route)) and not survey.in_the_way:
-            moves = self._finder.search(survey)
         robot.failures = (robot.failures + 1) % 4 if moves is None else 0
         if moves is None:
-            if robot.is_diverted and not robot.failures:
-                robot.is_broken = True
+            robot.is_broken |= robot.is_diverted
         elif robot.is_diverted or moves["leave_s"][-1] < robot.planned_arrival_s - WORTH_CHANGING_S:
             self._adopt(robot, moves)
 
-    def _set_off(self, robot: Robot, goal: Point) -> Attempt:
+    def _set_off(self, robot: Robot, goal: Point) -> Work[bool]:
         """Looks for a way to the goal, and failing that for a place to wait."""
         robot.refusal = None
         if self._claim and self._claim[0] is robot:
             self._claim = None
         holder = self._holder(robot, goal)
         if holder and self._may_overtake(robot, holder, goal):
-            self._involved.add(holder)
+            self.replanning.add(holder)
             if (yield from self._draw_near(holder, holder.points[-1])):
                 holder.wait_for(robot, self._now_s + LONGEST_RETRY_S)
             holder = self._holder(robot, goal)
@@ -130,40 +127,37 @@ class Planner:
         )
         return False
 
-    def _find_way(self, robot: Robot, goal: Point) -> Generator[None, None, Robot | None]:
+    def _find_way(self, robot: Robot, goal: Point) -> Work[Robot | None]:
         """Gives the robot a way to its goal, or returns who prevents that, if anyone does."""
-        errand = Errand(robot, robot.released, robot.failures)
-        route = self._finder.shortest_route(errand, goal)
-        moves = self._finder.direct(errand, route)
-        if moves is None and (survey := self._finder.survey(errand, route)):
-            if survey.in_the_way:
-                return (yield from self._clear(robot, goal, survey.in_the_way, survey.route))
-            moves = self._finder.search(survey)
+        moves, survey = yield from self._moves_to(robot, goal)
         if moves is not None:
             self._adopt(robot, moves)
-        return None
-
-    def _clear(
-        self, robot: Robot, goal: Point, in_the_way: list[Robot], route: Spots
-    ) -> Generator[None, None, Robot | None]:
-        if fixed := [other for other in in_the_way if not other.can_give_way]:
+        if survey is None or not survey.in_the_way:
+            return None
+        if fixed := [other for other in survey.in_the_way if not other.can_give_way]:
             will_pass = all(self._now_s - other.moved_s < LONGEST_STOP_S for other in fixed)
             is_first = self._claim is None or robot.rank < self._claim[0].rank
             if will_pass and is_first and self._now_s - robot.asked_s > STARVING_S:
-                self._claim = robot, route
-            yield
+                self._claim = robot, survey.route
             return fixed[0]
-        yield
         if robot.is_broken:
             self._timetable.drop_horizon(robot)
-        clearing = self._clearing = Clearing(robot, self._finder, self._timetable, self._spacing_m)
+        clearing = self._clearing = Clearing(robot, self._finder)
         robot.is_held_up = yield from clearing.run(goal)
-        return clearing.obstacle or in_the_way[0]
+        return clearing.obstacle or survey.in_the_way[0]
+
+    def _moves_to(self, robot: Robot, goal: Point) -> Work[tuple[Records | None, Survey | None]]:
+        errand = Errand(robot, robot.released, robot.failures)
+        route = self._finder.shortest_route(errand, goal)
+        if (moves := self._finder.direct(errand, route)) is not None:
+            return moves, None
+        survey = yield from self._finder.survey(errand, route)
+        return self._finder.search(survey), survey
 
     def _holder(self, robot: Robot, goal: Point) -> Robot | None:
         """Who has the goal and cannot be asked to give it up, or has an older claim to pass over it."""
         spot = complex(*goal)
-        if math.dist(robot.points[robot.released - 1], goal) < 1e-3:
+        if math.dist(robot.points[robot.released - 1], goal) < SAME_PLACE_M:
             return None
         for other in self._timetable.robots.values():
             if abs(other.end - spot) < self._spacing_m and other is not robot and not other.can_give_way:
@@ -185,22 +179,22 @@ class Planner:
         )
         return bool(np.abs(np.diff(own)).sum() + OVERTAKE_M < np.abs(np.diff(others)).sum())
 
-    def _draw_near(self, robot: Robot, goal: Point) -> Attempt:
+    def _draw_near(self, robot: Robot, goal: Point) -> Work[bool]:
         """Sends it to wait near its goal."""
+        yield
         errand = Errand(robot, robot.released)
-        survey = self._finder.survey(errand, self._finder.shortest_route(errand, goal))
-        yield
-        place = survey and self._finder.place_to_wait(Errand(robot, robot.released), goal, survey.remaining_m)
-        yield
-        moves = None
-        if place is not None and (survey := self._finder.survey(Errand(robot, robot.released, 1), place)):
-            is_there = len(survey.route) <= 3 and robot.released == len(robot.points)
-            robot.has_waiting_place = is_there
-            moves = None if is_there or survey.in_the_way else self._finder.search(survey)
+        survey = yield from self._finder.survey(errand, self._finder.shortest_route(errand, goal))
+        place = (yield from place_to_wait(self._finder, survey)) if survey else None
+        if place is None:
+            return False
+        distance_m = abs(self._finder.roadmap().points[place] - robot.end)
+        if distance_m < 2 * self._spacing_m and not robot.is_broken and not robot.is_bound:
+            robot.has_waiting_place = True
+            return False
+        moves = self._finder.search((yield from self._finder.survey(Errand(robot, robot.released, 1), place)))
         if moves is not None:
             self._adopt(robot, moves)
-            robot.has_waiting_place = True
-        yield
+        robot.has_waiting_place = moves is not None
         return moves is not None
 
     def _adopt(self, robot: Robot, moves: Records) -> None:

@@ -104,26 +104,22 @@ def list_legs(legs: Records, buckets: Buckets, first: int, stop: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def earliest_s(traffic: Traffic, start: complex, end: complex, ready_s: float, takes_s: float) -> float:
-    """The first time from `ready_s` at which this drive fits between the legs of the others."""
+def put_off_s(traffic: Traffic, start: complex, end: complex, ready_s: float, takes_s: float) -> float:
+    """`ready_s` if this drive then fits between the legs of the others, or else the next time worth trying."""
     legs, entries, near_m = traffic.legs, traffic.buckets.entries, traffic.buckets.near_m
-    first, tried_s = first_entry(traffic.buckets, start, end), -math.inf
-    while tried_s < ready_s < math.inf:
-        entry, tried_s = first, ready_s
-        while entry != NONE:
-            other, entry = legs[entries[entry].item], entries[entry].next
-            # The rounding allowance lets a robot take again the very slot that it has.
-            if other.enter_s - HEADWAY_S + 1e-3 >= ready_s + takes_s:
-                continue
-            gone_s = max(other.leave_s, other.until_s) + HEADWAY_S
-            if gone_s <= ready_s or other.robot == NONE or other.robot == traffic.robot:
-                continue
-            if approaches(start, end, other.end, near_m):
-                ready_s = gone_s
-            elif other.leave_s + HEADWAY_S > ready_s and come_near(
-                start, end, other.start, other.end, near_m
-            ):
-                ready_s = other.leave_s + HEADWAY_S
+    entry = first_entry(traffic.buckets, start, end)
+    while entry != NONE:
+        other, entry = legs[entries[entry].item], entries[entry].next
+        # The rounding allowance lets a robot take again the very slot that it has.
+        if other.enter_s - HEADWAY_S + 1e-3 >= ready_s + takes_s:
+            continue
+        gone_s = max(other.leave_s, other.until_s) + HEADWAY_S
+        if gone_s <= ready_s or other.robot == NONE or other.robot == traffic.robot:
+            continue
+        if approaches(start, end, other.end, near_m):
+            ready_s = gone_s
+        elif other.leave_s + HEADWAY_S > ready_s and come_near(start, end, other.start, other.end, near_m):
+            ready_s = other.leave_s + HEADWAY_S
     return ready_s
 
 
@@ -132,7 +128,7 @@ def deadline_s(traffic: Traffic, point: complex, came_s: float) -> float:
     """When the next robot comes for a place that this one set off for at `came_s`."""
     legs, entries, near_m = traffic.legs, traffic.buckets.entries, traffic.buckets.near_m
     entry, soonest_s = first_entry(traffic.buckets, point, point), math.inf
-    while entry != NONE:
+    while entry != NONE and entries[entry].latest_s > came_s:
         other, entry = legs[entries[entry].item], entries[entry].next
         is_sooner = (
             came_s < other.enter_s < soonest_s and other.robot != NONE and other.robot != traffic.robot

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from twin.fleet.right_of_way.graph import (
     EDGE,
+    END_LINKS,
     LINKS,
     Graph,
     Walls,
@@ -33,6 +34,7 @@ PIECE_M = 1.0
 AMPLE_NODES = 3_000
 MOST_NODES = 50_000
 """Of the lattice. Larger floors get a coarser one."""
+USUAL_ROUTE_POINTS = 2_000
 DIAGONAL = 1.42
 ROUNDING_M = 1e-7
 
@@ -63,7 +65,7 @@ class Roadmap:
         self._graph = Graph(
             points,
             np.full(len(points), NONE, np.int32),
-            np.empty(2 * len(pairs), EDGE),
+            np.empty(2 * len(pairs) + _room_for(USUAL_ROUTE_POINTS), EDGE),
             points.real.copy(),
             scale.longest_m,
         )
@@ -74,7 +76,7 @@ class Roadmap:
 
     def with_route(self, route: Spots) -> Graph:
         """The route's points follow the roadmap's nodes. Valid until the next call, which reuses the edges."""
-        needed = self._edge_count + 2 * (LINKS + 1) * (len(route) + 12)
+        needed = self._edge_count + _room_for(len(route))
         if needed > len(self._edges):
             self._edges = np.concatenate([self._edges, np.empty(2 * (needed - self._edge_count), EDGE)])
         graph = self._graph._replace(
@@ -84,6 +86,10 @@ class Roadmap:
         )
         lay_route(graph, self.walls, self._edge_count, self._link_m)
         return graph
+
+
+def _room_for(route_points: int) -> int:
+    return 2 * ((LINKS + 1) * route_points + 4 * END_LINKS)
 
 
 def _walls(routes: RouteMap, scale: Scale) -> Walls:

@@ -83,6 +83,11 @@ class Robot:
     def end(self) -> complex:
         return complex(*self.points[-1])
 
+    @property
+    def stands_on(self) -> list[Point]:
+        """Where it stays for all that others can tell. A stalled robot may be anywhere on what is released."""
+        return self.points[self.passed if self.is_stalled else -1 :]
+
     def plan_afresh(self) -> None:
         self.due_s, self.failures, self.blocker = -math.inf, 0, None
         self.has_waiting_place, self.refusal = False, None

@@ -12,8 +12,8 @@ import numpy as np
 from numba import njit
 
 from twin.fleet.right_of_way.graph import Graph, Walls, is_clear
-from twin.fleet.right_of_way.nearness import Spots, approaches
-from twin.fleet.right_of_way.precedence import Traffic, deadline_s, earliest_s
+from twin.fleet.right_of_way.nearness import Spots, approaches, crowd
+from twin.fleet.right_of_way.precedence import Traffic, deadline_s, put_off_s
 from twin.fleet.right_of_way.roadmap import PIECE_M
 from twin.fleet.routes.mesh import NONE, Records
 from twin.fleet.routes.outlines import Floats
@@ -27,8 +27,12 @@ WEAR_S_M = 0.3
 """What a metre costs beside its time, so that a robot would rather wait than wander."""
 WORTH_S = 1.0
 """A spell is searched again only if it is reached this much sooner."""
-MOST_TRIES = 6_000
-"""Edges that one search may try, which bounds the time of a step."""
+MOST_WORK = 5_000
+"""Of one search, which bounds the time of a step. Like the next three, in rough microseconds."""
+TRY_WORK = 0.3
+LEG_WORK = 0.006
+EDGE_WORK = 0.06
+MOST_STATES = int(MOST_WORK / TRY_WORK) + 1
 MOST_MISSES = 3
 
 MOVE = np.dtype([("end", "c16"), ("heading", "c16"), ("enter_s", "f8"), ("leave_s", "f8")])
@@ -80,24 +84,25 @@ def _known_until_s(states: Records, moves: Records, state: int, arrival_s: float
 
 
 @njit(cache=True, nogil=True)
-def find_moves(graph: Graph, traffic: Traffic, aim: Aim, origin: Records) -> tuple[Records, int]:
-    """Moves to the goal, where the robot can then stay, or none. Also the number of edges tried."""
+def find_moves(graph: Graph, traffic: Traffic, aim: Aim, origin: Records) -> tuple[Records, float]:
+    """Moves to the goal, where the robot can then stay, or none. Also the work done."""
     points, edges = graph.points, graph.edges
-    states, moves = np.empty(MOST_TRIES + 1, STATE), np.empty(MOST_TRIES + 1, MOVE)
+    states, moves = np.empty(MOST_STATES, STATE), np.empty(MOST_STATES, MOVE)
     newest = np.full(len(points), NONE)
     moves[0] = origin[0]
     heap = [(0.0, NONE, NONE, 0.0)]
-    count, tries, latest_s = 0, 0, origin[0].leave_s + FAR_OFF_S
-    while heap and tries < MOST_TRIES:
+    count, work, latest_s = 0, 0.0, origin[0].leave_s + FAR_OFF_S
+    while heap and work < MOST_WORK:
         _, parent, edge, enter_s = heapq.heappop(heap)
-        tries += 1
+        work += TRY_WORK
         node, driven_m, move = aim.start, 0.0, moves[count]
         if parent != NONE:
             node, driven_m = edges[edge].to, states[parent].driven_m + edges[edge].length_m
             takes_s, move.heading = _drive(moves[parent].end, moves[parent].heading, points[node])
             later_s = _known_until_s(states, moves, newest[node], enter_s + takes_s)
             if later_s == -math.inf:
-                later_s = earliest_s(traffic, moves[parent].end, points[node], enter_s, takes_s)
+                work += LEG_WORK * crowd(traffic.buckets, points[node])
+                later_s = put_off_s(traffic, moves[parent].end, points[node], enter_s, takes_s)
             else:
                 later_s = max(later_s, enter_s + 0.01)
             is_free = later_s == enter_s
@@ -117,10 +122,10 @@ def find_moves(graph: Graph, traffic: Traffic, aim: Aim, origin: Records) -> tup
         state.node, state.parent, state.sibling, state.driven_m = node, parent, newest[node], driven_m
         newest[node] = count
         if node == aim.goal and state.deadline_s == math.inf:
-            return _moves_to(states, moves, count), tries
+            return _moves_to(states, moves, count), work
         edge = graph.first_edge[node] if move.leave_s < state.deadline_s else NONE
         while edge != NONE:
-            to = edges[edge].to
+            to, work = edges[edge].to, work + EDGE_WORK
             if aim.remaining_m[to] < math.inf and edges[edge].toll_m < aim.shut_toll_m:
                 arrival_s = move.leave_s + _drive(move.end, move.heading, points[to])[0]
                 if _known_until_s(states, moves, newest[to], arrival_s) < state.deadline_s:
@@ -128,7 +133,7 @@ def find_moves(graph: Graph, traffic: Traffic, aim: Aim, origin: Records) -> tup
                     heapq.heappush(heap, (estimate_s, count, np.int64(edge), move.leave_s))
             edge = edges[edge].next
         count += 1
-    return moves[:0], tries
+    return moves[:0], work
 
 
 @njit(cache=True, nogil=True)
@@ -143,18 +148,20 @@ def _moves_to(states: Records, moves: Records, last: int) -> Records:
 
 
 @njit(cache=True, nogil=True)
-def follow(traffic: Traffic, moves: Records, route: Spots, stay_until_s: float) -> bool:
-    """Fills the moves after the first with this route, waiting where it must. False if that cannot be done."""
+def follow(traffic: Traffic, moves: Records, route: Spots, may_wait_s: float, stay_until_s: float) -> bool:
+    """Fills the moves after the first with this route, waiting where it must. False if it cannot be done."""
     for piece in range(len(route)):
         last, move = moves[piece], moves[piece + 1]
         takes_s, move.heading = _drive(last.end, last.heading, route[piece])
-        move.end, move.enter_s = (
-            route[piece],
-            earliest_s(traffic, last.end, route[piece], last.leave_s, takes_s),
-        )
+        move.end, move.enter_s, later_s = route[piece], -math.inf, last.leave_s
+        leave_by_s = min(deadline_s(traffic, last.end, last.enter_s), last.leave_s + may_wait_s + 1e-6)
+        while move.enter_s < later_s:
+            if later_s >= leave_by_s:
+                return False
+            move.enter_s = later_s
+            later_s = put_off_s(traffic, last.end, move.end, later_s, takes_s)
+        may_wait_s -= move.enter_s - last.leave_s
         move.leave_s = move.enter_s + takes_s
-        if move.enter_s >= deadline_s(traffic, last.end, last.enter_s):
-            return False
     last = moves[len(route)]
     return deadline_s(traffic, last.end, last.enter_s) >= stay_until_s
 
@@ -181,7 +188,9 @@ def straighten(traffic: Traffic, walls: Walls, shunned: Records, moves: Records)
             route = _straight(walls, shunned, trial[0].end, moves[corner].end)
             onward_s = math.inf if is_last else moves[corner + 1].enter_s
             due_s = moves[corner].leave_s + WORTH_S if is_last else onward_s
-            if len(route) and follow(traffic, trial, route, onward_s) and trial[len(route)].leave_s <= due_s:
+            spare_s = due_s - trial[0].leave_s - PACE_S_M * abs(moves[corner].end - trial[0].end)
+            fits = len(route) > 0 and follow(traffic, trial, route, spare_s, onward_s)
+            if fits and trial[len(route)].leave_s <= due_s:
                 best, pieces, misses = corner, len(route), 0
                 for piece in range(pieces):
                     way[count + piece] = trial[1 + piece]

@@ -25,7 +25,7 @@ USUAL_PAUSE_S = 3.0
 
 class Timetable:
     def __init__(self, scale: Scale) -> None:
-        self._scale = scale
+        self.scale = scale
         self.robots: dict[int, Robot] = {}
         self.new_ends: set[int] = set()
         """Robots that were made to stay somewhere without asking who else comes there."""
@@ -54,7 +54,7 @@ class Timetable:
 
     def planned_near(self, centre: Point, radius_m: float) -> list[Robot]:
         """Those with a horizon that may cross this disc."""
-        near = np.abs(self._ends[: self._count] - complex(*centre)) < radius_m + self._scale.longest_m / 2
+        near = np.abs(self._ends[: self._count] - complex(*centre)) < radius_m + self.scale.longest_m / 2
         owners = self._owners[: self._count][near & (self._enter_s[: self._count] > RELEASED)]
         return [self.robots[number] for number in set(owners.tolist()) - {NONE}]
 
@@ -154,7 +154,7 @@ class Timetable:
     def _hold(self, legs: Records, room: int) -> None:
         if not len(legs) or room > len(self._legs):
             self._legs: Records = np.empty(max(LEAST_ROOM, 3 * room // 2), LEG)
-            self._buckets = new_buckets(len(self._legs), self._scale.spacing_m, self._scale.longest_m)
+            self._buckets = new_buckets(len(self._legs), self.scale.spacing_m, self.scale.longest_m)
         empty(self._buckets)
         self._legs[: len(legs)] = legs
         self._count, self._listed = len(legs), 0

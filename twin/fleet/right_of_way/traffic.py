@@ -43,8 +43,8 @@ class RightOfWay:
         self._routes, self._way_ids, self._numbers = routes, way_ids, count()
         self._scale = Scale(routes)
         self._timetable = Timetable(self._scale)
-        self._finder = Wayfinder(routes, self._scale, self._timetable, self._built_roadmap)
-        self._planner = Planner(self._finder, self._timetable, self._scale.spacing_m)
+        self._finder = Wayfinder(routes, self._timetable, self._built_roadmap)
+        self._planner = Planner(self._finder)
         self._robots: dict[str, Robot] = {}
         self._blockages: set[tuple[int, int, int]] = set()
         self._retimed_s = -math.inf
@@ -170,9 +170,7 @@ class RightOfWay:
     def _mark_broken(self) -> None:
         while self._timetable.new_ends:
             if robot := self._timetable.robots.get(self._timetable.new_ends.pop()):
-                for point in (
-                    robot.points[robot.passed : robot.released] if robot.is_stalled else robot.points[-1:]
-                ):
+                for point in robot.stands_on:
                     legs = self._timetable.legs_near(robot, complex(*point))
                     for number in set(legs["robot"][legs["enter_s"] > RELEASED].tolist()):
                         self._break(self._timetable.robots[number])
@@ -202,6 +200,8 @@ class RightOfWay:
         waiting_for, bodies = {}, None
         for robot in self._robots.values():
             if robot.released == robot.confirmed or not robot.can_move or robot.is_broken:
+                continue
+            if robot in self._planner.replanning:
                 continue
             here_m = robot.along_m[min(robot.told.points_reached, robot.released - 1) if robot.way else 0]
             if robot.along_m[robot.released - 1] - here_m >= SHORT_AHEAD_M:
