@@ -1,155 +1,92 @@
-"""Simulated robots that drive what a right of way releases, with the faults of real ones, and a referee."""
+"""Simulated robots under the real dispatcher, with stored missions, and a referee that sees true positions."""
 
+import gc
 import math
+import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count
-from typing import Protocol
+from pathlib import Path
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
-from scipy.spatial.distance import pdist
+from scipy.spatial import KDTree
 
-from twin.fleet.right_of_way import Blockage, RightOfWay, Rulings, Traveller, Way
+from twin.demo.follower import Follower
+from twin.fleet.dispatch import Dispatcher
+from twin.fleet.missions import Mission, MissionState, Stop
+from twin.fleet.right_of_way import Blockage, RightOfWay, Rulings, Traveller
 from twin.fleet.routes import Point, RouteMap
+from twin.fleet.trips import SPEED_M_S
+from twin.floors import FloorPlan, Floors, StoredPlan
+from twin.plan.model import Plan
+from twin.plan.options import PlanOptions
+from twin.store.assets import AssetTable
+from twin.store.database import Database
 
-TURN_RAD_S = 1.5
-
-
-class Rules(Protocol):
-    def prepare(self) -> None: ...
-    def step(
-        self, travellers: Sequence[Traveller], blockages: Sequence[Blockage], now_s: float
-    ) -> Rulings: ...
-
-
-RulesFactory = Callable[[RouteMap, Iterator[int]], Rules]
-
-
-@dataclass(frozen=True)
-class Faults:
-    """Rates are for each robot and second."""
-
-    speeds_m_s: tuple[float, float] = (1.0, 1.0)
-    pause_rate: float = 0.0
-    longest_pause_s: float = 30.0
-    cancel_rate: float = 0.0
-    new_goal_rate: float = 0.0
-    report_rate: float = math.inf
-    noise_m: float = 0.0
-    loading_s: float = 0.0
+STEP_S = 0.5
+FLOOR = 0
+QUEUED_SHARE = 0.1
+"""Missions that wait beside those being driven, for each robot."""
+GIVE_UP_S = 600.0
+"""A run ends when no mission has finished for this long."""
+LONGEST_HALT_S = 60.0
+IN_SIGHT_M = 3.0
 
 
-@dataclass
-class Cart:
-    id: str
-    position: Point
-    speed_m_s: float = 1.0
-    goal: Point | None = None
-    priority: int = 0
-    way: Way | None = None
-    reached: int = 0
-    heading_rad: float = 0.0
-    halted_until_s: float = 0.0
-    offline_until_s: float = 0.0
-    """Unlike a halt, the dispatcher knows of this."""
-    report: tuple[Point, int] | None = None
-    arrivals: int = 0
-    driven_m: float = 0.0
+class Referee:
+    """Knows nothing of ways. Between two looks it takes each robot to have driven straight."""
 
-    def drive(self, seconds: float) -> None:
-        """Turns on the spot, then drives straight, as far as is released."""
-        while self.way and self.reached < self.way.released and seconds > 0:
-            (x, y), target = self.position, self.way.points[self.reached]
-            distance_m = math.dist(self.position, target)
-            if distance_m > 1e-9 and self.reached:
-                turn_rad = math.remainder(
-                    math.atan2(target[1] - y, target[0] - x) - self.heading_rad, math.tau
-                )
-                self.heading_rad += math.copysign(min(abs(turn_rad), seconds * TURN_RAD_S), turn_rad)
-                seconds = max(seconds - abs(turn_rad) / TURN_RAD_S, 0)
-                share = min(seconds * self.speed_m_s / distance_m, 1)
-                seconds -= distance_m / self.speed_m_s
-                self.driven_m += share * distance_m
-                self.position = (
-                    target if share == 1 else (x + share * (target[0] - x), y + share * (target[1] - y))
-                )
-                if share < 1:
-                    return
-            self.reached += 1
+    def __init__(self, routes: RouteMap) -> None:
+        plan = routes.plan
+        self._walls = shapely.GeometryCollection([plan.obstacles, plan.footprint.boundary])
+        shapely.prepare(self._walls)
+        self._radius_m = routes.radius_m
+        self._last: NDArray[np.float64] | None = None
+        self.closest_m = math.inf
+        """Between the centres of two robots."""
+        self.collisions = self.wall_contacts = 0
+
+    def watch(self, positions: Sequence[Point]) -> None:
+        now = np.array(positions)
+        before = self._last if self._last is not None and len(self._last) == len(now) else now
+        self._last = now
+        a, b = KDTree(now).query_pairs(IN_SIGHT_M, output_type="ndarray").T
+        apart = before[a] - before[b]
+        change = now[a] - now[b] - apart
+        share = np.clip(-(apart * change).sum(axis=1) / np.maximum((change**2).sum(axis=1), 1e-12), 0, 1)
+        distances_m = np.hypot(*(apart + share[:, None] * change).T)
+        self.closest_m = distances_m.min(initial=self.closest_m)
+        self.collisions += int(np.count_nonzero(distances_m < 2 * self._radius_m))
+        self.wall_contacts += shapely.dwithin(self._walls, shapely.multipoints(now), self._radius_m - 1e-4)
 
 
 @dataclass
-class Floor:
-    routes: RouteMap
-    carts: list[Cart]
-    next_goal: Callable[[Cart], Point | None] = lambda _: None
-    faults: Faults = Faults()
-    rules_factory: RulesFactory = RightOfWay
-    step_s: float = 0.25
-    seed: int = 0
-    blockages: list[Blockage] = field(default_factory=list)
-    now_s: float = 0.0
-    closest_m: float = math.inf
-    """Between the true centres of any two robots, at any step."""
-    steps_s: list[float] = field(default_factory=list)
+class Stopwatch:
+    clock_s: list[float] = field(default_factory=list)
+    processor_s: list[float] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self.rules = self.rules_factory(self.routes, count(1))
-        self.rulings = Rulings({}, {}, {})
-        self._rng = np.random.default_rng(self.seed)
-        for cart in self.carts:
-            cart.speed_m_s = self._rng.uniform(*self.faults.speeds_m_s)
-            cart.goal = cart.goal or self.next_goal(cart)
-
-    def run(self, seconds: float) -> bool:
-        """Stops early, and returns True, once every robot stands with nothing to do."""
-        for _ in range(round(seconds / self.step_s)):
-            self.step()
-            if not any(cart.goal or cart.way for cart in self.carts):
-                return True
-        return False
-
-    def step(self) -> None:
-        dice = (self._rng.random((len(self.carts), 4)) / self.step_s).tolist()
-        travellers = [self._live(cart, *rolls) for cart, rolls in zip(self.carts, dice, strict=True)]
-        started = time.thread_time()
-        self.rulings = self.rules.step(travellers, self.blockages, self.now_s)
-        self.steps_s.append(time.thread_time() - started)
-        for cart in self.carts:
-            cart.way = self.rulings.ways.get(cart.id, cart.way)
-            if self.now_s >= cart.halted_until_s:
-                cart.drive(self.step_s)
-        self.closest_m = min(self.closest_m, closest_m([cart.position for cart in self.carts]))
-        self.now_s += self.step_s
-
-    def _live(self, cart: Cart, pause: float, cancel: float, new_goal: float, report: float) -> Traveller:
-        faults = self.faults
-        if pause < faults.pause_rate:
-            cart.halted_until_s = self.now_s + self._rng.uniform(0, faults.longest_pause_s)
-            cart.offline_until_s = cart.halted_until_s if pause < faults.pause_rate / 2 else 0
-        if new_goal < faults.new_goal_rate and cart.goal:
-            cart.goal = self.next_goal(cart)
-        if cancel < faults.cancel_rate:
-            cart.way, cart.reached, cart.report = None, 0, None
-        if cart.report is None or report < faults.report_rate:
-            x, y = self._rng.uniform(-1, 1, 2) * faults.noise_m / math.sqrt(2) if faults.noise_m else (0, 0)
-            cart.report = (cart.position[0] + float(x), cart.position[1] + float(y)), cart.reached
-        position, reached = cart.report
-        if cart.way and reached == len(cart.way.points):
-            if cart.goal is not None and cart.way.goal == cart.goal:
-                cart.arrivals += 1
-                cart.goal, cart.offline_until_s = self.next_goal(cart), self.now_s + faults.loading_s
-            cart.way, cart.reached, cart.report, reached = None, 0, (position, 0), 0
-        movable = self.now_s >= cart.offline_until_s
-        return Traveller(
-            cart.id, position, cart.goal, cart.priority, movable, cart.way and cart.way.id, reached
-        )
+    @contextmanager
+    def lap(self) -> Iterator[None]:
+        clock_s, processor_s = time.perf_counter(), time.thread_time()
+        yield
+        self.clock_s.append(time.perf_counter() - clock_s)
+        self.processor_s.append(time.thread_time() - processor_s)
 
 
-def closest_m(positions: Sequence[Point] | NDArray[np.float64]) -> float:
-    return float(pdist(positions).min(initial=math.inf))
+@dataclass
+class Shift:
+    referee: Referee
+    sent: int = 0
+    done_s: list[float] = field(default_factory=list)
+    """When each mission was finished."""
+    longest_s: float = 0.0
+    """Of any mission, from being sent to being finished."""
+    planning: Stopwatch = field(default_factory=Stopwatch)
+    dispatching: Stopwatch = field(default_factory=Stopwatch)
+    """The dispatcher's whole step, planning and writes to disk included."""
 
 
 def scattered(routes: RouteMap, rng: np.random.Generator, robots: int, apart_m: float = 1.0) -> list[Point]:
@@ -158,3 +95,77 @@ def scattered(routes: RouteMap, rng: np.random.Generator, robots: int, apart_m: 
         if len(points) < robots and all(math.dist((x, y), other) >= apart_m for other in points):
             points.append((x, y))
     return points
+
+
+def work_a_shift(
+    plan: Plan,
+    robots: int,
+    missions: int,
+    *,
+    rules: type[RightOfWay] = RightOfWay,
+    until_s: float = math.inf,
+    halt_every_s: float = math.inf,
+    seed: int = 0,
+) -> Shift:
+    """Each mission goes from one random point to another. A halt is unannounced, as for a person."""
+    floors = Floors({None: FloorPlan(StoredPlan(file_ids=(0,), options=PlanOptions()), plan)})
+    routes, rng = floors.routes_on(FLOOR), np.random.default_rng(seed)
+    followers = [Follower(f"R{index}", at) for index, at in enumerate(scattered(routes, rng, robots))]
+    trips = routes.random_points(rng, 2 * missions).reshape(-1, 2, 2).tolist()
+    shift, nobody, halted_until_s, now_s = (
+        Shift(Referee(routes)),
+        AssetTable().snapshot(),
+        np.zeros(robots),
+        0.0,
+    )
+
+    with tempfile.TemporaryDirectory() as folder, Database(Path(folder) / "site.floortwin") as database:
+        dispatcher = Dispatcher(
+            database, now_s, lambda routes, ids: _Timed(rules(routes, ids), shift.planning)
+        )
+        dispatcher.use(floors)
+        for follower in followers:
+            dispatcher.hear(follower.report(), now_s)
+        dispatcher.step(nobody, now_s)  # prepares the floor, which the twin does off its loop
+        gc.freeze()  # as the server does
+        unfinished: set[int] = set()
+        while len(shift.done_s) < missions and now_s < min(
+            until_s, max(shift.done_s[-1:], default=0) + GIVE_UP_S
+        ):
+            now_s += STEP_S
+            while shift.sent < missions and len(unfinished) < robots * (1 + QUEUED_SHARE):
+                unfinished.add(dispatcher.add(_mission(routes, *trips[shift.sent], now_s)).id)
+                shift.sent += 1
+            with shift.dispatching.lap():
+                dispatcher.step(nobody, now_s)
+                fleet = dispatcher.snapshot()
+            for mission in map(dispatcher.get, unfinished - {mission.id for mission in fleet.missions}):
+                unfinished.remove(mission.id)
+                if mission.state == MissionState.DONE:
+                    shift.done_s.append(now_s)
+                    shift.longest_s = max(shift.longest_s, now_s - mission.created_s)
+            halts = rng.random(robots) < STEP_S / halt_every_s
+            halted_until_s[halts] = now_s + rng.uniform(0, LONGEST_HALT_S, halts.sum())
+            for follower, is_halted in zip(followers, (halted_until_s > now_s).tolist(), strict=True):
+                follower.step(0 if is_halted else STEP_S, fleet.orders.get(follower.name))
+                dispatcher.hear(follower.report(), now_s)
+            shift.referee.watch([follower.position for follower in followers])
+    return shift
+
+
+def _mission(routes: RouteMap, start: Point, goal: Point, now_s: float) -> Mission:
+    driving_s = routes.route(start, goal).length_m / SPEED_M_S
+    stops = Stop(position=start), Stop(position=goal, driving_s=driving_s)
+    return Mission(stops=stops, floor=FLOOR, robot=None, any_robot=True, created_s=now_s)
+
+
+class _Timed(RightOfWay):
+    def __init__(self, timed: RightOfWay, stopwatch: Stopwatch) -> None:
+        self._timed, self._stopwatch = timed, stopwatch
+
+    def prepare(self) -> None:
+        self._timed.prepare()
+
+    def step(self, travellers: Sequence[Traveller], blockages: Sequence[Blockage], now_s: float) -> Rulings:
+        with self._stopwatch.lap():
+            return self._timed.step(travellers, blockages, now_s)

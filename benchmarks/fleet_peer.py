@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
-from twin.fleet.right_of_way import Blockage, Rulings, Traveller, Way
+from twin.fleet.right_of_way import Blockage, RightOfWay, Rulings, Traveller, Way
 from twin.fleet.right_of_way.roadmap import PIECE_M, Roadmap, Scale
 from twin.fleet.routes import Point, RouteMap
 from twin.fleet.trips import route_from_robot
@@ -39,7 +39,9 @@ class Lock:
     passed: int = 0
 
 
-class WholeRouteLocks:
+class WholeRouteLocks(RightOfWay):
+    """It shares only the interface."""
+
     def __init__(self, routes: RouteMap, way_ids: Iterator[int]) -> None:
         self._routes, self._way_ids, scale = routes, way_ids, Scale(routes)
         self._spacing_m, self._space = scale.spacing_m, routes.free_space.buffer(1e-6, join_style="mitre")
