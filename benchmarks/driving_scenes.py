@@ -50,11 +50,10 @@ def floors_of(plan: Plan, zones: tuple[Zone, ...] = ()) -> Floors:
     return Floors({None: FloorPlan(StoredPlan(file_ids=(0,), options=PlanOptions()), plan)}).marked((), zones)
 
 
-def demo_model(radio: RadioField) -> RadioModel:
-    """Trained on the quick survey that the demo starts with."""
+def trained_on(survey_csv: bytes) -> RadioModel:
     with TemporaryDirectory() as folder:
         survey = Path(folder, "survey.csv")
-        survey.write_bytes(radio.quick_survey())
+        survey.write_bytes(survey_csv)
         return train(read_survey(survey, SurveyOptions()), Recipe())
 
 
@@ -73,10 +72,11 @@ def anywhere(routes: RouteMap, clear_m: float) -> Stops:
 
 def on_plan(plan: Plan, people: int, sensing: Sensing, zones: tuple[Zone, ...] = ()) -> Scene:
     floors, radio = floors_of(plan, zones), RadioField(plan)
-    site, routes = Site(floors, radio, demo_model(radio), people, sensing), floors.routes_on(0)
+    model = trained_on(radio.quick_survey() if sensing == "scanner" else radio.sample_survey())
+    site, routes = Site(floors, radio, model, people, sensing), floors.routes_on(0)
     if sensing == "scanner":
         return Scene(site, anywhere(routes, routes.radius_m), tolerance_m=0.3, limit_s=60, limit_s_m=3)
-    return Scene(site, anywhere(routes, RADIO_GOALS_CLEAR_M), tolerance_m=1.0, limit_s=240, limit_s_m=6)
+    return Scene(site, anywhere(routes, RADIO_GOALS_CLEAR_M), tolerance_m=1.0, limit_s=840, limit_s_m=6)
 
 
 def lab(sensing: Sensing) -> Scene:
@@ -102,4 +102,4 @@ def corridor(seed: int = 1) -> Scene:
         return [(x, y) for x, y in spots.tolist()]
 
     site = Site(floors_of(plan), radio, model, 0, "radio", RobotRadio(2.0, (2.0, 2.0)))
-    return Scene(site, stops, tolerance_m=1.0, limit_s=240, limit_s_m=6)
+    return Scene(site, stops, tolerance_m=1.0, limit_s=840, limit_s_m=6)

@@ -16,7 +16,7 @@ from models.locating.readings import Floats
 STATES = 8
 X, Y, HEADING, STRETCH, VEER, OVERTURN, BIAS_X, BIAS_Y = range(STATES)
 """STRETCH and OVERTURN are the shares by which the robot drives and turns farther than its wheels say, and
-VEER its unreported turn in rad/m. BIAS is the error that radio fixes share around a spot, in deviations."""
+VEER its unreported turn in rad/m. BIAS is the error that radio fixes share around a spot, in metres."""
 GUESS = np.dtype([("score", float), ("mean", float, STATES), ("covariance", float, (STATES, STATES))])
 """`score` is the logarithm of its chance, plus any constant."""
 Guesses = NDArray[Any]
@@ -25,7 +25,6 @@ Guess = Any
 DRIFT_DEVIATIONS = (0.03, 0.03, 0.03)
 # Each is the deviation that one metre, or one radian, of driving adds.
 SLIP_M, SLIP_RAD, TURN_SLIP_RAD, DRIFT_CHANGE = 0.012, 0.005, 0.007, 1e-4
-BIAS_LASTS_M, BIAS_LASTS_S = 3.0, 600.0
 SAME_PLACE_M, SAME_HEADING_RAD = 0.25, 0.12
 HOPELESS_SCORE = -12.0
 
@@ -37,15 +36,15 @@ class Fix(NamedTuple):
     y: float
     sharpness: Floats
     """(2, 2), symmetric, in 1/m. It turns an error of position into deviations of the scan's own noise."""
-    bias: float
-    """The deviation of the error that scans from around here share, over that of their own noise."""
+    bias_m2: Floats
+    """(2, 2): the covariance of the error that all scans from around here share."""
 
 
 def new_guesses(poses: Floats, deviation_m: float, deviation_rad: float) -> Guesses:
     """`poses` is (guesses, 3)."""
     guesses = np.zeros(len(poses), GUESS)
     guesses["mean"][:, :3] = poses
-    guesses["covariance"] = np.diag([deviation_m, deviation_m, deviation_rad, *DRIFT_DEVIATIONS, 1, 1]) ** 2
+    guesses["covariance"] = np.diag([deviation_m, deviation_m, deviation_rad, *DRIFT_DEVIATIONS, 0, 0]) ** 2
     return guesses
 
 
@@ -55,10 +54,9 @@ def wrapped(angle_rad: float) -> float:
 
 
 @njit(nogil=True, cache=True)
-def roll(guesses: Guesses, ahead_m: float, left_m: float, turn_rad: float, elapsed_s: float) -> None:
+def roll(guesses: Guesses, ahead_m: float, left_m: float, turn_rad: float) -> None:
     """Move by what the wheels counted, in the frame of the robot halfway through the turn."""
     driven_m = math.hypot(ahead_m, left_m)
-    kept = math.exp(-driven_m / BIAS_LASTS_M - elapsed_s / BIAS_LASTS_S)
     for guess in guesses:
         mean, covariance = guess.mean, guess.covariance
         turned_rad = turn_rad * (1 + mean[OVERTURN]) + ahead_m * mean[VEER]
@@ -68,8 +66,6 @@ def roll(guesses: Guesses, ahead_m: float, left_m: float, turn_rad: float, elaps
         mean[X] += stretch * dx
         mean[Y] += stretch * dy
         mean[HEADING] = wrapped(mean[HEADING] + turned_rad)
-        mean[BIAS_X] *= kept
-        mean[BIAS_Y] *= kept
         for _ in range(2):  # the Jacobian from the left, and then from the right
             for at in range(STATES):
                 covariance[X, at] += dx * covariance[STRETCH, at] - stretch * dy * covariance[HEADING, at]
@@ -77,8 +73,6 @@ def roll(guesses: Guesses, ahead_m: float, left_m: float, turn_rad: float, elaps
                 covariance[HEADING, at] += (
                     ahead_m * covariance[VEER, at] + turn_rad * covariance[OVERTURN, at]
                 )
-                covariance[BIAS_X, at] *= kept
-                covariance[BIAS_Y, at] *= kept
             for row in range(STATES):
                 for at in range(row):
                     covariance[row, at], covariance[at, row] = covariance[at, row], covariance[row, at]
@@ -87,8 +81,14 @@ def roll(guesses: Guesses, ahead_m: float, left_m: float, turn_rad: float, elaps
         covariance[HEADING, HEADING] += SLIP_RAD**2 * driven_m + TURN_SLIP_RAD**2 * abs(turn_rad)
         for at in range(STRETCH, BIAS_X):
             covariance[at, at] += DRIFT_CHANGE**2 * driven_m
-        for at in range(BIAS_X, STATES):
-            covariance[at, at] += 1 - kept**2
+
+
+def renew_bias(guesses: Guesses, kept: float, fresh_m2: Floats) -> None:
+    """Keep a share of the bias, and add a part of this covariance that nothing is known of."""
+    guesses["mean"][:, BIAS_X:] *= kept
+    guesses["covariance"][:, BIAS_X:] *= kept
+    guesses["covariance"][:, :, BIAS_X:] *= kept
+    guesses["covariance"][:, BIAS_X:, BIAS_X:] += fresh_m2
 
 
 @njit(nogil=True, cache=True)
@@ -110,7 +110,7 @@ def observe(guess: Guess, slopes: Floats, measured: float) -> float:
 
 
 @njit(nogil=True, cache=True)
-def hear_fix(guesses: Guesses, fix: Fix, ahead_m: float, left_m: float) -> None:
+def hear_fix(guesses: Guesses, fix: Fix, ahead_m: float, left_m: float, biased: bool) -> None:
     """The scan was taken `ahead_m` and `left_m` from where the robot is now."""
     for guess in guesses:
         heading_rad = guess.mean[HEADING]
@@ -120,7 +120,7 @@ def hear_fix(guesses: Guesses, fix: Fix, ahead_m: float, left_m: float) -> None:
             slopes = np.zeros(STATES)
             slopes[X], slopes[Y] = fix.sharpness[axis, 0], fix.sharpness[axis, 1]
             slopes[HEADING] = slopes[Y] * dx - slopes[X] * dy
-            slopes[BIAS_X + axis] = fix.bias
+            slopes[BIAS_X], slopes[BIAS_Y] = biased * slopes[X], biased * slopes[Y]
             measured = slopes[X] * (fix.x - dx) + slopes[Y] * (fix.y - dy) + slopes[HEADING] * heading_rad
             guess.score += observe(guess, slopes, measured)
 

@@ -26,7 +26,8 @@ FEWEST_TRANSMITTERS = 4
 LENGTHS_M, NOISE_SHARES = (1.5, 2.2, 3.2, 4.6, 7.0), (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 TREND_LENGTHS, TREND_VARIANCE = 4.0, 4.0
 OUTLIER_DEVIATIONS = 3.0
-LEAST_BIAS = 0.12
+LEAST_BIAS, BLUNTEST_M = 0.2, 3.0
+"""The map errs by at least this share of a scan's noise. That noise counts as no more than these metres."""
 LEAST_INFORMATION = 1e-3
 
 
@@ -99,18 +100,23 @@ class RadioSlopes:
             x + (yy * pull_x - xy * pull_y) / determinant,
             y + (xx * pull_y - xy * pull_x) / determinant,
             (information + root * np.eye(2)) / math.sqrt(xx + yy + 2 * root),
-            max(math.sqrt(map_db2) / noise_db, LEAST_BIAS),
+            max(map_db2 / noise_db**2, LEAST_BIAS**2)
+            * np.linalg.inv(information + np.eye(2) / BLUNTEST_M**2),
         )
         return fix, float(surprise_db @ surprise_db) / (count - 1)
 
     def _around(self, cell: int) -> tuple[Indices, Indices, Floats]:
-        """The nearest cells, the transmitters that are heard nearly all over them, and their dBm."""
+        """The nearest cells, the transmitters that are heard nearly all over them, and their dB.
+
+        Those are above each cell's own mean, which only tells which device surveyed it.
+        """
         cells = np.atleast_1d(self._tree.query(self._xy[cell], min(CELLS_IN_A_PATCH, len(self._xy)))[1])
         heard = self._heard[cells].toarray()
         transmitters = np.flatnonzero((heard > 0).mean(axis=0) >= HEARD_IN_SHARE)
         heard = heard[:, transmitters]
         dbm = self._total_dbm[cells].toarray()[:, transmitters] / np.maximum(heard, 1)
-        return cells, transmitters, np.where(heard > 0, dbm, dbm.min(axis=0))
+        dbm = np.where(heard > 0, dbm, dbm.min(axis=0))
+        return cells, transmitters, dbm - dbm.sum(axis=1, keepdims=True) / max(len(transmitters), 1)
 
     def _fit(
         self, cells: Indices, transmitters: Indices, dbm: Floats, length_m: float, noise_share: float

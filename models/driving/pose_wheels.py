@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 REMEMBERED_STEPS = 200
 JITTER_S = 0.2
+LEASH_M = 0.6
 JUMP_M, JUMP_RAD = 0.1, 0.1
 """A step this much longer than its speeds explain was never driven: the wheels began to count anew."""
 
@@ -17,6 +18,8 @@ class Step(NamedTuple):
     turn_rad: float
     elapsed_s: float
     is_guessed: bool = False
+    new_m: float = 0.0
+    """How much of it led to new ground, and not to and fro: the step of a follower on a leash."""
 
 
 class Wheels:
@@ -24,8 +27,9 @@ class Wheels:
         self._last: tuple[float, complex, float, float, float] | None = None
         self.clock_s = 0.0
         """It only runs forward, whatever the robot's own clock does."""
-        self._at, self._heading_rad = 0j, 0.0
-        self._trail = deque([(self.clock_s, self._at)], REMEMBERED_STEPS)
+        self.at, self.facing = 0j, 1 + 0j
+        self._follower = 0j
+        self._trail = deque([(self.clock_s, self.at)], REMEMBERED_STEPS)
 
     def read(
         self, time_s: float, odometry: tuple[float, float, float], speed_m_s: float, turn_rad_s: float
@@ -44,11 +48,14 @@ class Wheels:
             step = Step(
                 (speed_m_s + last_m_s) * half_s + 0j, (turn_rad_s + last_rad_s) * half_s, elapsed_s, True
             )
-        self._at += step.moved * cmath.rect(1, self._heading_rad + step.turn_rad / 2)
-        self._heading_rad += step.turn_rad
+        self.at += step.moved * self.facing * cmath.rect(1, step.turn_rad / 2)
+        self.facing *= cmath.rect(1, step.turn_rad)
         self.clock_s += elapsed_s
-        self._trail.append((self.clock_s, self._at))
-        return step
+        self._trail.append((self.clock_s, self.at))
+        if (new_m := abs(self.at - self._follower) - LEASH_M) <= 0:
+            return step
+        self._follower += (self.at - self._follower) * new_m / (new_m + LEASH_M)
+        return step._replace(new_m=new_m)
 
     def back(self, age_s: float) -> complex:
         """Where the robot was that long ago, ahead and to the left of where it is."""
@@ -61,4 +68,4 @@ class Wheels:
                 )
                 break
             later_s, spot = earlier_s, earlier
-        return (spot - self._at) * cmath.rect(1, -self._heading_rad)
+        return (spot - self.at) / self.facing

@@ -9,7 +9,7 @@ from models.driving.clearance import Floats
 from models.driving.pose import Heard, Pose, PoseFilter
 from models.driving.pose_radio import RadioSlopes
 from models.locating.readings import Indices
-from twin.fleet.pilot.floor_map import solids_of_plan
+from twin.fleet.pilot.floor_map import clearance_of_plan, solids_of_plan
 from twin.fleet.pilot.messages import RobotSenses
 from twin.levels import Level, LevelName
 from twin.radio.inbox import Inbox, Sighting
@@ -71,7 +71,7 @@ class Bearings:
                 if age_s is not None and not sighting.revises:
                     self._hear(sighting, max(age_s, 0.0), snapshot.model)
         if plan := snapshot.floors.plan_of(self.floor):
-            return self.filter.settle(ranges_m, solids_of_plan(plan))
+            return self.filter.settle(ranges_m, solids_of_plan(plan), clearance_of_plan(plan))
         self.filter.start_afresh()
         return None
 
@@ -86,6 +86,6 @@ class Bearings:
         if not self._fixes_elsewhere:
             dbm = np.full(len(model.transmitters), np.nan)
             dbm[: len(model.radios)] = [sighting.rssi_dbm.get(name, np.nan) for name in model.radios]
-            radius_m = max(float(fixes.radius_m[0]), LEAST_RADIUS_M)
+            radius_m = max(float(fixes.radius_m[0]), model.expected.mean_m, LEAST_RADIUS_M)
             heard = Heard(age_s, complex(*fixes.xy[0]), radius_m, dbm, sighting.fresh_share)
             self.filter.hear(heard, slopes_of(model, level))

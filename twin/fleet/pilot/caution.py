@@ -14,12 +14,16 @@ MARGIN_DOUBTS = 3.5
 LEAST_MARGIN_DOUBTS = 1.0
 """It enters no gap that leaves it less than this on each side."""
 ELBOW_ROOM_M = 0.12
-NEARBY_M, AHEAD_M = 0.6, 1.8
-SPEED_AT_ONE_DOUBT_M_S, SLOWEST_M_S, FASTEST_M_S = 0.05, 0.05, 0.8
+NEARBY_M, SWING_M, AHEAD_M = 0.6, 1.0, 1.8
+STRIDE_M = 0.012
+"""How far it drives from one scan to the next, times the cube of the gap to the walls over its doubt."""
+SLOWEST_M_S, FASTEST_M_S = 0.04, 0.8
 WINDOW_M, WINDOW_SLACK_M, MARGIN_STEP_M = 7.0, 1.0, 0.04
 
 
 class Leeway(NamedTuple):
+    way: Points
+    """Through the middle of the aisle."""
     floor: Clearance
     """With every obstacle grown by the margin."""
     speed_limit_m_s: float
@@ -30,16 +34,21 @@ class Caution:
     def __init__(self) -> None:
         self._made_for: tuple[Clearance, complex, float] | None = None
 
-    def leeway(self, pose: Pose, way: Points, floor: Clearance) -> Leeway:
+    def leeway(self, pose: Pose, scan_period_s: float, way: Points, floor: Clearance) -> Leeway:
         at = complex(pose.x, pose.y)
         middle = guide_along(way, at, floor, MARGIN_DOUBTS * pose.doubt_m).points
         narrowest, gap_m = _narrowest(middle, at, floor)
-        doubts = gap_m / (pose.doubt_m + pose.doubt_rad * 1.0)
-        speed_m_s = min(max(SPEED_AT_ONE_DOUBT_M_S * max(doubts, 0) ** 2, SLOWEST_M_S), FASTEST_M_S)
+        doubts = gap_m / (pose.doubt_m + pose.doubt_rad * SWING_M)
+        speed_m_s = min(max(STRIDE_M * doubts**3 / max(scan_period_s, 1.0), SLOWEST_M_S), FASTEST_M_S)
         here_m = room_at(floor, at) - RADIUS_M
         margin_m = max(min(MARGIN_DOUBTS * pose.doubt_m, gap_m - ELBOW_ROOM_M, here_m), 0.0)
         is_too_narrow = gap_m < LEAST_MARGIN_DOUBTS * pose.doubt_m and gap_m < here_m
-        return Leeway(self._grown(floor, at, margin_m), speed_m_s, narrowest if is_too_narrow else None)
+        return Leeway(
+            np.append(middle, way[-1]),
+            self._grown(floor, at, margin_m),
+            speed_m_s,
+            narrowest if is_too_narrow else None,
+        )
 
     def _grown(self, floor: Clearance, at: complex, margin_m: float) -> Clearance:
         """Only the part around the robot, which serves until the robot or the margin has moved."""

@@ -8,6 +8,7 @@ from twin.messages import Message, Metres, Name, Share, Time
 
 FEWEST_BEAMS, MOST_BEAMS = 16, 3_600
 COMMAND_VALID_S = 0.3
+STILL_M_S, STILL_RAD_S = 0.02, 0.05
 
 Rate = Annotated[float, Field(allow_inf_nan=False, ge=-20, le=20)]
 Ranges = Annotated[
@@ -28,6 +29,10 @@ class RobotSenses(Message):
     """Evenly spaced all round, anticlockwise from straight ahead. No echo is null, 0 or infinity."""
     battery: Share | None = None
     charging: bool = False
+
+    @property
+    def stands(self) -> bool:
+        return abs(self.speed_m_s) < STILL_M_S and abs(self.turn_rad_s) < STILL_RAD_S
 
 
 class Command(Message):

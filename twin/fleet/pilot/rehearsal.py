@@ -20,6 +20,7 @@ from twin.snapshot import Snapshot
 def rehearse(snapshot: Snapshot, driver: Drives) -> None:
     for floor_plan in snapshot.floors.plans.values():
         solids_of_plan(floor_plan.plan)
+        clearance_of_plan(floor_plan.plan)
     for floor in snapshot.floor_names():
         if snapshot.floors.at(floor):
             clearance_of_plan(snapshot.floors.routes_on(floor).plan)
@@ -33,15 +34,15 @@ def _run_kernels(slopes: RadioSlopes, transmitters: int, driver: Drives) -> None
     for time_s, ranges in enumerate((ranges_m, None)):
         pose_filter.move(float(time_s), (0.0, 0.0, 0.0), 0.0, 0.0)
         pose_filter.hear(Heard(0.0, 1 + 1j, 1.0, np.full(transmitters, np.nan)), slopes)
-        pose = pose_filter.settle(ranges, room)
+        pose = pose_filter.settle(ranges, room, room)
     assert pose
     Course(Order(0, 0, ((1.0, 1.0), (3.0, 2.0)), 2, (1.0, 1.0))).follow(1 + 1j)
     way = np.array([1 + 1j, place_to_rest(room, 3 + 2j, 0.1)])
-    Caution().leeway(pose, way, room)
+    Caution().leeway(pose, 1.0, way, room)
     movers, echoes = (
         Lookout().update(0.0, 1.0, 1.0, 0.0, ranges_m, room),
         echo_points(1.0, 1.0, 0.0, ranges_m),
     )
     situation = Situation(1.0, 1.0, 0.0, 0.0, 0.0, way.view(np.float64).reshape(-1, 2), movers, room, echoes)
     driver.decide(situation)
-    Orienting().speed_m_s(situation, room, 0.0)
+    Orienting(pose_filter).command(situation)
