@@ -67,7 +67,8 @@ def _outcome_row(what: str, shift: Shift, missions: int) -> Row:
     return Row(
         what,
         f"{done:,} of {missions:,} missions in {max(shift.done_s, default=0) / 60:.0f} minutes, "
-        f"the longest {shift.longest_s:.0f} s; {contacts} contacts, centres at least {referee.closest_m:.2f} m apart",
+        f"the longest {shift.longest_s:.0f} s; {contacts} contacts, "
+        f"centres at least {referee.closest_m:.2f} m apart",
         target="none stuck, no contact",
         met=done == missions and not contacts,
     )
@@ -75,6 +76,7 @@ def _outcome_row(what: str, shift: Shift, missions: int) -> Row:
 
 def _steps(stopwatch: Stopwatch) -> str:
     return (
-        f"median {statistics.median(stopwatch.clock_s) * 1e3:.1f} ms, worst {max(stopwatch.clock_s) * 1e3:.1f} ms "
+        f"median {statistics.median(stopwatch.clock_s) * 1e3:.1f} ms, "
+        f"worst {max(stopwatch.clock_s) * 1e3:.1f} ms "
         f"({max(stopwatch.processor_s) * 1e3:.1f} ms of processor time)"
     )

@@ -1,4 +1,4 @@
-"""Simulated robots under the real dispatcher, with stored missions, and a referee that sees true positions."""
+"""Simulated robots under the real dispatcher, with stored missions, and a referee of true positions."""
 
 import gc
 import math
@@ -134,7 +134,7 @@ def work_a_shift(
         ):
             now_s += STEP_S
             while shift.sent < missions and len(unfinished) < robots * (1 + QUEUED_SHARE):
-                unfinished.add(dispatcher.add(_mission(routes, *trips[shift.sent], now_s)).id)
+                unfinished.add(dispatcher.add(_mission(routes, trips[shift.sent], now_s)).id)
                 shift.sent += 1
             with shift.dispatching.lap():
                 dispatcher.step(nobody, now_s)
@@ -153,7 +153,8 @@ def work_a_shift(
     return shift
 
 
-def _mission(routes: RouteMap, start: Point, goal: Point, now_s: float) -> Mission:
+def _mission(routes: RouteMap, ends: list[list[float]], now_s: float) -> Mission:
+    start, goal = ((x, y) for x, y in ends)
     driving_s = routes.route(start, goal).length_m / SPEED_M_S
     stops = Stop(position=start), Stop(position=goal, driving_s=driving_s)
     return Mission(stops=stops, floor=FLOOR, robot=None, any_robot=True, created_s=now_s)

@@ -67,7 +67,7 @@ class WholeRouteLocks(RightOfWay):
     def step(self, travellers: Sequence[Traveller], blockages: Sequence[Blockage], now_s: float) -> Rulings:
         self._told = {told.id: told for told in travellers}
         for told in travellers:
-            self._follow(told)
+            self._keep_up(told)
         waiting = dict.fromkeys(
             told.id for told in travellers if told.goal and told.way_id is None and told.movable
         )
@@ -85,7 +85,7 @@ class WholeRouteLocks(RightOfWay):
                 rooms = self._rooms() if self._set_off(name, start, goal) else rooms
         return Rulings({name: lock.way for name, lock in self._locks.items() if lock.way}, {}, {})
 
-    def _follow(self, told: Traveller) -> None:
+    def _keep_up(self, told: Traveller) -> None:
         lock = self._locks.get(told.id)
         if lock is None or (told.way_id is None and (lock.way or lock.points[0] != told.position)):
             self._lock(told.id, (told.position, told.position), is_driving=False)

@@ -250,3 +250,19 @@ def test_a_low_priority_is_not_starved_by_busy_stations_on_its_route():
     floor = CheckedFloor(routes, carts, next_goal, Faults(loading_s=13, speeds_m_s=(0.5, 1)))
     floor.run(400)
     assert all(cart.arrivals for cart in carts)
+
+
+def test_others_go_round_a_robot_that_has_stalled_away_from_its_way():
+    floor = floor_of(HALL, ((1, 1), (7, 1)), ((1, 2.5), None))
+    floor.step()
+    strayed, other = floor.carts
+    strayed.position, strayed.halted_until_s, other.goal = (6, 2.5), math.inf, (7.5, 2.5)
+    floor.run(40)
+    assert other.arrivals == 1 and not floor.referee.collisions
+
+
+def test_a_floor_with_no_room_for_a_robot_refuses_every_goal():
+    right_of_way = RightOfWay(RouteMap(hall(footprint=shapely.box(0, 0, 0.5, 9))), count())
+    right_of_way.prepare()
+    travellers = [standing("a", (0.2, 1), (0.2, 8)), standing("b", (0.2, 8), (0.2, 1))]
+    assert right_of_way.step(travellers, [], 0).refused.keys() == {"a", "b"}

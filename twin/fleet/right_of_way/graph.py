@@ -76,12 +76,12 @@ def _join(graph: Graph, edge: int, a: int, b: int) -> int:
 @njit(cache=True, nogil=True)
 def join_clear(graph: Graph, walls: Walls, pairs: NDArray[np.int64]) -> int:
     """Makes an edge of each pair of nodes with no wall between them, and counts the edges."""
-    edges = np.int64(0)
+    edges = 0
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
         if is_clear(walls, graph.points[a], graph.points[b]):
             edges = _join(graph, edges, a, b)
-    return int(edges)
+    return edges
 
 
 @njit(cache=True, nogil=True)
@@ -146,30 +146,39 @@ def surcharge(
 
 @njit(cache=True, nogil=True)
 def bottlenecks(graph: Graph, near_m: float) -> NDArray[np.bool_]:
-    """Whether a robot that stood on each node would cut the floor around it in two."""
-    points, edges, around_m = graph.points, graph.edges, near_m + 1.3 * graph.reach_m
-    cuts, queue = np.zeros(len(points), np.bool_), np.empty(len(points), np.int64)
-    seen = np.full(len(points), NONE)
-    for centre in range(len(points)):
-        # First flood from the node itself, then from one way out with the robot there, and count the ways out.
-        source, ways_out = centre, 0
-        for flood in range(2):
-            queue[0], seen[source], done, count = source, 2 * centre + flood, 0, 1
-            while done < count:
-                node, done = queue[done], done + 1
-                edge, is_way_out = graph.first_edge[node], False
-                while edge != NONE:
-                    to, edge = edges[edge].to, edges[edge].next
-                    if squared(points[to] - points[centre]) > around_m**2:
-                        is_way_out = True
-                    elif seen[to] != 2 * centre + flood and not (
-                        flood
-                        and (
-                            seen[to] != 2 * centre or passes(points[node], points[to], points[centre], near_m)
-                        )
-                    ):
-                        queue[count], seen[to], count = to, 2 * centre + flood, count + 1
-                if is_way_out:
-                    source, ways_out = node, ways_out + 1 - 2 * flood
-        cuts[centre] = ways_out > 0
+    """Whether a robot that stood on each node would part some of the ways out of the floor around it."""
+    count = len(graph.points)
+    cuts, queue, marks = np.zeros(count, np.bool_), np.empty(count, np.int64), np.full(count, NONE)
+    for centre in range(count):
+        spot, around_m = graph.points[centre], near_m + 1.3 * graph.reach_m
+        ways_out, one = _flood(graph, queue, marks, centre, 2 * centre, spot, 0.0, around_m)
+        still_joined, _ = _flood(graph, queue, marks, one, 2 * centre + 1, spot, near_m, around_m)
+        cuts[centre] = still_joined < ways_out
     return cuts
+
+
+@njit(cache=True, nogil=True)
+def _flood(
+    graph: Graph,
+    queue: NDArray[np.int64],
+    marks: NDArray[np.int64],
+    source: int,
+    mark: int,
+    centre: complex,
+    inner_m: float,
+    outer_m: float,
+) -> tuple[int, int]:
+    """Marks what can be reached within a ring. Returns how many nodes lead out of it, and one that does."""
+    points, edges = graph.points, graph.edges
+    queue[0], marks[source], done, count, ways_out = source, mark, 0, 1, 0
+    while done < count:
+        node, done = queue[done], done + 1
+        edge, is_way_out = graph.first_edge[node], False
+        while edge != NONE:
+            to, edge = edges[edge].to, edges[edge].next
+            if squared(points[to] - centre) > outer_m**2:
+                is_way_out, source = True, node
+            elif marks[to] != mark and not passes(points[node], points[to], centre, inner_m):
+                queue[count], marks[to], count = to, mark, count + 1
+        ways_out += is_way_out
+    return ways_out, source

@@ -63,7 +63,8 @@ def _ground(finder: Wayfinder, errand: Errand, least_toll_m: float) -> tuple[Gra
     robots = standing(errand, finder.timetable, finder.now_s, None)[1]
     robots["toll_m"] = np.maximum(robots["toll_m"], least_toll_m)
     finder.charge(graph, np.concatenate([robots, finder.blockages]))
-    drawbacks_m, ends = BOTTLENECK_M * finder.roadmap().is_bottleneck, robots["centre"].copy()
+    drawbacks_m: Floats = np.where(finder.roadmap().is_bottleneck, BOTTLENECK_M, 0.0)
+    ends = robots["centre"].copy()
     surcharge(graph, drawbacks_m, ends, ends, spacing_m, math.inf)
     surcharge(graph, drawbacks_m, ends, ends, LANE * spacing_m, NEIGHBOUR_M)
     return graph, drawbacks_m

@@ -16,6 +16,8 @@ from twin.fleet.routes.mesh import Records
 
 WORK_PER_STEP = 3_000
 """In the wayfinder's units. No new search begins after this much."""
+HEAD_START_S = 10.0
+"""New goals and ended waits go before second tries, unless those are overdue by this much."""
 RETRY_S = 1.0
 LONGEST_RETRY_S = 8.0
 IMPROVE_EVERY_S = 8.0
@@ -62,16 +64,15 @@ class Planner:
             self._claim = None
 
     def _is_due(self, robot: Robot) -> bool:
+        is_woken = robot.blocker and robot.blocker.standing != robot.blocker_standing
+        if robot.due_s == -math.inf or (is_woken and robot.due_s > self._now_s - HEAD_START_S):
+            robot.due_s = self._now_s - HEAD_START_S
         if robot.is_broken:
             return True
-        if robot.told.goal is None or not robot.can_move:
+        if robot.told.goal is None or not robot.can_move or robot.due_s > self._now_s:
             return False
-        if robot.is_bound:
-            is_troubled = robot.is_held_up or robot.is_diverted
-            return is_troubled and robot.due_s <= self._now_s and robot.released < robot.confirmed
-        if robot.blocker and robot.blocker.standing != robot.blocker_standing:
-            robot.due_s = -math.inf
-        return robot.due_s <= self._now_s
+        is_troubled = (robot.is_held_up or robot.is_diverted) and robot.released < robot.confirmed
+        return is_troubled or not robot.is_bound
 
     def _plan(self, robot: Robot) -> Work[None]:
         goal = robot.told.goal
@@ -89,8 +90,8 @@ class Planner:
 
     def _improve(self, robot: Robot, goal: Point) -> Work[None]:
         """The present horizon stays unless a better one is found, so this never sets a robot back."""
-        robot.due_s, robot.is_held_up = self._now_s + IMPROVE_EVERY_S, False
         moves, _ = yield from self._moves_to(robot, goal)
+        robot.due_s, robot.is_held_up = self._now_s + IMPROVE_EVERY_S, False
         robot.planned_arrival_s = self._timetable.arrival_s(robot, robot.confirmed)
         robot.failures = (robot.failures + 1) % 4 if moves is None else 0
         if moves is None:
@@ -205,5 +206,4 @@ class Planner:
 
 
 def _urgency(robot: Robot) -> tuple[bool, float, tuple[float, int]]:
-    """Broken horizons, then new goals and ended waits by rank, then second tries in turn."""
-    return not robot.is_broken, -math.inf if robot.is_broken else robot.due_s, robot.rank
+    return not robot.is_broken, robot.due_s, robot.rank

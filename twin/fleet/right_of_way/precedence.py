@@ -105,7 +105,7 @@ def list_legs(legs: Records, buckets: Buckets, first: int, stop: int) -> None:
 
 @njit(cache=True, nogil=True)
 def put_off_s(traffic: Traffic, start: complex, end: complex, ready_s: float, takes_s: float) -> float:
-    """`ready_s` if this drive then fits between the legs of the others, or else the next time worth trying."""
+    """`ready_s` if this drive then fits between the others' legs, or else the next time worth trying."""
     legs, entries, near_m = traffic.legs, traffic.buckets.entries, traffic.buckets.near_m
     entry = first_entry(traffic.buckets, start, end)
     while entry != NONE:

@@ -75,7 +75,7 @@ class Roadmap:
         self.is_bottleneck = bottlenecks(self._graph, scale.spacing_m)
 
     def with_route(self, route: Spots) -> Graph:
-        """The route's points follow the roadmap's nodes. Valid until the next call, which reuses the edges."""
+        """The route's points follow the roadmap's nodes. Valid until the next call, which reuses edges."""
         needed = self._edge_count + _room_for(len(route))
         if needed > len(self._edges):
             self._edges = np.concatenate([self._edges, np.empty(2 * (needed - self._edge_count), EDGE)])

@@ -44,7 +44,7 @@ class Robot:
     asked_s: float = 0.0
     """When it was given its goal."""
     due_s: float = 0.0
-    """When to plan for it again."""
+    """When to plan for it again. Minus infinity means as a new arrival in the queue."""
     planned_arrival_s: float = 0.0
     failures: int = 0
     blocker: "Robot | None" = None
@@ -85,7 +85,7 @@ class Robot:
 
     @property
     def stands_on(self) -> list[Point]:
-        """Where it stays for all that others can tell. A stalled robot may be anywhere on what is released."""
+        """Where others must expect it to stay. A stalled robot may be anywhere on what is released."""
         return self.points[self.passed if self.is_stalled else -1 :]
 
     def plan_afresh(self) -> None:

@@ -6,7 +6,7 @@ taken from the heap, as most never are. The way found is then pulled straight wh
 
 import heapq
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -90,7 +90,7 @@ def find_moves(graph: Graph, traffic: Traffic, aim: Aim, origin: Records) -> tup
     states, moves = np.empty(MOST_STATES, STATE), np.empty(MOST_STATES, MOVE)
     newest = np.full(len(points), NONE)
     moves[0] = origin[0]
-    heap = [(0.0, NONE, NONE, 0.0)]
+    heap: list[tuple[float, int, Any, float]] = [(0.0, NONE, NONE, 0.0)]
     count, work, latest_s = 0, 0.0, origin[0].leave_s + FAR_OFF_S
     while heap and work < MOST_WORK:
         _, parent, edge, enter_s = heapq.heappop(heap)

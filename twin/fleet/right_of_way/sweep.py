@@ -47,10 +47,10 @@ def spread(graph: Graph, sweep: Sweep, inward: bool, target: int, slack_m: float
             return settled
         node = heap[0].corner
         slots[-1] -= 1
-        drop_first(heap, slots, np.int64(slots[-1]))
+        drop_first(heap, slots, slots[-1])
         slots[node], edge = SETTLED, graph.first_edge[node]
         while edge != NONE:
-            to = np.int64(edges[edge].to)
+            to = edges[edge].to
             cost_m = costs_m[node] + edges[edge].length_m + edges[edge ^ inward].toll_m
             if cost_m < costs_m[to] - 1e-4 and slots[to] != SETTLED:
                 costs_m[to], toward[to] = cost_m, node
@@ -58,7 +58,7 @@ def spread(graph: Graph, sweep: Sweep, inward: bool, target: int, slack_m: float
                     slots[to] = slots[-1]
                     slots[-1] += 1
                 ahead_m = math.sqrt(squared(points[to] - points[target])) if target != NONE else 0.0
-                lift(heap, slots, np.int64(slots[to]), to, cost_m + ahead_m)
+                lift(heap, slots, slots[to], to, cost_m + ahead_m)
             edge = edges[edge].next
     return SLICE_NODES
 

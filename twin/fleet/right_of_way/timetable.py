@@ -29,6 +29,9 @@ class Timetable:
         self.robots: dict[int, Robot] = {}
         self.new_ends: set[int] = set()
         """Robots that were made to stay somewhere without asking who else comes there."""
+        self.retimed_s = -math.inf
+        self._count = self._listed = 0
+        """Of the legs in use, and of those among them that are in the buckets."""
         self._hold(np.empty(0, LEG), LEAST_ROOM)
 
     def traffic(self, robot: Robot) -> Traffic:
@@ -77,6 +80,7 @@ class Timetable:
         self.new_ends.add(robot.number)
 
     def remove(self, robot: Robot) -> None:
+        self.new_ends.discard(robot.number)
         if self.robots.pop(robot.number, None):
             self._owners[robot.first_leg + robot.passed : robot.first_leg + len(robot.points)] = NONE
 
@@ -135,7 +139,7 @@ class Timetable:
         order = np.concatenate([live[is_released], planned[np.argsort(self._enter_s[planned])]])
         empty(self._buckets)
         retime(self._legs, self._buckets, order, resumes_s[order])
-        self._listed = self._count
+        self._listed, self.retimed_s = self._count, now_s
         return len(order)
 
     def _append(self, legs: Records) -> int:

@@ -1,4 +1,8 @@
-"""Follows what the robots report, has their ways planned, and releases each a few metres at a time."""
+"""One step of the right of way: hear the robots, plan some ways, and release each a few metres ahead.
+
+Ways are planned one at a time by safe intervals (`search.py`), and released in the order of their planned
+times (`precedence.py`). Robots that stand in the way are pushed aside (`clearing.py`).
+"""
 
 import math
 import threading
@@ -9,12 +13,14 @@ from itertools import count
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from twin.fleet.right_of_way.nearness import Spots
 from twin.fleet.right_of_way.planner import Planner
 from twin.fleet.right_of_way.precedence import RELEASED, release
 from twin.fleet.right_of_way.roadmap import Roadmap, Scale
 from twin.fleet.right_of_way.robot import Robot
+from twin.fleet.right_of_way.roster import Roster
 from twin.fleet.right_of_way.rulings import Blockage, Rulings, Traveller, Way
 from twin.fleet.right_of_way.timetable import Timetable
 from twin.fleet.right_of_way.wayfinder import Wayfinder
@@ -26,40 +32,34 @@ SHORT_AHEAD_M = 2.2
 AHEAD_M = 3.2
 """Once less than the first is released beyond the point that a robot drives to, it is topped up to this."""
 RETIME_EVERY_S = 2.0
-STALLED_S = 10.0
-"""A robot that could have come to a point for this long, and has not, is planned round."""
 HELD_UP_S = 4.0
 FALLEN_BEHIND_S = 15.0
 """A better horizon is sought for a robot that is about to wait, or will be late, by this much."""
-DRIFT_M = 0.15
-JUMP_M = 0.6
-"""A standing robot has moved if its reports are this far off: the first on average, the second even once."""
-SMOOTHING = 0.1
 LEG_WORK = 0.2
 
 
 class RightOfWay:
     def __init__(self, routes: RouteMap, way_ids: Iterator[int]) -> None:
-        self._routes, self._way_ids, self._numbers = routes, way_ids, count()
+        self._routes, self._way_ids = routes, way_ids
         self._scale = Scale(routes)
         self._timetable = Timetable(self._scale)
         self._finder = Wayfinder(routes, self._timetable, self._built_roadmap)
         self._planner = Planner(self._finder)
-        self._robots: dict[str, Robot] = {}
-        self._blockages: set[tuple[int, int, int]] = set()
-        self._retimed_s = -math.inf
-        self._roadmap: Roadmap | None = None
         self._preparing = threading.Lock()
+        self._roster = Roster(self._timetable, self._planner, self._preparing.locked)
+        self._robots = self._roster.robots
+        self._blockages: set[tuple[int, int, int]] = set()
+        self._roadmap: Roadmap | None = None
 
     def prepare(self) -> None:
         """Does the slow work in advance. Meanwhile `step`, in another thread, plans only for a lone robot."""
         with self._preparing:
-            if self._roadmap is None:
-                _rehearse()
-                self._roadmap = Roadmap(self._routes, self._scale)
+            _rehearse()
+            self._built_roadmap()
 
     def step(self, travellers: Sequence[Traveller], blockages: Sequence[Blockage], now_s: float) -> Rulings:
-        self._observe(travellers, now_s)
+        self._roster.hear(travellers, now_s)
+        blockages = [*blockages, *self._roster.strays(self._routes.radius_m)]
         self._finder.begin_step(blockages, now_s)
         is_alone, waiting_for = len(self._robots) == 1, {}
         if (is_alone and not blockages) or not self._preparing.locked():
@@ -75,91 +75,10 @@ class RightOfWay:
         self._roadmap = self._roadmap or Roadmap(self._routes, self._scale)
         return self._roadmap
 
-    def _observe(self, travellers: Sequence[Traveller], now_s: float) -> None:
-        for told in travellers:
-            if robot := self._robots.get(told.id):
-                self._follow(robot, told, now_s)
-            else:
-                robot = self._robots[told.id] = Robot(next(self._numbers), told, moved_s=now_s, asked_s=now_s)
-                self._timetable.stand(robot, told.position)
-                robot.plan_afresh()
-        for gone in self._robots.keys() - {told.id for told in travellers}:
-            robot = self._robots.pop(gone)
-            self._planner.interrupt(robot)
-            self._timetable.remove(robot)
-            robot.has_left = True
-
-    def _follow(self, robot: Robot, told: Traveller, now_s: float) -> None:
-        before, robot.told = robot.told, told
-        if told.goal != before.goal or told.movable != before.movable:
-            self._planner.interrupt(robot)
-            robot.plan_afresh()
-            robot.moved_s = now_s
-        if told.goal != before.goal:
-            robot.asked_s = now_s
-            robot.is_broken |= robot.released < robot.confirmed and not robot.is_bound
-        if robot.way is None:
-            self._follow_standing(robot, now_s)
-        elif told.way_id == robot.way.id:
-            self._follow_driving(robot, now_s)
-        else:
-            self._planner.interrupt(robot)
-            end = robot.points[robot.released - 1]
-            has_arrived = math.dist(told.position, end) < JUMP_M and robot.released == robot.confirmed
-            self._timetable.stand(robot, end if has_arrived else told.position)
-            robot.mean_position, robot.moved_s, robot.due_s = complex(*told.position), now_s, -math.inf
-            robot.has_waiting_place &= has_arrived
-            self._follow_standing(robot, now_s)
-
-    def _follow_standing(self, robot: Robot, now_s: float) -> None:
-        if robot.can_move:
-            robot.moved_s = now_s
-        position = robot.told.position
-        if position == robot.points[0]:
-            return
-        spot, stand = complex(*position), complex(*robot.points[0])
-        robot.mean_position += SMOOTHING * (spot - robot.mean_position)
-        # Its way is to begin where it says it is, as long as that troubles nobody.
-        is_setting_off = robot.due_s == -math.inf and robot.told.goal is not None and robot.can_move
-        if abs(spot - stand) > JUMP_M or (is_setting_off and self._is_quiet(robot, spot)):
-            moved_to = position
-        elif abs(robot.mean_position - stand) > DRIFT_M:
-            moved_to = robot.mean_position.real, robot.mean_position.imag
-        else:
-            return
-        self._planner.interrupt(robot)
-        self._timetable.stand(robot, moved_to)
-
-    def _is_quiet(self, robot: Robot, spot: complex) -> bool:
-        if len(self._robots) == 1:
-            return True
-        return not (
-            self._planner.counts_on(robot)
-            or self._preparing.locked()
-            or len(self._timetable.legs_near(robot, spot))
-        )
-
-    def _follow_driving(self, robot: Robot, now_s: float) -> None:
-        told = robot.told
-        passed = min(told.points_reached, robot.released) - 1
-        if passed > robot.passed:
-            self._timetable.advance(robot, passed)
-        elif not told.movable or robot.passed < robot.released - 1:
-            if not robot.is_stalled and now_s - robot.moved_s > STALLED_S:
-                self._planner.interrupt(robot)
-                self._timetable.drop_horizon(robot)
-                robot.is_stalled, self._retimed_s = True, -math.inf
-            return
-        robot.moved_s = now_s
-        if robot.is_stalled:
-            robot.is_stalled, self._retimed_s = False, -math.inf
-            robot.plan_afresh()
-
     def _retime(self, now_s: float) -> None:
-        if abs(now_s - self._retimed_s) < RETIME_EVERY_S:
+        if abs(now_s - self._timetable.retimed_s) < RETIME_EVERY_S:
             return
         self._finder.work += LEG_WORK * self._timetable.retime(now_s)
-        self._retimed_s = now_s
         for robot in self._robots.values():
             if robot.released < robot.confirmed:
                 late_s = self._timetable.arrival_s(robot, robot.confirmed) - robot.planned_arrival_s
@@ -225,7 +144,7 @@ class RightOfWay:
                 self._break(robot)
         return waiting_for
 
-    def _bodies(self) -> tuple[Spots, np.typing.NDArray[np.int64]]:
+    def _bodies(self) -> tuple[Spots, NDArray[np.int64]]:
         """Leaves out those that wait where they were told to, or noise could make two wait for each other."""
         robots = [
             each for each in self._robots.values() if each.passed < each.released - 1 or not each.told.movable
