@@ -9,14 +9,14 @@ import numpy as np
 
 from models.driving.body import Body
 from models.driving.clearance import OPEN_FLOOR, Floats
-from models.driving.scenes import CLEAR_START_M, Scene
-from models.driving.walkers import COLUMNS, PERSON_M, Manner
+from models.driving.scenes import Scene
+from models.driving.walkers import COLUMNS, PERSON_M, SCORED_AFTER_S, Manner
 from twin.errors import InputError
 
 PERIOD_S = 0.1
 TRIP_M = 8.0
-SCORED_AFTER_S = 1.5
-"""People appear out of nowhere where the camera's view begins."""
+CLEAR_START_M = 1.0
+"""The robot appears out of nowhere, so it gets the grace of a new track: nobody comes this near its start."""
 USUAL_STEP_S = 0.4
 """Between a person's rows in the ETH and UCY recordings, whatever their frame numbers."""
 LONGEST_GAP_S = 2.0
@@ -42,7 +42,8 @@ class Recording:
             row = random.integers(len(self.rows))
             tick = max(int(self.ticks[row]) - round(random.uniform(2, 7) / PERIOD_S), int(self.ticks[0]))
             middle, half = complex(*self.rows[row, :2]), cmath.rect(TRIP_M / 2, random.uniform(0, math.tau))
-            people = self.at(tick)
+            first, after = self.ticks.searchsorted((tick, tick + round(SCORED_AFTER_S / PERIOD_S) + 1))
+            people = self.rows[first:after]
             if (np.abs(people[:, 0] + 1j * people[:, 1] - (middle - half)) >= CLEAR_START_M).all():
                 way, nobody = np.array([middle - half, middle + half]), np.empty((0, COLUMNS))
                 scene = Scene(OPEN_FLOOR, way, cmath.phase(half), nobody, Manner(), arrival_m=PERSON_M)

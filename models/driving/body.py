@@ -7,10 +7,9 @@ from numba import njit
 
 RADIUS_M = 0.3
 TOP_SPEED_M_S = 1.0
-TOP_REVERSE_M_S = 0.5
 ACCELERATION_M_S2 = 1.0
 TOP_TURN_RAD_S = 1.5
-TURN_ACCELERATION_RAD_S2 = 4.0
+TURN_ACCELERATION_RAD_S2 = 5.0
 
 
 class Body(NamedTuple):
@@ -50,7 +49,7 @@ def motion_of(body: Body) -> Motion:
 @njit(nogil=True, cache=True)
 def roll(motion: Motion, speed_m_s: float, turn_rad_s: float, period_s: float, holonomic: bool) -> Motion:
     """A holonomic body, as in CrowdNav, has only the limit on speed: it turns at once, then goes straight."""
-    speed_m_s = clip(speed_m_s, -TOP_REVERSE_M_S, TOP_SPEED_M_S)
+    speed_m_s = clip(speed_m_s, -TOP_SPEED_M_S, TOP_SPEED_M_S)
     if holonomic:
         facing = motion.facing * cmath.rect(1.0, turn_rad_s * period_s)
         return Motion(motion.at + facing * (speed_m_s * period_s), facing, speed_m_s, 0.0)

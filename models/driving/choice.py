@@ -8,16 +8,18 @@ import numpy as np
 from numba import njit
 
 from models.driving.body import RADIUS_M, Motion
-from models.driving.braking import objection
+from models.driving.braking import best_stop, objection
 from models.driving.clearance import Clearance, Floats, Points, Singles, length, room_at, shift_onto_plan
 from models.driving.guide import guide_along
 from models.driving.lookahead import features_of
 from models.driving.manoeuvres import COUNT, Paths, play_out, top_speed, wall_gap
-from models.driving.situation import NOTHING, RADIUS, X, Y
+from models.driving.situation import NOTHING, OBSTACLE, RADIUS, X, Y
 
 NEAR_ECHO_M = 2.0
+SAME_SPOT_M, LONGEST_RUN = 0.06, 10
 POST_SECTORS = 48
 POST_OFF_PLAN_M = 0.07
+PIVOT_M_S, PIVOT_RAD_S = 0.1, 0.15
 BRAKE = -1
 """In place of a manoeuvre, when none passes the braking check."""
 
@@ -45,16 +47,19 @@ class Outlook(NamedTuple):
     """Those near enough to matter."""
 
 
+class Choice(NamedTuple):
+    speed_m_s: float
+    turn_rad_s: float
+    manoeuvre: int
+    objection: int
+    """What the braking check held against the manoeuvre with the best score."""
+
+
 @njit(nogil=True, cache=True)
 def foresee(view: View) -> Outlook:
     motion, plan = view.motion, view.clearance
-    echoes, count = np.empty(len(view.echoes), np.complex128), 0
-    for echo in view.echoes:
-        if length(echo - motion.at) < NEAR_ECHO_M:
-            echoes[count] = echo
-            count += 1
-    echoes = echoes[:count]
-    shift = shift_onto_plan(plan, echoes)
+    echoes = _near_echoes(view.echoes, motion.at)
+    shift = shift = shift_onto_plan(plan, echoes)
     plan = Clearance(plan.distance_m, plan.least_x - shift.real, plan.least_y - shift.imag, plan.cell_m)
     posts = _posts(echoes, motion.at, plan, view.movers)
 
@@ -66,31 +71,48 @@ def foresee(view: View) -> Outlook:
 
 
 @njit(nogil=True, cache=True)
-def best_allowed(view: View, outlook: Outlook, scores: Floats) -> tuple[int, int]:
-    """The best manoeuvre that passes the braking check, or `BRAKE`; and what the check held against the best."""
-    refused, first_objection = np.zeros(COUNT, np.bool_), NOTHING
+def best_allowed(view: View, outlook: Outlook, scores: Floats) -> Choice:
+    """The best manoeuvre that passes the braking check."""
+    refused, first_objection, commands = np.zeros(COUNT, np.bool_), NOTHING, outlook.paths.commands
     for attempt in range(COUNT):
         best = -1
         for manoeuvre in range(COUNT):
             if not refused[manoeuvre] and (best < 0 or scores[manoeuvre] > scores[best]):
                 best = manoeuvre
-        speed_m_s, turn_rad_s = outlook.paths.commands[best, 0], outlook.paths.commands[best, 1]
-        against = objection(
-            view.motion,
-            speed_m_s,
-            turn_rad_s,
-            view.period_s,
-            view.holonomic,
-            view.movers,
-            outlook.clearance,
-            outlook.echoes,
-        )
+        speed_m_s, turn_rad_s = commands[best, 0], commands[best, 1]
+        against = _objection(view, outlook, speed_m_s, turn_rad_s)
         if against == NOTHING:
-            return best, first_objection
-        refused[best] = True
-        if attempt == 0:
-            first_objection = against
-    return BRAKE, first_objection
+            return Choice(speed_m_s, turn_rad_s, best, first_objection)
+        refused[best], first_objection = True, against if attempt == 0 else first_objection
+        # Close to a wall, a manoeuvre may only need its turn to come first.
+        may_pivot = (
+            against == OBSTACLE and abs(view.motion.speed_m_s) < PIVOT_M_S and abs(turn_rad_s) > PIVOT_RAD_S
+        )
+        if may_pivot and _objection(view, outlook, 0.0, turn_rad_s) == NOTHING:
+            return Choice(0.0, turn_rad_s, best, first_objection)
+    _, swerve_rad_s = best_stop(view.motion, 0.0, view.movers, outlook.clearance, outlook.echoes)
+    return Choice(0.0, swerve_rad_s, BRAKE, first_objection)
+
+
+@njit(nogil=True, cache=True)
+def _objection(view: View, outlook: Outlook, speed_m_s: float, turn_rad_s: float) -> int:
+    surroundings = view.movers, outlook.clearance, outlook.echoes
+    return objection(view.motion, speed_m_s, turn_rad_s, view.period_s, view.holonomic, *surroundings)
+
+
+@njit(nogil=True, cache=True)
+def _near_echoes(echoes: Points, at: complex) -> Points:
+    """Runs of echoes off one spot are averaged, or their noise would close a doorway. A lone echo stays."""
+    merged, count, run = np.empty(len(echoes), np.complex128), 0, 0
+    for echo in echoes:
+        if length(echo - at) > NEAR_ECHO_M:
+            continue
+        if count and length(echo - merged[count - 1]) < SAME_SPOT_M and run < LONGEST_RUN:
+            run += 1
+            merged[count - 1] += (echo - merged[count - 1]) * (1 / run)
+        else:
+            merged[count], count, run = echo, count + 1, 1
+    return merged[:count]
 
 
 @njit(nogil=True, cache=True)

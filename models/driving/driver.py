@@ -8,7 +8,7 @@ from numba import njit
 
 from models.driving.body import RADIUS_M, Motion
 from models.driving.choice import BRAKE, Outlook, View, best_allowed, foresee
-from models.driving.clearance import Floats, length, points_of
+from models.driving.clearance import Clearance, Floats, Points, keeps_clear, length, points_of, room_at
 from models.driving.guide import way_length
 from models.driving.lookahead import plain_scores, progress_score
 from models.driving.manoeuvres import COUNT, STEP_S, STEPS
@@ -23,6 +23,7 @@ HEADWAY_M = 0.3
 HELD_SHARE = 0.35
 """Below this share of the speed that the way allows, the robot says what holds it."""
 PLAIN_WEIGHT = 1.0
+THREAD_STEP_M, LONGEST_THREAD = 0.2, 100
 
 
 class Driver:
@@ -36,6 +37,7 @@ class Driver:
         self._has_arrived = False
         self._mark = complex(math.inf)
         self._stalled_s = 0.0
+        self._thread: list[complex] = []
 
     def decide(self, situation: Situation) -> Decision:
         view = _view_of(situation)
@@ -50,7 +52,27 @@ class Driver:
         if abs(view.way[0] - self._mark) > HEADWAY_M:
             self._mark, self._stalled_s = view.way[0], 0.0
         impatience = min(max(self._stalled_s / PATIENCE_S - 1, 0.0), 5.0) ** 2
+        view = view._replace(way=self._way_back(view))
         return Decision(*_decide(view, self._weights, self._policy_weight, self._plain_weight, impatience))
+
+    def _way_back(self, view: View) -> Points:
+        """After a dodge behind a wall, the way leads back along the robot's own track to where it left."""
+        at, start = view.motion.at, complex(view.way[0])
+        if not self._thread or _in_sight(view.clearance, at, start):
+            self._thread = [at, start]
+            return view.way
+        if abs(start - self._thread[-1]) > THREAD_STEP_M:
+            self._thread.append(start)
+        seen = [index for index, point in enumerate(self._thread) if _in_sight(view.clearance, at, point)]
+        ahead = self._thread[seen[-1] :] if seen else []
+        self._thread = [at, *ahead][:LONGEST_THREAD]
+        return np.concatenate([self._thread, view.way])
+
+
+@njit(nogil=True, cache=True)
+def _in_sight(clearance: Clearance, at: complex, point: complex) -> bool:
+    least_m = min(RADIUS_M, room_at(clearance, at), room_at(clearance, point)) * 0.7
+    return keeps_clear(clearance, at, point, least_m)
 
 
 def _view_of(situation: Situation) -> View:
@@ -77,25 +99,20 @@ def _decide(
     for manoeuvre in range(COUNT):
         scores[manoeuvre] = policy_weight * scores[manoeuvre] + plain_weight * plain[manoeuvre]
         scores[manoeuvre] += impatience * progress_score(outlook.features[manoeuvre])
-    chosen, held_by = best_allowed(view, outlook, scores)
+    speed_m_s, turn_rad_s, chosen, held_by = best_allowed(view, outlook, scores)
 
     intent = np.empty((1 if chosen == BRAKE else STEPS + 1, 2))
     for step in range(len(intent)):
         point = view.motion.at + (outlook.paths.offsets[step - 1, chosen] if step else 0j)
         intent[step, 0], intent[step, 1] = point.real, point.imag
-    if chosen == BRAKE:
-        return 0.0, 0.0, intent, held_by
-    commands = outlook.paths.commands
-    if commands[chosen, 0] >= HELD_SHARE * commands[0, 0] and held_by == NOTHING:
-        return commands[chosen, 0], commands[chosen, 1], intent, NOTHING
-    return commands[chosen, 0], commands[chosen, 1], intent, _in_the_way(view, outlook, held_by)
+    if held_by == NOTHING and speed_m_s < HELD_SHARE * outlook.paths.commands[0, 0]:
+        held_by = _in_the_way(view, outlook)
+    return speed_m_s, turn_rad_s, intent, held_by
 
 
 @njit(nogil=True, cache=True)
-def _in_the_way(view: View, outlook: Outlook, objection: int) -> int:
-    """What the brake objected to, or else the first thing that following the guide would run into."""
-    if objection != NOTHING:
-        return objection
+def _in_the_way(view: View, outlook: Outlook) -> int:
+    """The first thing that following the guide would run into."""
     for step in range(STEPS):
         point = view.motion.at + outlook.paths.offsets[step, 0]
         for row, mover in enumerate(view.movers):

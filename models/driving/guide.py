@@ -13,9 +13,10 @@ SPACING_M = 0.15
 MOST_POINTS = 44
 AIM_M = 5.0
 """How far ahead the robot may aim."""
-MARGIN_M, MARGIN_SIGMAS, WIDEST_MARGIN_M = 0.2, 1.5, 1.2
+MARGIN_M, MARGIN_SIGMAS, WIDEST_MARGIN_M = 0.28, 1.5, 1.2
 """The gap to walls that the guide seeks. Where there is less room, it keeps to the middle."""
 EASING_STEP_M = 0.025
+REGAINING_SLOPE = 0.25
 SHORTCUT_M = 0.15
 """How far a straight line to the aim may pass from the guide."""
 
@@ -111,13 +112,19 @@ def _aim(points: Points, at: complex, clearance: Clearance, wanted_m: float) -> 
         if length(points[index] - at) < length(points[first] - at):
             first = index
     aim, astray_m = min(first + 2, len(points) - 1), length(points[first] - at)
-    least_m = min(wanted_m, room_at(clearance, at), room_at(clearance, points[aim]))
+    least_m = min(wanted_m, room_at(clearance, points[aim]))
+    here_m = room_at(clearance, at)
     for index in range(aim + 1, min(len(points), math.ceil(AIM_M / SPACING_M))):
         least_m = min(least_m, room_at(clearance, points[index]))
-        slack_m = 0.02 + 0.15 * max(least_m - RADIUS_M, 0.0)
-        if not keeps_clear(clearance, at, points[index], least_m - slack_m):
-            break
+        needed_m = least_m - 0.015 - 0.15 * max(least_m - RADIUS_M, 0.0)
         direction, span_m = unit(points[index] - at), length(points[index] - at)
+        # A robot that is too near a wall now must be gaining room.
+        regained = at + direction * clip((needed_m - here_m) / REGAINING_SLOPE, 0.0, span_m)
+        if not (
+            keeps_clear(clearance, at, regained, here_m - 0.005)
+            and keeps_clear(clearance, regained, points[index], needed_m)
+        ):
+            break
         for passed in points[first:index]:
             foot = at + direction * clip(dot(passed - at, direction), 0.0, span_m)
             if dot(passed - foot, passed - foot) > (astray_m + SHORTCUT_M) ** 2:

@@ -12,24 +12,27 @@ from numba import njit
 from models.driving.body import RADIUS_M, Motion
 from models.driving.clearance import Floats, Singles, dot, length, unit
 from models.driving.guide import Guide
-from models.driving.manoeuvres import COUNT, STEP_S, STEPS, Paths
+from models.driving.manoeuvres import COUNT, IS_DODGE, STEP_S, STEPS, Paths
 from models.driving.situation import DOUBT, RADIUS, VX, VY, X, Y
 
 SPAN_OF_STEP = np.array([0, 0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4])
 SPANS = 5
 """Steps are pooled into spans of time, which end at 0.5, 1, 1.75, 2.75 and 4 s."""
-AS_SEEN, SLOWER, FASTER, STRAYING, CROWDING, WALLS = range(0, 6 * SPANS, SPANS)
-"""The first of five features each: how near it comes to people who walk as seen, slower, faster, or off
-their line; to how many at once; and to walls."""
-GAIN_1S, GAIN_2S, GAIN_4S, ALIGNED_1S, ASTRAY, SPEED, SPEED_CHANGE, TURN, TURN_CHANGE = range(30, 39)
-OWN_SPEED, HOLONOMIC, POSE_DOUBT, NEAR_END, MOVER_DOUBT = range(39, 44)
+AS_SEEN, SLOWER, IN_LANE, MEETING, STRAYING, CROWDING, WALLS = range(0, 7 * SPANS, SPANS)
+"""The first of five features each. How near the path comes to people who walk as seen, or slower; to the
+ground that they are about to cover; to those it heads for, were it to brake; to people who stray from their
+line; to how many at once; and to walls."""
+GAIN_1S, GAIN_2S, GAIN_4S, ALIGNED_1S, ASTRAY, SPEED, SPEED_CHANGE, TURN, TURN_CHANGE, DODGE = range(35, 45)
+OWN_SPEED, HOLONOMIC, POSE_DOUBT, NEAR_END, MOVER_DOUBT = range(45, 50)
 """The same for every manoeuvre."""
-FEATURES = 44
+FEATURES = 50
 
 NEAR_MOVER_M, NEAR_WALL_M = 1.2, 0.6
 """Nearness is 0 beyond these gaps, and 1 at a touch."""
 MOST_MOVERS = 14
-SLOWER_SHARE, FASTER_SHARE = 0.4, 1.35
+SLOWER_SHARE = 0.4
+LANE_S = 1.5
+BRAKING_S = 0.4
 STRAY_SHARE = 0.2
 """Of the distance walked."""
 
@@ -61,7 +64,7 @@ def features_of(
         turn_scale = 0.15 if holonomic else 0.6
         row[TURN] = min(abs(turn_rad_s) * turn_scale, 2.0)
         row[TURN_CHANGE] = min(abs(turn_rad_s - motion.turn_rad_s) * turn_scale, 2.0)
-        row[OWN_SPEED], row[HOLONOMIC] = motion.speed_m_s, holonomic
+        row[DODGE], row[OWN_SPEED], row[HOLONOMIC] = IS_DODGE[manoeuvre], motion.speed_m_s, holonomic
         row[POSE_DOUBT], row[MOVER_DOUBT] = min(2 * pose_doubt_m, 1.5), min(mover_doubt_m, 1.5)
         row[NEAR_END] = max(1 - left_m / 6, 0.0)
     return features
@@ -75,7 +78,12 @@ def plain_scores(features: Singles) -> Floats:
         row = features[manoeuvre]
         score = progress_score(row) - 0.1 * row[ASTRAY] - 0.05 * row[TURN_CHANGE]
         for span, weight in enumerate((2.0, 1.6, 1.0, 0.5, 0.2)):
-            score -= weight * (2.0 * row[AS_SEEN + span] ** 3 + 0.3 * row[STRAYING + span] ** 2)
+            score -= weight * (
+                2.0 * row[AS_SEEN + span] ** 3
+                + 0.3 * row[STRAYING + span] ** 2
+                + 0.5 * row[MEETING + span] ** 2
+                + 0.3 * row[IN_LANE + span] ** 2
+            )
             score -= weight * 0.15 * row[WALLS + span] ** 4
         scores[manoeuvre] = score
     return scores
@@ -105,28 +113,20 @@ def _note_movers(features: Singles, paths: Paths, motion: Motion, movers: Floats
             strides[0, index], strides[1, index] = start.real, start.imag
             strides[2, index], strides[3, index] = stride.real, stride.imag
 
-    least_m, gaps_m = np.full((4, size), NEAR_MOVER_M, np.float32), np.empty(size, np.float32)
-    crowding, least_doubt_m = np.zeros(size, np.float32), math.inf
+    nearness, least_doubt_m = np.zeros((WALLS // SPANS, size), np.float32), math.inf
     for row in _most_pressing(movers, motion.at):
-        offset = complex(movers[row, X], movers[row, Y]) - motion.at
-        velocity, doubt_m = complex(movers[row, VX], movers[row, VY]), movers[row, DOUBT]
-        least_doubt_m = min(least_doubt_m, doubt_m)
-        for guess, share in ((2, FASTER_SHARE), (1, SLOWER_SHARE), (0, 1.0)):
-            _gaps(gaps_m, least_m[guess], strides, offset, velocity * share, RADIUS_M + movers[row, RADIUS])
-        _note_straying(least_m[3], crowding, gaps_m, doubt_m, STRAY_SHARE * length(velocity))
+        mover, single = movers[row], np.float32
+        least_doubt_m = min(least_doubt_m, mover[DOUBT])
+        place = single(mover[X] - motion.at.real), single(mover[Y] - motion.at.imag)
+        sizes = single(RADIUS_M + mover[RADIUS]), single(mover[DOUBT])
+        _note_mover(nearness, strides, *place, single(mover[VX]), single(mover[VY]), *sizes)
 
-    for step in range(STEPS):
-        span = SPAN_OF_STEP[step]
-        for manoeuvre in range(COUNT):
-            index = step * COUNT + manoeuvre
-            for guess in range(4):
-                # Straying gaps are smaller, and are moved up so that their nearness does not saturate.
-                nearness = _nearness(
-                    least_m[guess, index] * (1 / NEAR_MOVER_M) * (0.6 if guess == 3 else 1.0)
-                )
-                column = guess * SPANS + span
-                features[manoeuvre, column] = max(features[manoeuvre, column], nearness)
-            features[manoeuvre, CROWDING + span] = max(features[manoeuvre, CROWDING + span], crowding[index])
+    for kind in range(len(nearness)):
+        for step in range(STEPS):
+            column = kind * SPANS + SPAN_OF_STEP[step]
+            for manoeuvre in range(COUNT):
+                value = min(nearness[kind, step * COUNT + manoeuvre], np.float32(1.5))
+                features[manoeuvre, column] = max(features[manoeuvre, column], value * value)
     return least_doubt_m if least_doubt_m < math.inf else 0.0
 
 
@@ -151,34 +151,55 @@ def _most_pressing(movers: Floats, at: complex) -> np.ndarray:
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _gaps(
-    gaps_m: Singles, least_m: Singles, strides: Singles, offset: complex, velocity: complex, touch_m: float
+def _note_mover(
+    nearness: Singles,
+    strides: Singles,
+    x: float,
+    y: float,
+    vx: float,
+    vy: float,
+    touch_m: float,
+    doubt_m: float,
 ) -> None:
-    """The closest approach within each stride. Single precision throughout lets the loop be vectorised."""
+    """Raise each kind of nearness, for every stride. Short loops in single precision are vectorised."""
     single = np.float32
-    x, y, vx, vy = single(offset.real), single(offset.imag), single(velocity.real), single(velocity.imag)
-    for index in range(len(gaps_m)):
-        apart_x = x + vx * _TIMES_S[index] - strides[0, index]
-        apart_y = y + vy * _TIMES_S[index] - strides[1, index]
-        closing_x, closing_y = (
-            strides[2, index] - vx * single(STEP_S),
-            strides[3, index] - vy * single(STEP_S),
+    start_x, start_y, stride_x, stride_y = strides[0], strides[1], strides[2], strides[3]
+    size, step_s, per_m = len(start_x), single(STEP_S), single(1 / NEAR_MOVER_M)
+    gaps_m = np.empty(size, np.float32)
+    for kind, share in ((SLOWER, single(SLOWER_SHARE)), (AS_SEEN, single(1))):
+        noted, ux, uy = nearness[kind // SPANS], vx * share, vy * share
+        for i in range(size):
+            apart_x, apart_y = x + ux * _TIMES_S[i] - start_x[i], y + uy * _TIMES_S[i] - start_y[i]
+            gaps_m[i] = (
+                _closest(apart_x, apart_y, stride_x[i] - ux * step_s, stride_y[i] - uy * step_s) - touch_m
+            )
+            noted[i] = max(noted[i], single(1) - gaps_m[i] * per_m)
+
+    straying, crowding = nearness[STRAYING // SPANS], nearness[CROWDING // SPANS]
+    stray_m_s = single(STRAY_SHARE) * np.sqrt(vx * vx + vy * vy)
+    for i in range(size):
+        straying[i] = max(
+            straying[i], single(0.8) - single(0.5) * (gaps_m[i] - doubt_m - stray_m_s * _TIMES_S[i])
         )
-        square = closing_x * closing_x + closing_y * closing_y + single(1e-9)
-        share = min(max((apart_x * closing_x + apart_y * closing_y) / square, single(0)), single(1))
-        apart_x, apart_y = apart_x - share * closing_x, apart_y - share * closing_y
-        gap_m = np.sqrt(apart_x * apart_x + apart_y * apart_y) - single(touch_m)
-        gaps_m[index], least_m[index] = gap_m, min(least_m[index], gap_m)
+        crowding[i] += single(0.3) * max(single(1) - gaps_m[i] * single(0.5), single(0))
+
+    in_lane, meeting = nearness[IN_LANE // SPANS], nearness[MEETING // SPANS]
+    lane_s, braking_s = single(LANE_S), single(BRAKING_S)
+    for i in range(size):
+        apart_x = x + vx * (_TIMES_S[i] + step_s) - start_x[i] - stride_x[i]
+        apart_y = y + vy * (_TIMES_S[i] + step_s) - start_y[i] - stride_y[i]
+        gap_m = _closest(apart_x, apart_y, -vx * lane_s, -vy * lane_s) - touch_m
+        in_lane[i] = max(in_lane[i], single(1) - gap_m * per_m)
+        own_x, own_y = stride_x[i] / step_s, stride_y[i] / step_s
+        gap_m = _closest(apart_x, apart_y, (own_x - vx) * braking_s, (own_y - vy) * braking_s) - touch_m
+        heads_for = min(max(single(2) * (apart_x * own_x + apart_y * own_y), single(0)), single(1))
+        meeting[i] = max(meeting[i], heads_for * (single(1) - gap_m * per_m))
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _note_straying(
-    least_m: Singles, crowding: Singles, gaps_m: Singles, doubt_m: float, stray_m_s: float
-) -> None:
-    single = np.float32
-    for index in range(len(gaps_m)):
-        least_m[index] = min(
-            least_m[index], gaps_m[index] - single(doubt_m) - single(stray_m_s) * _TIMES_S[index]
-        )
-        nearness = max(single(1) - gaps_m[index] * single(0.5), single(0))
-        crowding[index] += single(0.4) * nearness * nearness
+def _closest(x: float, y: float, stride_x: float, stride_y: float) -> float:
+    """From a point to the line between the origin and the stride's end."""
+    square = stride_x * stride_x + stride_y * stride_y + np.float32(1e-9)
+    share = min(max((x * stride_x + y * stride_y) / square, np.float32(0)), np.float32(1))
+    x, y = x - share * stride_x, y - share * stride_y
+    return np.sqrt(x * x + y * y)

@@ -1,6 +1,7 @@
 """The manoeuvres that a robot chooses from, and where each would take it.
 
-A manoeuvre is a speed and a bearing off the guide. The first is to follow the guide at full speed.
+A manoeuvre is a speed and a bearing. Most bear off the guide, and the first follows it at full speed. The
+rest are dodges, which bear off the robot's present heading and do not slow for the turn.
 """
 
 import cmath
@@ -16,29 +17,26 @@ from models.driving.guide import Guide
 
 STEP_S = 0.25
 STEPS = 16
-PURSUIT_M = 0.55
+PURSUIT_M = 0.45
 """The point steered for moves on along the guide when the robot comes this near."""
-STEERING_GAIN = 2.6
+STEERING_GAIN = 3.0
 """In rad/s for a radian of error."""
 CREEP_M_S = 0.3
 
-_BEARINGS_BY_SPEED = {
-    1.0: (0, 8, 18, 30, 45, 65, 90, 125),
-    0.8: (0,),
-    0.55: (0, 15, 35, 60, 90, 135, 180),
-    0.25: (0, 25, 70),
-    0.0: (0,),
-    -0.5: (0, 50, 100),
-}
+_GUIDED = {1.0: (0, 8, 18, 32, 50, 75), 0.75: (0,), 0.5: (0, 18, 45, 90), 0.2: (0, 45), 0.0: (0,)}
+_DODGES = {1.0: (0, 30, 65, 110), 0.5: (150,), 0.0: (0, 90), -0.4: (0,), -1.0: (0, 45, 100)}
+"""Bearings in degrees, to either side, for each share of the top speed."""
 _TABLE = [
-    (speed, side * degrees)
-    for speed, bearings in _BEARINGS_BY_SPEED.items()
-    for degrees in bearings
-    for side in ((1, -1) if degrees % 180 else (1,))
+    (speed, degrees, group is _DODGES)
+    for group in (_GUIDED, _DODGES)
+    for speed, bearings in group.items()
+    for size in bearings
+    for degrees in sorted({size, -size})
 ]
-SPEED_SHARES = np.array([speed for speed, _ in _TABLE])
-BEARINGS = np.exp(1j * np.radians([degrees for _, degrees in _TABLE]))
+SPEED_SHARES = np.array([speed for speed, _, _ in _TABLE])
+BEARINGS = np.exp(1j * np.radians([degrees for _, degrees, _ in _TABLE]))
 """Where the robot's front should point, also in reverse."""
+IS_DODGE = np.array([is_dodge for _, _, is_dodge in _TABLE])
 COUNT = len(_TABLE)
 
 
@@ -84,27 +82,39 @@ def play_out(
     points, last = guide.points, len(guide.points) - 1
     first_left_m = length(points[guide.aim] - start.at) + guide.left_m[guide.aim]
     first_gap_m = wall_gap(start.at, clearance, posts)
-    for manoeuvre in range(COUNT):
-        motion, aim, left_m, gap_m = start, guide.aim, first_left_m, first_gap_m
-        towards, is_blocked = unit(points[aim] - start.at), False
-        for step in range(STEPS):
-            if not is_blocked:
-                cruise_m_s = SPEED_SHARES[manoeuvre] * min(top_m_s, _arrival_speed(left_m, holonomic))
-                speed_m_s, turn_rad_s = _steer(motion, towards * BEARINGS[manoeuvre], cruise_m_s, holonomic)
+    at, facing = np.full(COUNT, start.at), np.full(COUNT, start.facing)
+    speeds_m_s, turns_rad_s = np.full(COUNT, start.speed_m_s), np.full(COUNT, start.turn_rad_s)
+    aims, gaps_m, left_m = (
+        np.full(COUNT, guide.aim),
+        np.full(COUNT, first_gap_m),
+        np.full(COUNT, first_left_m),
+    )
+    towards = np.full(COUNT, unit(points[guide.aim] - start.at))
+    # All paths take a step in turn, which lets the processor overlap them.
+    for step in range(STEPS):
+        for path in range(COUNT):
+            if gaps_m[path] > min(first_gap_m, 0.0) - 0.02:
+                motion = Motion(at[path], facing[path], speeds_m_s[path], turns_rad_s[path])
+                allowed_m_s = min(top_m_s, _arrival_speed(left_m[path], holonomic))
+                command = _steer(path, motion, start.facing, towards[path], allowed_m_s, top_m_s, holonomic)
                 if step == 0:
-                    paths.commands[manoeuvre, 0] = speed_m_s
-                    paths.commands[manoeuvre, 1] = turn_rad_s * (STEP_S / period_s if holonomic else 1.0)
-                motion = roll(motion, speed_m_s, turn_rad_s, STEP_S, holonomic)
-                gap_m = wall_gap(motion.at, clearance, posts)
-                is_blocked = gap_m < min(first_gap_m, 0.0) - 0.02
-                while aim < last and _has_reached(motion.at, points[aim], points[aim + 1]):
-                    aim += 1
-                towards = unit(points[aim] - motion.at)
-                left_m = length(points[aim] - motion.at) + guide.left_m[aim]
-            paths.offsets[step, manoeuvre] = motion.at - start.at
-            paths.wall_gap_m[step, manoeuvre] = gap_m
-            paths.gain_m[step, manoeuvre] = first_left_m - left_m
-            paths.alignment[step, manoeuvre] = dot(motion.facing, towards) if left_m > 0.1 else 1.0
+                    paths.commands[path, 0] = command[0]
+                    paths.commands[path, 1] = command[1] * (STEP_S / period_s if holonomic else 1.0)
+                at[path], facing[path], speeds_m_s[path], turns_rad_s[path] = roll(
+                    motion, *command, STEP_S, holonomic
+                )
+        for path in range(COUNT):
+            gaps_m[path] = wall_gap(at[path], clearance, posts)
+        for path in range(COUNT):
+            aim = aims[path]
+            while aim < last and _has_reached(at[path], points[aim], points[aim + 1]):
+                aim += 1
+            aims[path], towards[path] = aim, unit(points[aim] - at[path])
+            left_m[path] = length(points[aim] - at[path]) + guide.left_m[aim]
+            paths.offsets[step, path] = at[path] - start.at
+            paths.wall_gap_m[step, path] = gaps_m[path]
+            paths.gain_m[step, path] = first_left_m - left_m[path]
+            paths.alignment[step, path] = dot(facing[path], towards[path]) if left_m[path] > 0.1 else 1.0
     return paths
 
 
@@ -132,13 +142,21 @@ def _arrival_speed(left_m: float, holonomic: bool) -> float:
 
 
 @njit(nogil=True, cache=True)
-def _steer(motion: Motion, direction: complex, cruise_m_s: float, holonomic: bool) -> tuple[float, float]:
-    """Turn towards the direction, and hold back while facing away from it."""
-    error = direction * motion.facing.conjugate()
+def _steer(
+    manoeuvre: int,
+    motion: Motion,
+    first_facing: complex,
+    towards: complex,
+    guided_m_s: float,
+    top_m_s: float,
+    holonomic: bool,
+) -> tuple[float, float]:
+    """Turn towards the bearing. Unless it is a dodge, hold back while facing away from it."""
+    is_dodge = IS_DODGE[manoeuvre]
+    speed_m_s = SPEED_SHARES[manoeuvre] * (top_m_s if is_dodge else guided_m_s)
+    error = (first_facing if is_dodge else towards) * BEARINGS[manoeuvre] * motion.facing.conjugate()
     if holonomic:
-        return cruise_m_s, cmath.phase(error) / STEP_S
+        return speed_m_s, cmath.phase(error) / STEP_S
     sine = error.imag if error.real > 0 else math.copysign(1.0, error.imag)
     turn_rad_s = clip(STEERING_GAIN * sine, -TOP_TURN_RAD_S, TOP_TURN_RAD_S)
-    if cruise_m_s < 0:
-        return cruise_m_s, turn_rad_s
-    return cruise_m_s * clip(1.25 * error.real, 0.0, 1.0), turn_rad_s
+    return speed_m_s * (1.0 if is_dodge else clip(1.25 * error.real, 0.0, 1.0)), turn_rad_s

@@ -12,8 +12,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from models.driving.body import RADIUS_M, Motion, roll
-from models.driving.choice import BRAKE, View, best_allowed, foresee
-from models.driving.clearance import Floats, Points, Singles, length, room_at
+from models.driving.choice import View, best_allowed, foresee
+from models.driving.clearance import Floats, Points, Singles, keeps_clear, length, room_at
 from models.driving.guide import way_ahead, way_length
 from models.driving.lookahead import FEATURES
 from models.driving.lookout import movers_of, no_tracks, watch
@@ -23,19 +23,23 @@ from models.driving.scanner import echoes_of, scan_ranges
 from models.driving.scenes import RADIO, SCANNER, Scene
 from models.driving.situation import DOUBT, VX, VY, X, Y
 from models.driving.trips import closest_pass, discs_of, exactly
-from models.driving.walkers import drift, walk
+from models.driving.walkers import SCORED_AFTER_S, aged, drift, walk
 
-MOST_STEPS = 150
+MOST_STEPS = 60
+DECISIONS_PER_STEP = 2
+"""A step keeps its random draw for this many decisions, so that its effect stands out from chance."""
 ARRIVED, TOUCHED, TIMED_OUT = range(3)
 BEAMS = 150
 ERROR_MEMORY_S = 4.0
 
 # Rewards are in seconds. A step earns its progress at full speed, and costs its duration.
 CONTACT_S, CAUSED_S = 25.0, 10.0
-COMFORT_M, DISCOMFORT = 0.25, 6.0
+COMFORT_M, DISCOMFORT = 0.3, 3.0
 """Each second at no gap to a person costs this many more."""
+WHEELED_CAUTION = 3.0
+"""Those costs are this much higher for the real body than in CrowdNav, which also rates speed."""
 WALL_COMFORT_M, WALL_DISCOMFORT = 0.05, 3.0
-FREE_ASTRAY_M, ASTRAY_PER_M = 0.4, 0.12
+FREE_ASTRAY_M, ASTRAY_PER_M = 0.4, 0.2
 SWERVE_S_PER_RAD_S = 0.015
 REVERSING = 0.3
 
@@ -69,13 +73,16 @@ def practise(
     errors = np.zeros((len(walkers) + 1, 4))
     _drift_all(errors, math.inf, random)
     left_m = way_length(way)
+    caution, luck = 1.0 if scene.holonomic else WHEELED_CAUTION, np.empty(COUNT)
 
-    for row in range(first, first + MOST_STEPS):
+    for decision in range(MOST_STEPS * DECISIONS_PER_STEP):
+        row, is_new_step = first + decision // DECISIONS_PER_STEP, decision % DECISIONS_PER_STEP == 0
         _drift_all(errors, period_s / ERROR_MEMORY_S, random)
         believed = motion.at + complex(errors[-1, X], errors[-1, Y]) * scene.pose_doubt_m
-        movers, echoes = exactly(walkers), np.empty(0, np.complex128)
+        people = aged(walkers, 0.0)
+        movers, echoes = exactly(people), np.empty(0, np.complex128)
         if scene.sensing == SCANNER:
-            heading_rad, discs = cmath.phase(motion.facing), discs_of(walkers, 0.1 * lateness**2)
+            heading_rad, discs = cmath.phase(motion.facing), discs_of(people, 0.1 * lateness**2)
             ranges_m = scan_ranges(scene.clearance, motion.at.real, motion.at.imag, heading_rad, discs, BEAMS)
             for beam in range(BEAMS):
                 ranges_m[beam] += range_noise_m * random.standard_normal()
@@ -85,8 +92,12 @@ def practise(
             _blur(movers, errors, radio_doubt_m, lateness)
         own = Motion(believed, motion.facing, motion.speed_m_s, motion.turn_rad_s)
         limits = scene.pose_doubt_m, scene.speed_limit_m_s, period_s, scene.holonomic
-        view = View(own, way_ahead(way, believed), movers, scene.clearance, echoes, *limits)
-        speed_m_s, turn_rad_s = _draw(view, weights, experience, row, random)
+        view = View(own, way, movers, scene.clearance, echoes, *limits)
+        outlook = foresee(view)
+        scores = policy_scores(weights, outlook.features)
+        if is_new_step:
+            _draw(luck, outlook.features, scores, experience, row, random)
+        speed_m_s, turn_rad_s, _, _ = best_allowed(view, outlook, scores + luck)
 
         walk(
             walkers,
@@ -99,13 +110,14 @@ def practise(
         )
         before, motion = motion, roll(motion, speed_m_s, turn_rad_s, period_s, scene.holonomic)
         believed += motion.at - before.at
-        way = way_ahead(way, believed)
-        gap_m, is_caused = closest_pass(before.at, motion.at, walkers, period_s)
+        if keeps_clear(scene.clearance, motion.at, view.way[0], 0.01):
+            way = way_ahead(view.way, believed)
+        gap_m, is_caused = closest_pass(before.at, motion.at, aged(walkers, SCORED_AFTER_S), period_s)
         left_before_m, left_m = left_m, math.hypot(way_length(way), length(way[0] - believed))
-        reward_s = (left_before_m - left_m) / scene.speed_limit_m_s - _costs(
-            scene, before, motion, way, gap_m
+        reward_s = (left_before_m - left_m) / scene.speed_limit_m_s - _driving_cost(
+            scene, before, motion, way
         )
-        experience.rewards[row] = reward_s - (CONTACT_S + CAUSED_S * is_caused) * (gap_m < 0)
+        experience.rewards[row] += reward_s - caution * _people_cost(gap_m, is_caused, period_s)
         if gap_m < 0:
             return row + 1, TOUCHED
         if left_m < scene.arrival_m:
@@ -115,30 +127,37 @@ def practise(
 
 @njit(nogil=True, cache=True)
 def _draw(
-    view: View, weights: Weights, experience: Experience, row: int, random: np.random.Generator
-) -> tuple[float, float]:
+    luck: Floats,
+    features: Singles,
+    scores: Floats,
+    experience: Experience,
+    row: int,
+    random: np.random.Generator,
+) -> None:
     """Gumbel noise makes the best score a draw from the policy, and ranks the rest in case it is refused."""
-    outlook = foresee(view)
-    scores, drawn = policy_scores(weights, outlook.features), 0
+    drawn = 0
     for manoeuvre in range(COUNT):
         for feature in range(FEATURES):
-            experience.features[row, manoeuvre, feature] = outlook.features[manoeuvre, feature]
+            experience.features[row, manoeuvre, feature] = features[manoeuvre, feature]
         experience.logits[row, manoeuvre] = scores[manoeuvre]
-        scores[manoeuvre] -= math.log(random.standard_exponential() + 1e-300)
-        drawn = manoeuvre if scores[manoeuvre] > scores[drawn] else drawn
-    experience.drawn[row] = drawn
-    chosen, _ = best_allowed(view, outlook, scores)
-    if chosen == BRAKE:
-        return 0.0, 0.0
-    return outlook.paths.commands[chosen, 0], outlook.paths.commands[chosen, 1]
+        luck[manoeuvre] = -math.log(random.standard_exponential() + 1e-300)
+        if scores[manoeuvre] + luck[manoeuvre] > scores[drawn] + luck[drawn]:
+            drawn = manoeuvre
+    experience.drawn[row], experience.rewards[row] = drawn, 0.0
 
 
 @njit(nogil=True, cache=True)
-def _costs(scene: Scene, before: Motion, after: Motion, way: Points, gap_m: float) -> float:
+def _people_cost(gap_m: float, is_caused: bool, period_s: float) -> float:
+    if gap_m < 0:
+        return CONTACT_S + CAUSED_S * is_caused
+    return DISCOMFORT * period_s * max(1 - gap_m / COMFORT_M, 0.0) ** 2
+
+
+@njit(nogil=True, cache=True)
+def _driving_cost(scene: Scene, before: Motion, after: Motion, way: Points) -> float:
     wall_gap_m = room_at(scene.clearance, after.at) - RADIUS_M
     per_s = (
         1.0
-        + DISCOMFORT * max(1 - max(gap_m, 0.0) / COMFORT_M, 0.0) ** 2
         + WALL_DISCOMFORT * min(max(1 - wall_gap_m / WALL_COMFORT_M, 0.0), 1.0) * abs(after.speed_m_s)
         + ASTRAY_PER_M * max(length(way[0] - after.at) - FREE_ASTRAY_M - 2 * scene.pose_doubt_m, 0.0)
         + REVERSING * max(-after.speed_m_s, 0.0)

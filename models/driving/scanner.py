@@ -10,6 +10,8 @@ from models.driving.clearance import Clearance, Floats, Points, dot, length, roo
 
 RANGE_M = 5.0
 BEAMS = 360
+COVERED_M = 0.1
+"""What every beam reads while a body is right over the scanner."""
 RANGE_NOISE_M = 0.02
 """One sigma of a typical scanner."""
 
@@ -29,6 +31,8 @@ def scan_ranges(
     for body in range(len(bodies)):
         offset, radius_m = complex(bodies[body, 0], bodies[body, 1]) - origin, bodies[body, 2]
         distance_m = length(offset)
+        if 0 < distance_m <= radius_m:
+            return np.full(beams, COVERED_M)
         if not radius_m < distance_m < RANGE_M + radius_m:
             continue
         middle = (cmath.phase(offset) - heading_rad) * beams_per_rad

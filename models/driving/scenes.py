@@ -51,7 +51,7 @@ def circle(random: np.random.Generator, people: int = 5, radius_m: float = 4.0) 
         at = cmath.rect(radius_m, random.uniform(0, math.tau)) + complex(*random.uniform(-0.5, 0.5, 2))
         if min(abs(at - other) for other in taken) >= 2 * PERSON_M + 0.2:
             taken += [at, -at]
-            rows.append(walker(at, -at, at, 1.0, PERSON_M + ORCA_PADDING_M))
+            rows.append(walker(at, -at, 1.0, PERSON_M + ORCA_PADDING_M))
     way = np.array(taken[:2])
     return Scene(OPEN_FLOOR, way, math.pi / 2, np.array(rows), Manner(), EXACT, True, 0.25, PERSON_M)
 
@@ -60,12 +60,14 @@ def square(random: np.random.Generator) -> Scene:
     """An open floor, crossed by streams of people or by people going everywhere. Few give way."""
     way = np.array([0, random.uniform(5, 10)], complex)
     stream_rad = random.uniform(0, math.tau)
-    spread_rad = random.choice([0.1, 0.3, 3.0])
+    hidden_share = random.choice([0.0, 0.4])
+    spread_rad = random.choice([0.1, 0.3, 0.6, 3.0])
     width_m, crowd = random.uniform(1.0, 3.5), _Crowd(way[0], random.choice([0.0, 0.0, 0.0, 0.5]), random)
-    for _ in range(random.integers(3, 20)):
+    for _ in range(random.integers(3, 18)):
         through = way[1] / 2 + complex(*random.normal(0, width_m, 2))
         direction = cmath.rect(random.choice([-1, 1]), stream_rad + random.normal(0, spread_rad))
-        crowd.add(through - 9 * direction, through + 9 * direction, OPEN_FLOOR)
+        hidden_m = random.uniform(1.5, 4.0) * (random.random() < hidden_share)
+        crowd.add(through - 12 * direction, through + 9 * direction, OPEN_FLOOR, hidden_m)
     return Scene(OPEN_FLOOR, way, _heading(way, random), crowd.rows(), _manner(random))
 
 
@@ -73,7 +75,7 @@ def indoors(site: Site, random: np.random.Generator, yielding_share: float) -> S
     """A stretch of one of the site's routes, among people who cross it or walk along it."""
     way = _stretch(points_of(site.routes[random.integers(len(site.routes))]), random)
     along_m, crowd = _distances(way), _Crowd(way[0], yielding_share, random)
-    for _ in range(random.integers(0, 3 + along_m[-1] / 2)):
+    for _ in range(random.integers(0, 2 + along_m[-1] / 3)):
         through = complex(np.interp(random.uniform(0, along_m[-1]), along_m, way))
         aside = cmath.rect(1.0, random.uniform(0, math.tau))
         through = free_end(site.clearance, through, aside, random.uniform(0, 2))
@@ -95,7 +97,7 @@ def practice(sites: list[Site], indoor_share: float, random: np.random.Generator
         if is_radio:
             scene = scene._replace(sensing=RADIO, pose_doubt_m=random.uniform(0.05, 0.5))
         return scene._replace(period_s=0.2, speed_limit_m_s=min(random.uniform(0.3, 4.0), 1.0))
-    if random.random() < 0.5:
+    if random.random() < 0.7:
         scene = square(random)._replace(period_s=0.2, pose_doubt_m=random.uniform(0, 0.05))
         return scene._replace(sensing=EXACT) if random.random() < 0.1 else scene
     scene = circle(random, int(random.integers(4, 9)), random.uniform(3.5, 4.5))
@@ -109,28 +111,28 @@ class _Crowd:
         self._standing_share = random.uniform(0, 0.3)
         self._rows: list[Floats] = []
 
-    def add(self, home: complex, goal: complex, clearance: Clearance) -> None:
+    def add(self, home: complex, goal: complex, clearance: Clearance, hidden_m: float = 0.0) -> None:
         """Someone on the way between two places, perhaps with friends."""
         random, leader = self._random, len(self._rows)
         stands = random.random() < self._standing_share
-        at = home + (goal - home) * (random.uniform(0.3, 0.7) if stands else random.uniform(0, 0.9))
+        at = home + (goal - home) * (random.uniform(0.3, 0.7) if stands else random.uniform(0, 0.7))
         pace_m_s = min(max(random.normal(self._pace_m_s, 0.3), 0.3), 2.0)
         velocity = cmath.rect(0.0 if stands else pace_m_s, cmath.phase(goal - home))
         yields = random.random() < self._yielding_share
-        for friend in range(random.choice([1, 1, 1, 2, 2, 3])):
+        for friend in range(random.choice([1, 1, 2, 2, 2, 3, 4])):
             beside = cmath.rect(
-                random.uniform(0.6, 0.9) * (0, 1, -1)[friend], cmath.phase(1j * (goal - home))
+                random.uniform(0.6, 0.9) * (0, 1, -1, 2)[friend], cmath.phase(1j * (goal - home))
             )
             soon = at + beside + velocity * 0.7
-            is_near = min(abs(at + beside - self._robot_at), abs(soon - self._robot_at)) < CLEAR_START_M
+            is_near = min(abs(at + beside - self._robot_at), abs(soon - self._robot_at)) < 1.5 * CLEAR_START_M
             if is_near or room_at(clearance, at + beside) < 0.25:
                 return
-            row = walker(at + beside, goal, home, pace_m_s + 0.2 * bool(friend), self._radius_m)
+            row = walker(at + beside, goal, pace_m_s + 0.2 * bool(friend), self._radius_m, hidden_m)
             row[[VX, VY, YIELDS, PAUSE_S]] = (
                 velocity.real,
                 velocity.imag,
                 yields,
-                stands * random.uniform(1, 20),
+                stands * random.uniform(1, 12),
             )
             if friend:
                 row[[LEADER, GOAL_X, GOAL_Y]] = leader, beside.real, beside.imag
@@ -142,7 +144,7 @@ class _Crowd:
 
 def _manner(random: np.random.Generator) -> Manner:
     horizon_s, inertia_s, sway = random.uniform((1.0, 0.1, 0.03), (2.5, 0.5, 0.22)).tolist()
-    return Manner(horizon_s, inertia_s, sway, 0.12 * random.random() ** 2 + 0.005, returns=True)
+    return Manner(horizon_s, inertia_s, sway, 0.1 * random.random() ** 3 + 0.005, roams=True)
 
 
 def _heading(way: Points, random: np.random.Generator) -> float:

@@ -16,7 +16,7 @@ import typer
 from scipy.signal import lfilter
 
 from models.driving.clearance import Singles
-from models.driving.lookahead import FEATURES
+from models.driving.lookahead import FEATURES, HOLONOMIC
 from models.driving.policy import SHIPPED, Policy
 from models.driving.practice import ARRIVED, MOST_STEPS, TIMED_OUT, Experience, practise
 from models.driving.scenes import practice
@@ -32,7 +32,7 @@ import keras
 import tensorflow as tf
 
 CRITIC_WIDTHS = (3 * FEATURES, 96, 48, 1)
-VALUE_UNIT_S = 5.0
+VALUE_UNIT_S = 15.0
 MOST_LAYOUTS = 200
 REPORT_EVERY_S = 2.0
 
@@ -42,20 +42,20 @@ class TrainingSettings:
     minutes: float = 14.0
     """Training ends with the first round after this time."""
     seed: int = 0
-    round_steps: int = 8192
-    """Decisions gathered between updates."""
+    round_steps: int = 4096
+    """Steps gathered between updates."""
     batch_steps: int = 512
     epochs: int = 2
     """Passes over each round."""
-    learning_rate: float = 2e-3
+    learning_rate: float = 1.5e-3
     """It falls to nothing by the end."""
     refining_share: float = 0.15
     """Of that rate, for a policy that is already trained."""
     critic_rounds: int = 8
     """A policy is stored without its critic, so refining first spends these rounds on a new one."""
-    discount: float = 0.98
-    """For each decision."""
-    trace: float = 0.85
+    discount: float = 0.97
+    """For each step."""
+    trace: float = 0.6
     """The lambda of generalised advantage estimation."""
     clip: float = 0.2
     entropy_bonus: float = 0.01
@@ -92,7 +92,7 @@ def train(
             sites.append(generated_site(random))
         firsts, endings = [0], []
         while firsts[-1] < settings.round_steps:
-            scene = practice(sites, 0.65 if site else 0.3, random)
+            scene = practice(sites, 0.65 if site else 0.2, random)
             after, ending = practise(scene, policy.weights, experience, firsts[-1], random)
             returns.append(experience.rewards[firsts[-1] : after].sum())
             arrivals.append(ending == ARRIVED)
@@ -105,7 +105,10 @@ def train(
         )
         advantages = _advantages(experience.rewards, values, firsts, endings, settings)
         targets = advantages + values[: firsts[-1]]
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
+        for body in np.unique(bodies := experience.features[: firsts[-1], 0, HOLONOMIC]):
+            # The two bodies' rewards differ in scale, and neither may drown the other.
+            own = advantages[bodies == body]
+            advantages[bodies == body] = (own - own.mean()) / (own.std() + 1.0)
         share = max(1 - (clock() - began_s) / (60 * settings.minutes), 0.0)
         policy_share = share
         if start:

@@ -14,7 +14,7 @@ from models.driving.lookout import Lookout
 from models.driving.scanner import RANGE_NOISE_M, echo_points, scan_ranges
 from models.driving.scenes import SCANNER, Scene
 from models.driving.situation import RADIUS, VX, VY, Drives, Situation, X, Y
-from models.driving.walkers import PERSON_M, walk
+from models.driving.walkers import PERSON_M, SCORED_AFTER_S, aged, walk
 
 CAUSING_M_S = 0.05
 """A contact is the robot's doing if it was moving towards the person faster than this."""
@@ -44,13 +44,13 @@ class Simulated:
         self._scene, self._walkers, self._random = scene, scene.walkers.copy(), random
 
     def present(self) -> Floats:
-        return self._walkers
+        return aged(self._walkers, 0.0)
 
     def walk_on(self, robot: Body) -> Floats:
         scene, velocity = self._scene, cmath.rect(robot.speed_m_s, robot.heading_rad)
         at = complex(robot.x, robot.y)
         walk(self._walkers, scene.manner, at, velocity, scene.clearance, scene.period_s, self._random)
-        return self._walkers
+        return aged(self._walkers, SCORED_AFTER_S)
 
 
 def drive(
