@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from models.driving.body import Body
 from models.driving.clearance import OPEN_FLOOR, Floats
@@ -124,3 +125,10 @@ def _frame_seconds(path: Path, table: Floats) -> float:
         return usual_s
     told_s = float(np.median(strides_m[walking] / speeds_m_s[walking] / frames[walking]))
     return usual_s if math.isclose(told_s, usual_s, rel_tol=0.03) else told_s
+
+
+def read_thor(path: Path) -> Recording:
+    """THÖR-MAGNI's table of 8 s tracks."""
+    table = pl.read_csv(path).sort("tracklet_id", "Time")
+    times_s, tracks, x, y = table.select("Time", "tracklet_id", "x", "y").to_numpy().T
+    return recording_of(times_s, tracks, x + 1j * y)
