@@ -27,7 +27,7 @@ function describe(index) {
   const { x, y, floor } = position(index);
   const [radius, age] = [live.assets.radius[index], live.assets.age[index]];
   const place = live.roster.places[live.assets.level[index]];
-  const words = [place ?? `${x.toFixed(1)}, ${y.toFixed(1)}${radius ? ` ± ${radius.toFixed(1)}` : ""} m`];
+  const words = [place ?? `${x.toFixed(1)}, ${y.toFixed(1)}${radius ? ` ± ${radius.toFixed(radius < 0.1 ? 2 : 1)}` : ""} m`];
   if (document.querySelectorAll("#floor :enabled").length > 1) words.push(`floor ${floor}`);
   if (age > 5) words.push(`${ageInWords(age)} ago`);
   return words.join(" · ");

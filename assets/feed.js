@@ -1,11 +1,11 @@
 // Receives frames (see app/frames.py), keeps only the newest, and tells Dash when to look again.
+import { aiming } from "./rows.js";
 import { io } from "./vendor/socket.io.esm.min.js";
 
 const COLUMNS = ["x", "y", "radius", "heading", "age", "level", "kind"];
-const PULSE_SOONEST_MS = 200;
-const PULSE_LATEST_MS = 2000;
-const AIMING_MS = 1200;
-const AIMING_LONGEST_MS = 5000;
+// A busy fleet changes with every frame, so changes are followed closely only after the operator's click.
+const PULSE_MS = { afterClick: 200, changed: 1000, unchanged: 2000, aiming: 5000 };
+const AFTER_CLICK_MS = 2000;
 const LOST_AFTER_MS = 3000;
 const RETRY_MS = 5000;
 
@@ -13,14 +13,9 @@ const RETRY_MS = 5000;
 export const live = { roster: null, assets: null, origin: [0, 0], lines: [], receivedMs: 0 };
 
 let pulsed = { revision: null, ms: -Infinity };
-let aimedMs = -Infinity;
+let clickedMs = -Infinity;
 
-// Rows keep still while the pointer makes for one, or another mission's Cancel could slide under it.
-for (const type of ["pointermove", "pointerdown", "click"]) {
-  addEventListener(type, ({ target, timeStamp }) => {
-    aimedMs = type !== "click" && target.closest?.(".rows") ? timeStamp : -Infinity;
-  });
-}
+addEventListener("click", ({ timeStamp }) => (clickedMs = timeStamp));
 
 function unpack(packed) {
   const text = atob(packed);
@@ -56,10 +51,14 @@ function receive(frame) {
 /** Firing a callback again before it has answered would only make Dash discard the answer. */
 export const callbackUnderWay = () => window.dash_stores?.[0].getState().isLoading ?? true;
 
+function pulseWaitMs(revision) {
+  if (aiming()) return PULSE_MS.aiming;
+  if (revision === pulsed.revision) return PULSE_MS.unchanged;
+  return live.receivedMs - clickedMs < AFTER_CLICK_MS ? PULSE_MS.afterClick : PULSE_MS.changed;
+}
+
 function pulse(revision) {
-  let waitMs = revision === pulsed.revision ? PULSE_LATEST_MS : PULSE_SOONEST_MS;
-  if (live.receivedMs - aimedMs < AIMING_MS) waitMs = AIMING_LONGEST_MS;
-  if (live.receivedMs - pulsed.ms < waitMs || callbackUnderWay() || document.hidden) return;
+  if (live.receivedMs - pulsed.ms < pulseWaitMs(revision) || callbackUnderWay() || document.hidden) return;
   pulsed = { revision, ms: live.receivedMs };
   window.dash_clientside.set_props("pulse", { data: pulsed.ms });
 }

@@ -5,6 +5,7 @@ import { theme } from "./theme.js";
 
 const STATION_PX = 10;
 const PICKED_WITHIN_PX = 14;
+const MOST_NAMED = 60; // with more in view, their names would hide the robots
 const TILE_PX = 10;
 
 /** Outlines in a box from -1 to 1. The legend's swatches in plan.css have the same shapes. */
@@ -50,7 +51,7 @@ export function paintStations(pen, view, floor) {
   const shown = on(floor, live.roster?.stations).filter(({ position }) => view.shows(...position));
   pen.setLineDash([]);
   Object.assign(pen, { strokeStyle: theme.muted, fillStyle: theme.surface, lineWidth: 0.17, globalAlpha: 1 });
-  return shown.map(({ name, kind, position }) => {
+  const symbols = shown.map(({ name, kind, position }) => {
     const [x, y] = [view.x(position[0]), view.y(position[1])];
     pen.save();
     pen.transform(size, 0, 0, size, x, y);
@@ -59,6 +60,7 @@ export function paintStations(pen, view, floor) {
     pen.restore();
     return { text: name, x, y, size, quiet: true };
   });
+  return symbols.length > MOST_NAMED ? [] : symbols;
 }
 
 /** The name of the station that a click means, if any. */

@@ -5,6 +5,7 @@ import * as paint from "./paint.js";
 import { paintStations, paintZones } from "./places.js";
 
 const CROWD = 150; // more than this in view get no gliding, names, trails or radii until one zooms in
+const BUSY_ROBOTS = 30; // more than this in view neither glide nor leave trails among their routes
 
 export const scene = { selected: null, preview: null, crowded: false, gliding: false };
 
@@ -12,15 +13,16 @@ addEventListener("route-preview", ({ detail }) => (scene.preview = detail));
 
 /** Returns the symbols that want a name, the most important first. */
 export function paintScene(pen, view, floor, nowMs) {
-  const inView = moveSprites(floor, nowMs, !scene.crowded).filter(({ x, y }) => view.shows(x, y));
+  const inView = moveSprites(floor, nowMs, scene.gliding).filter(({ x, y }) => view.shows(x, y));
   scene.crowded = inView.length > CROWD;
-  scene.gliding = inView.length > 0 && !scene.crowded;
+  const busy = inView.filter(({ kind }) => kind === "robot").length > BUSY_ROBOTS;
+  scene.gliding = inView.length > 0 && !scene.crowded && !busy;
   const notable = ({ id, kind }) => id === scene.selected || kind === "robot";
   const detailed = scene.crowded ? inView.filter(notable) : inView;
   const named = detailed.toSorted((a, b) => notable(b) - notable(a)).slice(0, CROWD);
 
   const zones = paintZones(pen, view, floor);
-  for (const sprite of named) {
+  for (const sprite of named.filter(({ kind }) => !busy || kind !== "robot")) {
     extendTrail(sprite, nowMs);
     paint.paintSurroundings(pen, view, sprite);
   }

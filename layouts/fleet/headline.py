@@ -48,8 +48,8 @@ def waiting_for_a_person(fleet: Fleet, stations: Sequence[Station]) -> Component
         return None
     words = [f"{paused:,} {'mission is' if paused == 1 else 'missions are'} paused."] if paused else []
     if stay_put:
-        words.append("After a start, robots do not park or charge by themselves until a person says so.")
-    action = "Resume all" if paused else "Let them park and charge"
+        words.append("Robots do not park or charge until a person allows it.")
+    action = "Resume all" if paused else "Allow it"
     button = row_button(action, "resume-all", 0, action, primary=True)
     return notice([html.P(" ".join(words)), button], "warning")
 

@@ -91,7 +91,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     )
     def show_bars(last: str, _: Any, shown: str | None) -> tuple[list[Component], str]:
         now = twin.snapshot
-        key = if_changed((last, now.now_s // REDRAW_S, len(now.fleet.robots)), shown)
+        every_s = max(REDRAW_S, WINDOWS_S[last] / STEPS)
+        key = if_changed((last, now.now_s // every_s, len(now.fleet.robots)), shown)
         return bars(now.fleet, now.now_s, WINDOWS_S[last]), key
 
     @app.callback(Output("timeline-ticks", "children"), window)

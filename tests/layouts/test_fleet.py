@@ -4,8 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.running import RunningTwin, pixel_of, wait_until
+from models.driving.policy import shipped_policy
 from tests.bench import add_room
+from twin.fleet.drivers import LIVE_SETTING, Training
+from twin.store import schema
 from twin.store.database import Database
+from twin.store.records import Records
 
 MARKUP = "<b>Größe</b>.1"
 
@@ -15,6 +19,9 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fleet")
     with Database(folder / "site") as database:
         add_room(database)
+        adopted = Training(job_id=1, state="adopted")
+        stored = Records(database, schema.drivers, Training).add(adopted, shipped_policy().to_bytes())
+        database.set_setting(LIVE_SETTING, stored.id)
     with RunningTwin(["serve", "site"], folder) as running:
         yield running
     assert "Traceback" not in running.log()
@@ -121,9 +128,12 @@ def test_the_queue_pages_and_keeps_the_focus_while_it_changes(twin, visit):
     expect(rows.first).to_have_id(f"mission-{ids[12]}")
     page.get_by_label(f"Cancel mission {ids[12]}", exact=True).click()
     expect(page.locator(f"#mission-{ids[12]}")).to_contain_text("Cancelled")
+    page.mouse.down(click_count=2)  # the slow second half of a double click, on the row that moved up
+    page.mouse.up(click_count=2)
     page.get_by_label("Search").press_sequentially(f"#{ids[13]} press", delay=60)
     expect(rows).to_have_count(1)
     expect(page.get_by_label("Search")).to_have_value(f"#{ids[13]} press")
+    assert twin.get(f"missions/{ids[13]}")["state"] == "queued"
 
 
 def test_a_silent_robot_pauses_its_mission_and_can_be_forgotten(twin, visit):
@@ -145,9 +155,11 @@ def test_a_silent_robot_pauses_its_mission_and_can_be_forgotten(twin, visit):
     expect(page.locator("main b")).to_have_count(0)
 
 
-def test_training_starts_and_is_cancelled(twin, visit):
+def test_the_shipped_driver_is_taken_back_and_a_training_is_cancelled(twin, visit):
     page = visit(twin, "/fleet")
     open_tab(page, "Driver")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("text=Use the shipped driver")
     expect(page.locator("#driver-live")).to_contain_text("The shipped driver")
     page.click("#driver-train")
     expect(page.locator("#driver-training")).to_contain_text("Under way")
