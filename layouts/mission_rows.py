@@ -71,7 +71,8 @@ def itinerary(mission: Mission) -> str:
 
 
 def progress(mission: Mission) -> str:
-    words, stops = [mission.robot or "Any robot", mission.state.capitalize()], len(mission.stops)
+    robot = mission.bound_to if mission.state == MissionState.QUEUED else mission.robot
+    words, stops = [robot or "Any robot", mission.state.capitalize()], len(mission.stops)
     under_way = mission.state == MissionState.DRIVING or mission.stops_reached
     if under_way and stops > 1 and mission.stops_left:
         words.append(f"stop {mission.stops_reached + 1} of {stops}: {mission.stops_left[0].name}")

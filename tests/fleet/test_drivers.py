@@ -25,7 +25,7 @@ def passes_if_the_seed_is_one(paths, options, progress):
 def test_only_a_driver_that_passes_is_adopted_and_it_can_be_put_aside(database, monkeypatch):
     monkeypatch.setattr(drivers, "run_course", passes_if_the_seed_is_one)
     twin = Bench(database).twin
-    for seed, state, words in ((1, "adopted", "drives now"), (2, "rejected", "present one stays")):
+    for seed, state, words in ((1, "adopted", "was adopted"), (2, "rejected", "present one stays")):
         job = twin.drivers.train(seed=seed)
         with pytest.raises(InputError, match="already"):
             twin.drivers.train()

@@ -44,7 +44,7 @@ def assign(fleet: Fleet, floors: Floors, now_s: float) -> Iterator[Verdict]:
                 return
         else:
             reason, only_robot = why(mission.floor, mission.bound_to)
-            yield Verdict(mission, "wait", only_robot, reason)
+            yield Verdict(mission, "wait", only_robot or mission.robot, reason)
 
 
 def why_queued(fleet: Fleet, floor: LevelName, robot: str | None) -> tuple[str, str | None]:

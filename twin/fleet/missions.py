@@ -39,7 +39,7 @@ class Mission(Record):
     stops: tuple[Stop, ...]
     floor: LevelName
     robot: str | None
-    """While the mission is queued, the robot that is expected to take it."""
+    """While the mission is queued, the robot that was last expected to take it."""
     any_robot: bool = False
     """Nobody named a robot, so another may take it, until a round has begun."""
     priority: Priority = "normal"
