@@ -15,6 +15,7 @@ from tests.fleet.right_of_way.floors import (
     floor_of,
     ladder,
     one_door,
+    tree,
     two_doors,
 )
 from tests.fleet.routes.plans import hall
@@ -233,23 +234,29 @@ def test_a_robot_far_away_does_not_keep_a_station_from_one_beside_it():
     finish(floor)
 
 
-def test_a_low_priority_is_not_starved_by_busy_stations_on_its_route():
-    routes = cells(
-        "....#######....", "....###.###....", "...............", "....###.###....", "....#######...."
-    )
-    homes = {"b": (0.5, 0.5), "c": (0.5, 4.5), "d": (14.5, 0.5), "e": (14.5, 4.5)}
-    stations = {"b": (5.5, 2.5), "c": (5.5, 2.5), "d": (9.5, 2.5), "e": (9.5, 2.5)}
-
-    def next_goal(cart):
-        return (homes if cart.arrivals % 2 else stations).get(cart.id)
-
+def test_a_robot_is_not_starved_by_stations_on_its_route_that_are_never_all_free():
+    side = "..####.####.####.."
+    routes = cells(side.replace("#.#", "###"), side, "." * 18, side, side.replace("#.#", "###"))
+    trips = {"b": [(6.5, 2.5), (6.5, 3.5)], "c": [(11.5, 2.5), (11.5, 3.5)]}
     carts = [
-        Cart("a", (0.5, 2.5), goal=(14.5, 2.5)),
-        *(Cart(name, at, priority=2) for name, at in homes.items()),
+        Cart("a", (0.5, 2.5), goal=(17.5, 2.5)),
+        *(Cart(name, stops[0]) for name, stops in trips.items()),
     ]
-    floor = CheckedFloor(routes, carts, next_goal, Faults(loading_s=13, speeds_m_s=(0.5, 1)))
-    floor.run(400)
-    assert all(cart.arrivals for cart in carts)
+    floor = CheckedFloor(routes, carts)
+    while floor.now_s < 200:
+        # Each stands in the aisle for 15 s in every 20, the one half a round after the other.
+        for cart, phase_s in zip(carts[1:], (0, 10), strict=True):
+            aisle, niche = trips[cart.id]
+            goal = aisle if (floor.now_s + phase_s) % 20 < 15 else niche
+            is_there = cart.position == goal and cart.way is None
+            cart.goal, cart.offline_until_s = (None, math.inf) if is_there else (goal, 0)
+        floor.step()
+    assert carts[0].arrivals == 1
+
+
+def test_a_blockage_does_not_stop_two_robots_from_changing_places():
+    trips = ((7.5, 7.5), (5.5, 2.5)), ((7.5, 6.5), None)
+    finish(floor_of(tree(), *trips, blockages=[Blockage((7.8, 4.5), 0.6)]))
 
 
 def test_others_go_round_a_robot_that_has_stalled_away_from_its_way():

@@ -7,22 +7,20 @@ last is found, so a clearing that fails moves nobody.
 
 from collections import Counter
 
-import numpy as np
-
 from twin.errors import InputError
 from twin.fleet.right_of_way.errands import Errand
-from twin.fleet.right_of_way.graph import DISC, first_approach
+from twin.fleet.right_of_way.graph import would_bar
 from twin.fleet.right_of_way.nearness import Spots
 from twin.fleet.right_of_way.places import place_aside
 from twin.fleet.right_of_way.robot import Robot
 from twin.fleet.right_of_way.wayfinder import Survey, Wayfinder, Work
 from twin.fleet.routes import Point
-from twin.fleet.routes.mesh import NONE
 
 Needs = dict[Robot, Spots]
 """The route that each pushing robot needs cleared."""
 
 MOST_PUSHES = 40
+MOST_PUSHES_OF_ONE = 8
 
 
 class Clearing:
@@ -50,7 +48,7 @@ class Clearing:
             blocker = (fixed or survey.in_the_way)[0]
             if blocker is not self._leader:
                 self.obstacle = blocker
-            if fixed or self._pushes.total() >= MOST_PUSHES:
+            if fixed or self._pushes.total() >= MOST_PUSHES or self._pushes[blocker] >= MOST_PUSHES_OF_ONE:
                 return False
             self.involved.add(blocker)
             if not (yield from self._give_way(blocker, needs | {robot: survey.route})):
@@ -73,8 +71,8 @@ class Clearing:
         """A robot cannot be pushed on from its own goal, so every other try leaves this out."""
         if robot.told.goal is None or robot is self._leader or robot.blocker or self._leader.failures % 2:
             return None
-        goal = np.array([(complex(*robot.told.goal), self._timetable.scale.spacing_m, 0)], DISC)
-        return robot.told.goal if all(first_approach(route, goal)[0] == NONE for route in routes) else None
+        goal, spacing_m = robot.told.goal, self._timetable.scale.spacing_m
+        return None if any(would_bar(goal, route, spacing_m) for route in routes) else goal
 
     def _errand(self, robot: Robot, needs: Needs) -> Errand:
         return Errand(robot, len(robot.points), self._leader.failures, needs)

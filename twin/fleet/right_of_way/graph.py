@@ -16,6 +16,7 @@ from twin.fleet.right_of_way.nearness import (
     passes,
     squared,
 )
+from twin.fleet.routes import Point
 from twin.fleet.routes.mesh import NONE, Records
 from twin.fleet.routes.outlines import Floats
 
@@ -130,6 +131,10 @@ def first_approach(route: Spots, discs: Records) -> NDArray[np.int64]:
                 found[disc] = piece
                 break
     return found
+
+
+def would_bar(point: Point, route: Spots, near_m: float) -> bool:
+    return bool(first_approach(route, np.array([(complex(*point), near_m, 0)], DISC))[0] != NONE)
 
 
 @njit(cache=True, nogil=True)

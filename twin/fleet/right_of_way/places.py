@@ -17,6 +17,8 @@ from twin.fleet.routes.outlines import Floats
 # How much further it is worth driving to avoid each of these.
 BOTTLENECK_M = 25.0
 NEIGHBOUR_M = 4.0
+BLOCKAGE_M = 100.0
+"""Less than pushing back a pusher, who may have no other way out."""
 
 LANE = 2.2
 """In spacings. Robots that stand this far apart wall nobody in."""
@@ -61,8 +63,10 @@ def _ground(finder: Wayfinder, errand: Errand, least_toll_m: float) -> tuple[Gra
     """The tolled graph from the robot's start, and how bad each node is to stand on."""
     graph, spacing_m = finder.graph(finder.footing(errand)), finder.timetable.scale.spacing_m
     robots = standing(errand, finder.timetable, finder.now_s, None)[1]
-    robots["toll_m"] = np.maximum(robots["toll_m"], least_toll_m)
-    finder.charge(graph, np.concatenate([robots, finder.blockages]))
+    discs = np.concatenate([robots, finder.blockages])
+    discs["toll_m"][len(robots) :] = BLOCKAGE_M
+    discs["toll_m"] = np.maximum(discs["toll_m"], least_toll_m)
+    finder.charge(graph, discs)
     drawbacks_m: Floats = np.where(finder.roadmap().is_bottleneck, BOTTLENECK_M, 0.0)
     ends = robots["centre"].copy()
     surcharge(graph, drawbacks_m, ends, ends, spacing_m, math.inf)

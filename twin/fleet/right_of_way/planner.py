@@ -7,6 +7,7 @@ import numpy as np
 from twin.errors import InputError
 from twin.fleet.right_of_way.clearing import Clearing
 from twin.fleet.right_of_way.errands import Errand
+from twin.fleet.right_of_way.graph import would_bar
 from twin.fleet.right_of_way.nearness import Spots
 from twin.fleet.right_of_way.places import place_to_wait
 from twin.fleet.right_of_way.robot import Robot
@@ -76,6 +77,7 @@ class Planner:
 
     def _plan(self, robot: Robot) -> Work[None]:
         goal = robot.told.goal
+        robot.due_s = max(robot.due_s, self._now_s - HEAD_START_S)  # if interrupted, it queues anew
         if goal is not None and robot.can_move:
             try:
                 if robot.is_bound and not robot.is_broken:
@@ -165,7 +167,7 @@ class Planner:
                 return other
         if self._claim and not robot.is_bound:
             claimant, route = self._claim
-            if claimant.rank < robot.rank and np.abs(route - spot).min() < self._spacing_m + 0.25:
+            if claimant.rank < robot.rank and would_bar(goal, route, self._spacing_m):
                 return claimant
         return None
 
