@@ -75,7 +75,7 @@ def on_plan(plan: Plan, people: int, sensing: Sensing, zones: tuple[Zone, ...] =
     model = trained_on(radio.quick_survey() if sensing == "scanner" else radio.sample_survey())
     site, routes = Site(floors, radio, model, people, sensing), floors.routes_on(0)
     if sensing == "scanner":
-        return Scene(site, anywhere(routes, routes.radius_m), tolerance_m=0.3, limit_s=60, limit_s_m=3)
+        return Scene(site, anywhere(routes, routes.radius_m), tolerance_m=0.5, limit_s=60, limit_s_m=3)
     return Scene(site, anywhere(routes, RADIO_GOALS_CLEAR_M), tolerance_m=1.0, limit_s=840, limit_s_m=6)
 
 

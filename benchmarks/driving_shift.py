@@ -49,6 +49,8 @@ class Trip:
     ended: bool = False
     """The robot said that it had arrived."""
     miss_m: float = math.inf
+    arrived: bool = False
+    """It said so in time, and truly stood at the goal."""
     steps: int = 0
     wall_contact: bool = False
     contact: bool = False
@@ -67,7 +69,7 @@ class Shift:
             routes, site.radio, rng, site.people, {ROBOT: [start]}, site.sensing, site.robot_radio
         )
         self.robot, self.pilot = self.world.robots[0], Pilot(ROBOT, driver)
-        self.report = RobotReport(id=ROBOT)
+        self.report, self.pose_error_m = RobotReport(id=ROBOT), math.inf
         self.orders: dict[str, Order] = {}
         self._presence = Presence(AssetTable())
         self._presence.use(site.model, site.floors.plan_of)
@@ -79,7 +81,7 @@ class Shift:
         self._blockages: dict[Blockage, float] = {}
         self._ordered_s = self.now_s
 
-    def trip(self, goal: Point, limit_s: float) -> Trip:
+    def trip(self, goal: Point, tolerance_m: float, limit_s: float) -> Trip:
         trip, started_s = Trip(), time.thread_time()
         self.robot.battery = 1.0
         self.orders.clear()
@@ -88,6 +90,7 @@ class Shift:
             self.step()
             self._judge(trip)
         trip.miss_m, trip.cpu_s = math.dist(self.robot.position, goal), time.thread_time() - started_s
+        trip.arrived = trip.ended and trip.miss_m <= tolerance_m
         return trip
 
     def step(self) -> None:
@@ -101,6 +104,7 @@ class Shift:
             clean_scan(each, self.now_s) for each in self.world.robot_scans(self.now_s)
         )
         self.report, command = self.pilot.drive(self.world.senses(self.now_s)[0], self.snapshot, self.now_s)
+        self.pose_error_m = math.dist(self.robot.position, self.report.position or (math.inf, 0))
         self.robot.obey(command)
         self.world.step()
 
@@ -135,7 +139,7 @@ class Shift:
         robot = self.robot
         trip.steps += 1
         trip.wall_contact |= robot.against_wall
-        trip.total_pose_error_m += math.dist(robot.position, self.report.position or (math.inf, 0))
+        trip.total_pose_error_m += self.pose_error_m
         at = complex(*robot.position)
         for person in self.world.people.at.tolist():
             if 0 < abs(person - at) < TOUCHING_M:

@@ -83,14 +83,6 @@ def roll(guesses: Guesses, ahead_m: float, left_m: float, turn_rad: float) -> No
             covariance[at, at] += DRIFT_CHANGE**2 * driven_m
 
 
-def renew_bias(guesses: Guesses, kept: float, fresh_m2: Floats) -> None:
-    """Keep a share of the bias, and add a part of this covariance that nothing is known of."""
-    guesses["mean"][:, BIAS_X:] *= kept
-    guesses["covariance"][:, BIAS_X:] *= kept
-    guesses["covariance"][:, :, BIAS_X:] *= kept
-    guesses["covariance"][:, BIAS_X:, BIAS_X:] += fresh_m2
-
-
 @njit(nogil=True, cache=True)
 def observe(guess: Guess, slopes: Floats, measured: float) -> float:
     """Learn that `slopes` · state is `measured`, give or take 1. Returns the log-likelihood of that."""

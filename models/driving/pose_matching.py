@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from models.driving.body import RADIUS_M
-from models.driving.clearance import Clearance, Floats, away_from_walls, dot, room_at
+from models.driving.clearance import Clearance, Floats, away_from_walls, dot, length, room_at
 from models.driving.pose_guesses import HEADING, STATES, Guess, Guesses, X, Y, observe
 from models.driving.scanner import RANGE_M, scan_ranges
 
@@ -16,8 +16,10 @@ ECHO_DEVIATION_M = 0.1
 """Far more than a scanner's own noise, as neighbouring echoes share the plan's errors."""
 REACHES_M = (0.3, 0.15, 0.08)
 """In each round of matching, an echo this far from a wall counts a quarter."""
+FEWEST_ACROSS, SHARE_ACROSS = 0.5, 0.015
+"""So many echoes, and this share of all, must face across the rest to fix the position both ways."""
 BACK_STEP_M, BACK_STEPS = 0.06, 7
-FITS_WITHIN_M = 0.3
+FITS_WITHIN_M, SURE_ECHO_M = 0.3, 4.0
 SHORT_COST, THROUGH_COST = 0.12, 0.3
 """In log-likelihood a beam. Anything may stand before a wall, but little is seen through one."""
 SEARCH_STEP_M = 0.2
@@ -52,7 +54,7 @@ def match_echoes(guesses: Guesses, ranges_m: Floats, solids: Clearance) -> int:
 def _normal_equations(
     guess: Guess, ranges_m: Floats, solids: Clearance, reach_m: float
 ) -> tuple[Floats, int]:
-    """(3, 4): the upper half of the matrix for x, y and heading, and the right-hand side."""
+    """(3, 4): the matrix for x, y and heading, and the right-hand side."""
     x, y, heading_rad = guess.mean[X], guess.mean[Y], guess.mean[HEADING]
     normal, laid = np.zeros((3, 4)), 0
     for beam in range(0, len(ranges_m), max(len(ranges_m) // BEAMS_USED, 1)):
@@ -65,12 +67,30 @@ def _normal_equations(
             laid += 1
             weight = 1 / (ECHO_DEVIATION_M * (1 + (off_m / reach_m) ** 2)) ** 2
             lever_m = dot(outward, 1j * arm)
-            measured = outward.real * x + outward.imag * y + lever_m * heading_rad - off_m
-            terms = (outward.real, outward.imag, lever_m, measured)
+            terms = (outward.real, outward.imag, lever_m, -off_m)
             for row in range(3):
-                for at in range(row, 4):
+                for at in range(4):
                     normal[row, at] += weight * terms[row] * terms[at]
+    _drop_sliding(normal)
+    for row in range(3):
+        normal[row, 3] += normal[row, 0] * x + normal[row, 1] * y + normal[row, 2] * heading_rad
     return normal, laid
+
+
+@njit(nogil=True, cache=True)
+def _drop_sliding(normal: Floats) -> None:
+    """Along a bare wall, echoes say nothing. What a rough grid or a passer-by makes them say is taken out."""
+    skew = complex(normal[0, 0] - normal[1, 1], 2 * normal[0, 1])
+    total = normal[0, 0] + normal[1, 1]
+    if (total - length(skew)) / 2 > FEWEST_ACROSS / ECHO_DEVIATION_M**2 + SHARE_ACROSS * total:
+        return
+    firm = cmath.rect(1.0, cmath.phase(skew) / 2)
+    for at in range(4):
+        kept = firm * dot(firm, complex(normal[0, at], normal[1, at]))
+        normal[0, at], normal[1, at] = kept.real, kept.imag
+    for row in range(3):
+        kept = firm * dot(firm, complex(normal[row, 0], normal[row, 1]))
+        normal[row, 0], normal[row, 1] = kept.real, kept.imag
 
 
 @njit(nogil=True, cache=True)
@@ -96,27 +116,36 @@ def thinned(ranges_m: Floats) -> Floats:
     )
 
 
-@njit(nogil=True, cache=True)
-def _cost(seen_m: Floats, expected_m: Floats, turn: int) -> float:
-    """The mean over the beams, with `expected_m` turned by so many beams."""
+@njit(nogil=True, cache=True, fastmath=True)
+def _cost(seen_m: Floats, expected_m: Floats) -> float:
+    """The mean over the beams."""
     total = 0.0
     for beam in range(BEAMS_USED):
-        beyond = (seen_m[beam] - min(expected_m[beam + turn - BEAMS_USED], RANGE_M)) * (1 / FITS_WITHIN_M)
-        # No echo at all may also be a dark wall, or a scanner of less reach.
-        is_through = (beyond > 0) & (seen_m[beam] < RANGE_M)
+        beyond = (seen_m[beam] - expected_m[beam]) * (1 / FITS_WITHIN_M)
+        # Only a near wall is sure to give an echo.
+        is_through = (beyond > 0) & ((seen_m[beam] < RANGE_M) | (expected_m[beam] < SURE_ECHO_M))
         total += min(beyond * beyond, 1.0) * (THROUGH_COST if is_through else SHORT_COST)
     return total / BEAMS_USED
 
 
 @njit(nogil=True, cache=True)
+def _expected_m(solids: Clearance, x: float, y: float, heading_rad: float) -> Floats:
+    """Twice round, so that every other heading is a slice."""
+    ranges_m, twice_m = (
+        scan_ranges(solids, x, y, heading_rad, np.empty((0, 3)), BEAMS_USED),
+        np.empty(2 * BEAMS_USED),
+    )
+    for beam in range(BEAMS_USED):
+        twice_m[beam] = twice_m[beam + BEAMS_USED] = min(ranges_m[beam], RANGE_M)
+    return twice_m
+
+
+@njit(nogil=True, cache=True)
 def weigh_echoes(guesses: Guesses, seen_m: Floats, solids: Clearance, novelty: float) -> float:
     """Score each guess by a `novelty` share of a thinned scan. Returns the least misfit, from 0 to 1."""
-    least, nobody = 1.0, np.empty((0, 3))
+    least = 1.0
     for guess in guesses:
-        expected_m = scan_ranges(
-            solids, guess.mean[X], guess.mean[Y], guess.mean[HEADING], nobody, BEAMS_USED
-        )
-        cost = _cost(seen_m, expected_m, 0)
+        cost = _cost(seen_m, _expected_m(solids, guess.mean[X], guess.mean[Y], guess.mean[HEADING]))
         guess.score -= novelty * BEAMS_USED * cost
         least = min(least, cost / THROUGH_COST)
     return least
@@ -125,18 +154,18 @@ def weigh_echoes(guesses: Guesses, seen_m: Floats, solids: Clearance, novelty: f
 @njit(nogil=True, cache=True)
 def search(seen_m: Floats, solids: Clearance, x: float, y: float, within_m: float) -> Floats:
     """(poses, x y heading_rad score): the best heading of each half turn, at every spot around `x`, `y`."""
-    steps, nobody = int(within_m / SEARCH_STEP_M), np.empty((0, 3))
+    steps = int(within_m / SEARCH_STEP_M)
     found, count = np.empty((2 * (2 * steps + 1) ** 2, 4)), 0
     for row in range(-steps, steps + 1):
         for column in range(-steps, steps + 1):
             spot = complex(x + column * SEARCH_STEP_M, y + row * SEARCH_STEP_M)
             if row**2 + column**2 > steps**2 or room_at(solids, spot) < RADIUS_M / 2:
                 continue
-            expected_m = scan_ranges(solids, spot.real, spot.imag, 0.0, nobody, BEAMS_USED)
+            expected_m = _expected_m(solids, spot.real, spot.imag, 0.0)
             for half in range(2):
                 found[count, 0], found[count, 1], found[count, 3] = spot.real, spot.imag, -math.inf
                 for turn in range(half * BEAMS_USED // 2, (half + 1) * BEAMS_USED // 2):
-                    score = -BEAMS_USED * _cost(seen_m, expected_m, turn)
+                    score = -BEAMS_USED * _cost(seen_m, expected_m[turn:])
                     if score > found[count, 3]:
                         found[count, 2], found[count, 3] = math.tau * turn / BEAMS_USED, score
                 count += 1

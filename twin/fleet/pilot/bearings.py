@@ -6,7 +6,8 @@ from collections import deque
 import numpy as np
 
 from models.driving.clearance import Floats
-from models.driving.pose import Heard, Pose, PoseFilter
+from models.driving.pose import Pose, PoseFilter
+from models.driving.pose_fixes import Heard
 from models.driving.pose_radio import RadioSlopes
 from models.locating.readings import Indices
 from twin.fleet.pilot.floor_map import clearance_of_plan, solids_of_plan

@@ -1,14 +1,17 @@
-"""How a robot that cannot see the walls keeps off them: its margin and its speed follow its doubt."""
+"""How a robot keeps off walls that it cannot see: its margin and its speed follow its doubt."""
 
-from typing import NamedTuple
+import cmath
+from dataclasses import replace
 
 import numpy as np
 from numba import njit
 
-from models.driving.body import RADIUS_M
-from models.driving.clearance import Clearance, Points, length, room_at
+from models.driving.body import RADIUS_M, Motion, clip
+from models.driving.braking import objection
+from models.driving.clearance import Clearance, Floats, Points, length, points_of, room_at
 from models.driving.guide import guide_along
 from models.driving.pose import Pose
+from models.driving.situation import NOTHING, Situation
 
 MARGIN_DOUBTS = 3.5
 LEAST_MARGIN_DOUBTS = 1.0
@@ -21,38 +24,13 @@ SLOWEST_M_S, FASTEST_M_S = 0.04, 0.8
 WINDOW_M, WINDOW_SLACK_M, MARGIN_STEP_M = 7.0, 1.0, 0.04
 
 
-class Leeway(NamedTuple):
-    way: Points
-    """Through the middle of the aisle."""
-    floor: Clearance
-    """With every obstacle grown by the margin."""
-    speed_limit_m_s: float
-    too_narrow_at: complex | None
+class GrownFloor:
+    """The floor around a robot with every obstacle grown. It serves until the robot or the margin moves."""
 
-
-class Caution:
     def __init__(self) -> None:
         self._made_for: tuple[Clearance, complex, float] | None = None
 
-    def leeway(self, pose: Pose, scan_period_s: float, way: Points, floor: Clearance) -> Leeway:
-        at = complex(pose.x, pose.y)
-        middle = guide_along(way, at, floor, MARGIN_DOUBTS * pose.doubt_m).points
-        narrowest, gap_m = _narrowest(middle, at, floor)
-        doubts = gap_m / (pose.doubt_m + pose.doubt_rad * SWING_M)
-        speed_m_s = min(max(STRIDE_M * doubts**3 / max(scan_period_s, 1.0), SLOWEST_M_S), FASTEST_M_S)
-        here_m = room_at(floor, at) - RADIUS_M
-        margin_m = max(min(MARGIN_DOUBTS * pose.doubt_m, gap_m - ELBOW_ROOM_M, here_m), 0.0)
-        is_too_narrow = gap_m < LEAST_MARGIN_DOUBTS * pose.doubt_m and gap_m < here_m
-        return Leeway(
-            np.append(middle, way[-1]),
-            self._grown(floor, at, margin_m),
-            speed_m_s,
-            narrowest if is_too_narrow else None,
-        )
-
-    def _grown(self, floor: Clearance, at: complex, margin_m: float) -> Clearance:
-        """Only the part around the robot, which serves until the robot or the margin has moved."""
-        margin_m = MARGIN_STEP_M * (margin_m // MARGIN_STEP_M)
+    def around(self, at: complex, floor: Clearance, margin_m: float) -> Clearance:
         made = self._made_for
         if not made or made[0] is not floor or abs(made[1] - at) > WINDOW_SLACK_M or made[2] != margin_m:
             corner = (at - complex(floor.least_x, floor.least_y) - WINDOW_M * (1 + 1j)) / floor.cell_m
@@ -64,6 +42,42 @@ class Caution:
             self._window = Clearance(np.maximum(window, 0, out=window), least_x, least_y, floor.cell_m)
             self._made_for = floor, at, margin_m
         return self._window
+
+
+def with_caution(
+    situation: Situation, pose: Pose, scan_period_s: float, grown: GrownFloor
+) -> tuple[Situation, complex | None]:
+    """Slower, along the middle of the aisle, and with thicker walls. Also any gap too narrow to enter."""
+    at, way, floor = complex(pose.x, pose.y), points_of(situation.way), situation.clearance
+    middle = guide_along(way, at, floor, MARGIN_DOUBTS * pose.doubt_m).points
+    narrowest, gap_m = _narrowest(middle, at, floor)
+    doubts = gap_m / (pose.doubt_m + pose.doubt_rad * SWING_M)
+    speed_m_s = clip(STRIDE_M * doubts**3 / max(scan_period_s, 1.0), SLOWEST_M_S, FASTEST_M_S)
+    here_m = room_at(floor, at) - RADIUS_M
+    margin_m = max(min(MARGIN_DOUBTS * pose.doubt_m, gap_m - ELBOW_ROOM_M, here_m), 0.0)
+    cautious = replace(
+        situation,
+        way=pairs_of(np.append(middle, way[-1])),
+        clearance=grown.around(at, floor, margin_m - margin_m % MARGIN_STEP_M),
+        speed_limit_m_s=min(situation.speed_limit_m_s, speed_m_s),
+    )
+    return cautious, narrowest if gap_m < min(LEAST_MARGIN_DOUBTS * pose.doubt_m, here_m) else None
+
+
+def can_stop(
+    situation: Situation, speed_m_s: float, turn_rad_s: float, floor: Clearance, movers: Floats
+) -> bool:
+    """Whether the braking check passes a command, with only these in the way."""
+    at, facing = complex(situation.x, situation.y), cmath.rect(1.0, situation.heading_rad)
+    motion, no_echoes = Motion(at, facing, situation.speed_m_s, situation.turn_rad_s), np.empty(0, complex)
+    return (
+        objection(motion, speed_m_s, turn_rad_s, situation.period_s, False, movers, floor, no_echoes)
+        == NOTHING
+    )
+
+
+def pairs_of(points: Points) -> Floats:
+    return points.view(np.float64).reshape(-1, 2)
 
 
 @njit(nogil=True, cache=True)

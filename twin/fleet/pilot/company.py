@@ -1,4 +1,4 @@
-"""Who is near a robot, as the twin knows it: people by their radio tags, and other robots by their reports."""
+"""Who is near a robot, as the twin knows it: people by their tags, and other robots by their reports."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 
 from models.driving.body import RADIUS_M, TOP_SPEED_M_S
 from models.driving.clearance import Floats
-from models.driving.pose import RADIUS_IN_DEVIATIONS, Pose
+from models.driving.pose import Pose
+from models.driving.pose_fixes import RADIUS_IN_DEVIATIONS
 from twin.levels import LevelName
 from twin.snapshot import Snapshot
 from twin.store.assets import FRESH_S, KINDS

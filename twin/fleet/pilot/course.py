@@ -84,9 +84,9 @@ class Course:
         """From near the robot to `rest`. It leads back round whatever has come between robot and order."""
         foot, ahead_m = self.point_ahead(0.0), 0.0
         start = [foot]
-        if abs(foot - at) > ASTRAY_M and not keeps_clear(floor, at, foot, IN_SIGHT_M):
-            if way_back := _route(routes, at, self.point_ahead(REJOIN_AHEAD_M)):
-                start, ahead_m = way_back, REJOIN_AHEAD_M
+        is_cut_off = abs(foot - at) > ASTRAY_M and not keeps_clear(floor, at, foot, IN_SIGHT_M)
+        if is_cut_off and (way_back := _route(routes, at, self.point_ahead(REJOIN_AHEAD_M))):
+            start, ahead_m = way_back, REJOIN_AHEAD_M
         between = self._points[bisect_right(self._marks_m, self.along_m + ahead_m) : -1]
         return np.concatenate([start, between, [rest]])
 

@@ -10,11 +10,11 @@ import math
 import numpy as np
 from numba import njit
 
-from models.driving.body import RADIUS_M, Motion, clip
-from models.driving.braking import objection
-from models.driving.clearance import OPEN_FLOOR, Clearance, Floats, Points, points_of, room_at
+from models.driving.body import RADIUS_M, clip
+from models.driving.clearance import OPEN_FLOOR, Clearance, Floats, Points, room_at
 from models.driving.pose import PoseFilter
-from models.driving.situation import NOTHING, Situation
+from models.driving.situation import Situation
+from twin.fleet.pilot.caution import can_stop
 
 CREEP_M_S, TURN_RAD_S = 0.2, 1.0
 POSES, DIRECTIONS, FARTHEST_M = 1_000, 16, 2.0
@@ -47,7 +47,8 @@ class Orienting:
         self._leg_s += situation.period_s
         offset = (self._target - wheels.at) / wheels.facing
         if abs(offset) < REACHED_M or self._leg_s > LEG_S:
-            self.stop_here()
+            self._stops = [*self._stops[-STOPS_REMEMBERED:], wheels.at]
+            self._target, self._scans_before = None, self._filter.scans_heard
             return 0.0, 0.0
         sense = math.copysign(1.0, offset.real)  # it reverses rather than turn about
         error_rad = cmath.phase(sense * offset)
@@ -55,19 +56,9 @@ class Orienting:
             sense * min(CREEP_M_S, situation.speed_limit_m_s, 2 * abs(offset)) * (abs(error_rad) < AIMED_RAD)
         )
         turn_rad_s = clip(2 * error_rad, -TURN_RAD_S, TURN_RAD_S)
-        at, facing = complex(situation.x, situation.y), cmath.rect(1.0, situation.heading_rad)
-        motion, echoes = (
-            Motion(at, facing, situation.speed_m_s, situation.turn_rad_s),
-            points_of(situation.echoes),
-        )
-        against = objection(
-            motion, speed_m_s, turn_rad_s, situation.period_s, False, situation.movers, OPEN_FLOOR, echoes
-        )
-        return speed_m_s if against == NOTHING else 0.0, turn_rad_s
-
-    def stop_here(self) -> None:
-        self._stops = [*self._stops[-STOPS_REMEMBERED:], self._filter.wheels.at]
-        self._target, self._scans_before = None, self._filter.scans_heard
+        return speed_m_s * can_stop(
+            situation, speed_m_s, turn_rad_s, OPEN_FLOOR, situation.movers
+        ), turn_rad_s
 
     def _next_target(self, floor: Clearance) -> complex:
         wheels, stops = self._filter.wheels, np.array(self._stops)

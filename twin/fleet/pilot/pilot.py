@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from models.driving.clearance import Floats
-from models.driving.pose import RADIUS_IN_DEVIATIONS, Pose
+from models.driving.pose import Pose
+from models.driving.pose_fixes import RADIUS_IN_DEVIATIONS
 from models.driving.situation import Decision, Drives
 from twin.fleet.orders import Order
 from twin.fleet.pilot.bearings import Bearings, obstacle_to_locating
@@ -113,7 +114,7 @@ class Pilot:
             return "Its battery is flat"
         if self.bearings.filter.unconfirmed_s > STALE_S:
             return "Its position is stale: no radio scan has come"
-        sees = self.bearings.filter.is_matched
+        sees = senses.ranges_m is not None
         listens = pose.doubt_m > SURE_M and self._located_s < (LISTENS_SEEING_S if sees else LISTENS_S)
         is_lost = pose.doubt_m > (MOST_DOUBT_SEEING_M if sees else MOST_DOUBT_M)
         return (

@@ -4,13 +4,14 @@ import numpy as np
 
 from models.driving.clearance import clearance_of
 from models.driving.lookout import Lookout
-from models.driving.pose import Heard, PoseFilter
+from models.driving.pose import PoseFilter
+from models.driving.pose_fixes import Heard
 from models.driving.pose_radio import RadioSlopes
 from models.driving.scanner import echo_points, scan_ranges
 from models.driving.situation import Drives, Situation
 from twin.fleet.orders import Order
 from twin.fleet.pilot.bearings import obstacle_to_locating, slopes_of
-from twin.fleet.pilot.caution import Caution
+from twin.fleet.pilot.caution import GrownFloor, can_stop, pairs_of, with_caution
 from twin.fleet.pilot.course import Course, place_to_rest
 from twin.fleet.pilot.floor_map import clearance_of_plan, solids_of_plan
 from twin.fleet.pilot.orienting import Orienting
@@ -38,11 +39,11 @@ def _run_kernels(slopes: RadioSlopes, transmitters: int, driver: Drives) -> None
     assert pose
     Course(Order(0, 0, ((1.0, 1.0), (3.0, 2.0)), 2, (1.0, 1.0))).follow(1 + 1j)
     way = np.array([1 + 1j, place_to_rest(room, 3 + 2j, 0.1)])
-    Caution().leeway(pose, 1.0, way, room)
     movers, echoes = (
         Lookout().update(0.0, 1.0, 1.0, 0.0, ranges_m, room),
         echo_points(1.0, 1.0, 0.0, ranges_m),
     )
-    situation = Situation(1.0, 1.0, 0.0, 0.0, 0.0, way.view(np.float64).reshape(-1, 2), movers, room, echoes)
-    driver.decide(situation)
+    situation = Situation(1.0, 1.0, 0.0, 0.0, 0.0, pairs_of(way), movers, room, echoes)
+    driver.decide(with_caution(situation, pose, 1.0, GrownFloor())[0])
+    can_stop(situation, 0.0, 0.0, room, movers)
     Orienting(pose_filter).command(situation)

@@ -1,4 +1,4 @@
-"""Notices when a robot that should drive gets nowhere, and gives a reason that holds still long enough to read."""
+"""Notices when a robot gets nowhere, and gives a reason that stays long enough to read."""
 
 import math
 from collections.abc import Callable
@@ -13,9 +13,6 @@ BLOCKED_AFTER_S = 8.0
 
 class Standstill:
     def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
         self.reason = ""
         self.blocked_at: Point | None = None
         self._spot, self._best_m = complex(math.inf), -math.inf

@@ -1,0 +1,95 @@
+"""How one robot's radio scans correct its guesses, and how far they can be trusted."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from models.driving.pose_guesses import BIAS_X, Fix, Guesses, hear_fix
+from models.driving.pose_radio import LEAST_BIAS, RadioSlopes
+from models.driving.pose_seeds import Area
+from models.driving.pose_wheels import Step
+from models.locating.readings import Floats
+
+RADIUS_IN_DEVIATIONS = 2.146
+"""Of the circle that holds a position 9 times in 10."""
+FIRST_FIX_DEVIATIONS = 1.3
+LOCATOR_BIAS = 0.6
+BIAS_LASTS_M, BIAS_LASTS_S = 2.5, 1800.0
+SLOPES_WITHIN_M = 1.2
+"""With more doubt than this, the radio map's slopes would be read at the wrong place."""
+FIRST_NOISE_DB, LEAST_NOISE_DB, NOISE_MEMORY = 5.0, 2.0, 30
+ASTRAY_RADII, ASTRAY_MEMORY = 1.3, 4
+"""Fixes that keep lying this far to one side mean that the robot was carried off."""
+
+
+class Heard(NamedTuple):
+    """A radio scan, and the locator's fix of it."""
+
+    age_s: float
+    at: complex
+    radius_m: float
+    dbm: Floats
+    """By the model's transmitters, NaN where unheard."""
+    fresh_share: float = 1.0
+
+    def area(self, driven_m: float) -> Area:
+        return Area(self.at, FIRST_FIX_DEVIATIONS * (self.radius_m + driven_m) / RADIUS_IN_DEVIATIONS)
+
+
+class Fixes:
+    """For one set of guesses, from when they are made."""
+
+    def __init__(self) -> None:
+        self._noise_db2 = FIRST_NOISE_DB**2
+        self._bias_m2, self._bias_kept = np.zeros((2, 2)), 1.0
+        self._astray = 0j
+
+    @property
+    def are_astray(self) -> bool:
+        return abs(self._astray) > ASTRAY_RADII
+
+    def move(self, step: Step) -> None:
+        self._bias_kept *= math.exp(-step.new_m / BIAS_LASTS_M - step.elapsed_s / BIAS_LASTS_S)
+
+    def correct(
+        self, guesses: Guesses, doubt_m: float, heard: Heard, back: complex, slopes: RadioSlopes
+    ) -> None:
+        """`back` is where the scan was taken, as the robot sees it now."""
+        x, y, heading_rad = guesses["mean"][guesses["score"].argmax(), :3].tolist()
+        then = complex(x, y) + back * cmath.rect(1, heading_rad)
+        fix = self._fix(heard, then, doubt_m, slopes)
+        self._renew_bias(guesses, fix.bias_m2)
+        fix = fix._replace(sharpness=fix.sharpness * math.sqrt(heard.fresh_share))
+        hear_fix(guesses, fix, back.real, back.imag, True)
+        radii = (heard.at - then) / (heard.radius_m + doubt_m)
+        radii /= max(abs(radii) / (2 * ASTRAY_RADII), 1)
+        self._astray += (radii - self._astray) * heard.fresh_share / ASTRAY_MEMORY
+
+    def adopt(self, rivals: Guesses) -> None:
+        rivals["covariance"][:, BIAS_X:, BIAS_X:] = self._bias_m2
+
+    def _fix(self, heard: Heard, then: complex, doubt_m: float, slopes: RadioSlopes) -> Fix:
+        noise_db = max(math.sqrt(self._noise_db2), LEAST_NOISE_DB)
+        if doubt_m < SLOPES_WITHIN_M and (read := slopes.fix(heard.dbm, then.real, then.imag, noise_db)):
+            fix, unexplained_db2 = read
+            self._noise_db2 += (unexplained_db2 - self._noise_db2) / NOISE_MEMORY
+            return fix
+        # The bias of the few fixes that only lead up to the slopes must not outlast them.
+        bias = LOCATOR_BIAS if doubt_m < SLOPES_WITHIN_M else LEAST_BIAS
+        bias_m = bias * heard.radius_m / RADIUS_IN_DEVIATIONS
+        # The locator errs far more often by twice its radius than a Gaussian would.
+        deviation_m = max(heard.radius_m, abs(heard.at - then) - 2 * doubt_m) / RADIUS_IN_DEVIATIONS
+        return Fix(heard.at.real, heard.at.imag, np.eye(2) / deviation_m, np.eye(2) * bias_m**2)
+
+    def _renew_bias(self, guesses: Guesses, usual_m2: Floats) -> None:
+        """Forget some of the bias for the ground covered, and allow for as much as is usual here."""
+        kept, covariance = self._bias_kept, guesses["covariance"]
+        variances_m2, axes = np.linalg.eigh(usual_m2 - self._bias_m2 * kept**2)
+        fresh_m2 = (axes * variances_m2.clip(min=0)) @ axes.T
+        guesses["mean"][:, BIAS_X:] *= kept
+        covariance[:, BIAS_X:] *= kept
+        covariance[:, :, BIAS_X:] *= kept
+        covariance[:, BIAS_X:, BIAS_X:] += fresh_m2
+        self._bias_m2, self._bias_kept = self._bias_m2 * kept**2 + fresh_m2, 1.0
