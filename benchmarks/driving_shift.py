@@ -79,7 +79,7 @@ class Shift:
         self._right_of_way = RightOfWay(site.floors.routes_on(0), count(1))
         self._way: Way | None = None
         self._blockages: dict[Blockage, float] = {}
-        self._ordered_s = self.now_s
+        self._ordered_s, self._reached = self.now_s, 0
 
     def trip(self, goal: Point, tolerance_m: float, limit_s: float) -> Trip:
         trip, started_s = Trip(), time.thread_time()
@@ -128,6 +128,9 @@ class Shift:
             if known is None or self.now_s - self._ordered_s > LOOK_AGAIN_S:
                 self.orders.clear()
                 return False
+        if way and way.goal == goal and reached == self._reached and not report.blocked_at:
+            return False  # the right of way has no news for a lone robot
+        self._reached = reached
         traveller = Traveller(ROBOT, report.position, goal, 0, True, way.id if way else None, reached)
         self._way = self._right_of_way.step([traveller], list(self._blockages), self.now_s).ways.get(ROBOT)
         if (new := self._way) and new is not way:

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.driving.body import RADIUS_M, clip
 from models.driving.clearance import Clearance, Floats, away_from_walls, dot, room_at
-from models.driving.pose_fixes import Fixes, Heard
+from models.driving.pose_fixes import BIAS_LASTS_M, Fixes, Heard
 from models.driving.pose_guesses import Fix, blur, hear_fix, mark_losers, new_guesses, roll, spread
 from models.driving.pose_matching import keep_out_of_walls, match_echoes, thinned, weigh_echoes
 from models.driving.pose_radio import RadioSlopes
@@ -20,6 +20,8 @@ SUSPECT_MISFIT, MISFIT, MISFIT_MEMORY = 0.09, 0.3, 4
 SUSPECT_DOUBT_M = 0.25
 SEARCH_AGAIN_S = 2.5
 FEWEST_ECHOES = 8
+BETTER_BY = 0.8
+"""In log-likelihood: about what a passer-by who is taken for a wall can gain."""
 NEW_VIEW_M, NOVELTY_A_STEP = 0.5, 0.2
 """Echoes tell guesses apart once for each such move, however long the robot looks."""
 JOLT_M, JOLT_RAD, JOLT_M_S = 0.03, 0.02, 0.01
@@ -64,6 +66,11 @@ class PoseFilter:
         """By the scanner, which does not see what the plan has here."""
         return self._misfit > MISFIT
 
+    @property
+    def unhurried_m_s(self) -> float:
+        """Driving slower than this would hardly sharpen the pose, as the map's own error would remain."""
+        return float(BIAS_LASTS_M / 2 * self._fixes.shared / max(self.scan_period_s, 1.0))
+
     def move(
         self, time_s: float, odometry: tuple[float, float, float], speed_m_s: float, turn_rad_s: float
     ) -> None:
@@ -84,7 +91,7 @@ class PoseFilter:
             self._fixes.correct(self._guesses, self.pose.doubt_m, heard, back, slopes)
             period_s = clip(taken_s - self._heard_s, 0.0, LONGEST_PERIOD_S)
             self.scan_period_s += (period_s - self.scan_period_s) / PERIOD_MEMORY
-        if self._fixes.are_astray:
+        if self._fixes.are_astray and self._matched_s < self.wheels.clock_s - SEARCH_AGAIN_S:
             self.start_afresh()
         self.scans_heard += 1
         self._just_heard, self._heard_s = heard.area(abs(back)), max(self._heard_s, taken_s)
@@ -139,9 +146,14 @@ class PoseFilter:
     def _match(self, ranges_m: Floats, area: Area | None, solids: Clearance) -> None:
         step, seen_m, now_s = self._step, thinned(ranges_m), self.wheels.clock_s
         is_suspect = not self.pose or self._misfit > SUSPECT_MISFIT or self.pose.doubt_m > SUSPECT_DOUBT_M
-        if area and is_suspect and now_s - self._searched_s > SEARCH_AGAIN_S:
+        is_astray = self._fixes.are_astray
+        if area and (is_suspect or is_astray) and now_s - self._searched_s > SEARCH_AGAIN_S:
             self._searched_s = now_s
-            if len(rivals := rivals_of(self._guesses, area, ranges_m, solids)):
+            # Where the radio disagrees, a place that looks just the same is rival enough.
+            better_by = -BETTER_BY if is_astray else BETTER_BY
+            if is_astray:
+                self._fixes.forgive()
+            if len(rivals := rivals_of(self._guesses, area, ranges_m, solids, better_by)):
                 self._fixes.adopt(rivals)
                 self._guesses, self._novelty = joined(self._guesses, rivals), 1.0
         driven = abs(step.moved) + abs(step.turn_rad) + JOLT_M_S * min(step.elapsed_s, 1.0)

@@ -13,8 +13,6 @@ HEADINGS, MOST_SEEDS, MOST_GUESSES = 16, 24, 48
 SEARCHED_DEVIATIONS, SEARCHED_M = 2.5, (3.0, 8.0)
 SEED_RAD = 0.1
 APART_M, APART_COSINE = 0.7, 0.9
-BETTER_BY = 0.8
-"""In log-likelihood: more than a passer-by who is taken for a wall can gain."""
 
 
 class Area(NamedTuple):
@@ -34,14 +32,14 @@ def every_heading(area: Area) -> Guesses:
     return new_guesses(np.array(poses), area.deviation_m, math.pi / HEADINGS)
 
 
-def rivals_of(guesses: Guesses, area: Area, ranges_m: Floats, solids: Clearance) -> Guesses:
-    """The poses in the area that explain a scan clearly better than the best guess does."""
+def rivals_of(guesses: Guesses, area: Area, ranges_m: Floats, solids: Clearance, better_by: float) -> Guesses:
+    """The poses in the area that explain a scan better than the best guess, by this log-likelihood."""
     seen_m = thinned(ranges_m)
     best = guesses[[guesses["score"].argmax()]]
     head_start = best["score"][0] - area.score(best["mean"])[0]
     best["score"] = 0.0
     weigh_echoes(best, seen_m, solids, 1.0)
-    if best["score"][0] > -BETTER_BY:
+    if best["score"][0] > -better_by:
         return guesses[:0]
     within_m = float(np.clip(SEARCHED_DEVIATIONS * area.deviation_m, *SEARCHED_M))
     found = search(seen_m, solids, area.at.real, area.at.imag, within_m)
@@ -52,7 +50,7 @@ def rivals_of(guesses: Guesses, area: Area, ranges_m: Floats, solids: Clearance)
     match_echoes(tried, ranges_m, solids)
     weigh_echoes(tried, seen_m, solids, 1.0)
     rivals["mean"][:, :3], rivals["score"] = tried["mean"][:, :3], head_start + area.score(seeds)
-    return rivals[tried["score"] > best["score"][0] + BETTER_BY]
+    return rivals[tried["score"] > best["score"][0] + better_by]
 
 
 def joined(guesses: Guesses, rivals: Guesses) -> Guesses:

@@ -1,10 +1,10 @@
 """Simulated people, who walk from errand to errand and give way as walkers do.
 
-Each takes the step nearest to the one they want that keeps their distance from whom they can see. They
-linger wherever their errand is, also in a robot's way, and leave once it has waited a little.
+Each takes the step nearest to the one they want that keeps their distance from a robot in view: one behind
+them or round a corner is not. They work where their errand is, also in a robot's way, without dodging, and
+leave once it has waited a little.
 """
 
-import cmath
 import math
 from collections import deque
 from typing import Any
@@ -24,7 +24,7 @@ COMFORT_M = (0.7, 1.0)
 """How near, centre to centre, each likes to pass a robot."""
 ERRAND_M, SPOTS_CONSIDERED = 25.0, 12
 ACCELERATION_M_S2 = 2.5
-SEEN_WITHIN_M, FORESIGHT_S = 3.0, 1.5
+SEEN_WITHIN_M, SEEN_COSINE, SEEN_PAST_M, FORESIGHT_S = 3.0, -0.2, 0.04, 1.5
 WALL_M, NEVER_NEARER_M, CROWDED_M, REACHED_M = 0.24, TOUCHING_M + 0.05, 1.6, 0.15
 GIVES_UP_S = 3.0
 SIDESTEPS = np.exp(1j * np.radians([0, -20, 20, -45, 45, -75, 75, -110, 110, -145, 145, 180]))
@@ -90,7 +90,7 @@ def _walk(
             nearest_m = min(nearest_m, length(robot - walker.at))
         lingers, towards = walker.linger_s > 0, unit(walker.target - walker.at)
         wanted = 0j if lingers else towards * walker.pace_m_s
-        if not lingers or nearest_m < SEEN_WITHIN_M:
+        if not lingers:
             wanted = _sidestep(walker, wanted, walkers, robots, robot_velocities, floor)
         change = wanted - walker.velocity
         walker.velocity += unit(change) * min(length(change), ACCELERATION_M_S2 * elapsed_s)
@@ -119,24 +119,27 @@ def _sidestep(
     robot_velocities: Points,
     floor: Clearance,
 ) -> complex:
-    """Someone who stands only steps aside for a robot that is about to touch them."""
-    comfort_m = walker.comfort_m if wanted != 0 else NEVER_NEARER_M
-    stride = wanted if wanted != 0 else cmath.rect(walker.pace_m_s / 2, 0.0)
     best, least = 0j, math.inf
     for choice in range(-1, len(SIDESTEPS)):
-        velocity = stride * SIDESTEPS[choice] if choice >= 0 else 0j
+        velocity = wanted * SIDESTEPS[choice] if choice >= 0 else 0j
         cost = length(velocity - wanted)
         if cost >= least or not _may_step(walker.at, walker.at + velocity * 0.15, robots, floor):
             continue
         for at, robot in enumerate(robots):
-            if length(robot - walker.at) < SEEN_WITHIN_M and keeps_clear(floor, walker.at, robot, 0.04):
-                cost += 6 * _intrusion(robot - walker.at, robot_velocities[at] - velocity, comfort_m)
+            if _sees(walker.at, wanted, robot, floor):
+                cost += 6 * _intrusion(robot - walker.at, robot_velocities[at] - velocity, walker.comfort_m)
         for other in walkers:
-            if wanted != 0 and 0 < length(other.at - walker.at) < CROWDED_M:
+            if 0 < length(other.at - walker.at) < CROWDED_M:
                 cost += 2 * _intrusion(other.at - walker.at, other.velocity - velocity, 2 * BODY_M)
         if cost < least:
             best, least = velocity, cost
     return best
+
+
+@njit(nogil=True, cache=True)
+def _sees(at: complex, facing: complex, robot: complex, floor: Clearance) -> bool:
+    is_in_view = length(robot - at) < SEEN_WITHIN_M and dot(unit(robot - at), unit(facing)) > SEEN_COSINE
+    return is_in_view and keeps_clear(floor, at, robot, SEEN_PAST_M)
 
 
 @njit(nogil=True, cache=True)

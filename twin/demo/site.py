@@ -5,11 +5,12 @@ import io
 from contextlib import suppress
 from pathlib import Path
 
+from twin.demo.chassis import Sensing
 from twin.demo.places import LAB_PLACES, spread_stations
 from twin.demo.radio import RadioField
 from twin.demo.simulation import usual_robots
 from twin.errors import InputError
-from twin.floors import add_plan_file, load_floors
+from twin.floors import Floors, add_plan_file, load_floors
 from twin.plan.options import PlanOptions
 from twin.plan.places import Station
 from twin.radio.reading.options import SurveyOptions
@@ -28,8 +29,13 @@ def demo_identity(path: Path, options: PlanOptions) -> str:
     return hashlib.sha256(path.read_bytes() + options.model_dump_json().encode()).hexdigest()[:12]
 
 
-def fill_demo_site(database: Database, path: Path, options: PlanOptions, now_s: float) -> RadioField:
-    """Add the plan, a quick survey of it and some places, unless an earlier run has."""
+def fill_demo_site(
+    database: Database, path: Path, options: PlanOptions, now_s: float, sensing: Sensing = "scanner"
+) -> RadioField:
+    """Add the plan, a quick survey of it and some places, unless an earlier run has.
+
+    Robots without a scanner need a better survey than that, and get the thorough one.
+    """
     shelf = ModelShelf(database)
     identity = demo_identity(path, options)
     if database.setting("simulated") not in (None, identity):
@@ -48,19 +54,26 @@ def fill_demo_site(database: Database, path: Path, options: PlanOptions, now_s: 
     floors = load_floors(database)
     radio = RadioField(floors.plans[None].plan)
     if not shelf.records.latest():
-        from twin.radio.trained import train_on_file
-
         spots = radio.access_points.round(2).tolist()
         Siting(database).place(
             [AccessPoint(name, *spot) for name, spot in zip(radio.names, spots, strict=True)]
         )
-        file_id = add_file(database, "simulated-quick-survey.csv", io.BytesIO(radio.quick_survey()))
-        with file_on_disk(database, file_id) as survey:
-            shelf.add(train_on_file(survey, SurveyOptions(), Recipe()), [file_id], floors, now_s)
+        _learn(database, "simulated-quick-survey.csv", radio.quick_survey(), floors, now_s)
+    if sensing == "radio" and not database.setting("demo surveyed thoroughly"):
+        _learn(database, "simulated-thorough-survey.csv", radio.sample_survey(), floors, now_s)
+        database.set_setting("demo surveyed thoroughly", True)
     if not database.setting("demo places"):
         _mark_places(Twin(database, lambda: now_s), is_lab=identity == demo_identity(LAB, PlanOptions()))
         database.set_setting("demo places", True)
     return radio
+
+
+def _learn(database: Database, name: str, survey_csv: bytes, floors: Floors, now_s: float) -> None:
+    from twin.radio.trained import train_on_file
+
+    file_id = add_file(database, name, io.BytesIO(survey_csv))
+    with file_on_disk(database, file_id) as survey:
+        ModelShelf(database).add(train_on_file(survey, SurveyOptions(), Recipe()), [file_id], floors, now_s)
 
 
 def _mark_places(twin: Twin, is_lab: bool) -> None:

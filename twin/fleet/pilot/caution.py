@@ -10,7 +10,7 @@ from models.driving.body import RADIUS_M, Motion, clip
 from models.driving.braking import objection
 from models.driving.clearance import Clearance, Floats, Points, length, points_of, room_at
 from models.driving.guide import guide_along
-from models.driving.pose import Pose
+from models.driving.pose import Pose, PoseFilter
 from models.driving.situation import NOTHING, Situation
 
 MARGIN_DOUBTS = 3.5
@@ -21,22 +21,23 @@ NEARBY_M, SWING_M, AHEAD_M = 0.6, 1.0, 1.8
 STRIDE_M = 0.012
 """How far it drives from one scan to the next, times the cube of the gap to the walls over its doubt."""
 SLOWEST_M_S, FASTEST_M_S = 0.04, 0.8
-WINDOW_M, WINDOW_SLACK_M, MARGIN_STEP_M = 7.0, 1.0, 0.04
+WINDOW_SLACK_M, MARGIN_STEP_M = 1.0, 0.04
 
 
 class GrownFloor:
     """The floor around a robot with every obstacle grown. It serves until the robot or the margin moves."""
 
-    def __init__(self) -> None:
+    def __init__(self, reach_m: float) -> None:
+        self._reach_m = reach_m
         self._made_for: tuple[Clearance, complex, float] | None = None
 
     def around(self, at: complex, floor: Clearance, margin_m: float) -> Clearance:
         made = self._made_for
         if not made or made[0] is not floor or abs(made[1] - at) > WINDOW_SLACK_M or made[2] != margin_m:
-            corner = (at - complex(floor.least_x, floor.least_y) - WINDOW_M * (1 + 1j)) / floor.cell_m
+            corner = (at - complex(floor.least_x, floor.least_y) - self._reach_m * (1 + 1j)) / floor.cell_m
             rows, columns = floor.distance_m.shape
             row, column = min(max(int(corner.imag), 0), rows - 1), min(max(int(corner.real), 0), columns - 1)
-            cells = int(2 * WINDOW_M / floor.cell_m) + 2
+            cells = int(2 * self._reach_m / floor.cell_m) + 2
             window = floor.distance_m[row : row + cells, column : column + cells] - np.float32(margin_m)
             least_x, least_y = floor.least_x + column * floor.cell_m, floor.least_y + row * floor.cell_m
             self._window = Clearance(np.maximum(window, 0, out=window), least_x, least_y, floor.cell_m)
@@ -45,21 +46,21 @@ class GrownFloor:
 
 
 def with_caution(
-    situation: Situation, pose: Pose, scan_period_s: float, grown: GrownFloor
+    situation: Situation, pose: Pose, pose_filter: PoseFilter, grown: GrownFloor
 ) -> tuple[Situation, complex | None]:
     """Slower, along the middle of the aisle, and with thicker walls. Also any gap too narrow to enter."""
     at, way, floor = complex(pose.x, pose.y), points_of(situation.way), situation.clearance
     middle = guide_along(way, at, floor, MARGIN_DOUBTS * pose.doubt_m).points
     narrowest, gap_m = _narrowest(middle, at, floor)
     doubts = gap_m / (pose.doubt_m + pose.doubt_rad * SWING_M)
-    speed_m_s = clip(STRIDE_M * doubts**3 / max(scan_period_s, 1.0), SLOWEST_M_S, FASTEST_M_S)
+    speed_m_s = max(STRIDE_M * doubts**3 / max(pose_filter.scan_period_s, 1.0), pose_filter.unhurried_m_s)
     here_m = room_at(floor, at) - RADIUS_M
     margin_m = max(min(MARGIN_DOUBTS * pose.doubt_m, gap_m - ELBOW_ROOM_M, here_m), 0.0)
     cautious = replace(
         situation,
         way=pairs_of(np.append(middle, way[-1])),
         clearance=grown.around(at, floor, margin_m - margin_m % MARGIN_STEP_M),
-        speed_limit_m_s=min(situation.speed_limit_m_s, speed_m_s),
+        speed_limit_m_s=min(situation.speed_limit_m_s, clip(speed_m_s, SLOWEST_M_S, FASTEST_M_S)),
     )
     return cautious, narrowest if gap_m < min(LEAST_MARGIN_DOUBTS * pose.doubt_m, here_m) else None
 

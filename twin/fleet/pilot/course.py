@@ -6,7 +6,7 @@ from bisect import bisect_right
 import numpy as np
 from numba import njit
 
-from models.driving.body import RADIUS_M, clip
+from models.driving.body import RADIUS_M, TOP_SPEED_M_S, clip
 from models.driving.clearance import (
     Clearance,
     Floats,
@@ -24,6 +24,7 @@ SLIP_BACK_M, SLIP_ON_M = 0.3, 1.0
 """How far the robot's place on the way may move in one step, so that it never skips a loop."""
 SLOWING_M_S2 = 0.6
 SLOW_EARLY_M = 0.2
+SLOWS_WITHIN_M = SLOW_EARLY_M + TOP_SPEED_M_S**2 / (2 * SLOWING_M_S2)
 ASTRAY_M, IN_SIGHT_M = 0.4, 0.22
 REJOIN_AHEAD_M = 1.0
 FARTHEST_FROM_FLOOR_M = 2.0

@@ -16,7 +16,7 @@ from models.driving.situation import Decision, Drives, Situation
 from twin.fleet.pilot.bumper import Bumper
 from twin.fleet.pilot.caution import GrownFloor, can_stop, pairs_of, with_caution
 from twin.fleet.pilot.company import Neighbour, OtherRobots, name_at, people_near, with_neighbours
-from twin.fleet.pilot.course import Course, place_to_rest, speed_before
+from twin.fleet.pilot.course import SLOWS_WITHIN_M, Course, place_to_rest, speed_before
 from twin.fleet.pilot.floor_map import clearance_of_plan, solids_of_plan
 from twin.fleet.pilot.messages import STILL_M_S, RobotSenses
 from twin.fleet.pilot.orienting import Orienting
@@ -28,6 +28,7 @@ SURE_M, UNSURE_M_S = 0.3, 0.4
 HEADING_LOST_RAD, HEADING_FOUND_RAD = 0.6, 0.3
 ARRIVED_M, HALTED_M, HALTING_M_S = 0.1, 0.25, 0.25
 WALL_GAP_M, GAP_DOUBTS, WIDEST_GAP_M = 0.06, 3.5, 0.7
+DRIVES_BY_M, BRAKES_BY_M = 6.5, 2.0
 GRAZING_M, EXACT_M = 0.02, 0.1
 JUST_AHEAD_M, ON_THE_GOAL_M = 0.7, 1.0
 FINDING_HEADING = "Finding out which way it faces"
@@ -57,7 +58,7 @@ class Helm:
     def __init__(self, robot_id: str, pose_filter: PoseFilter) -> None:
         self._filter = pose_filter
         self._lookout, self._others = Lookout(), OtherRobots(robot_id)
-        self._to_drive_by, self._to_brake_by = GrownFloor(), GrownFloor()
+        self._to_drive_by, self._to_brake_by = GrownFloor(DRIVES_BY_M), GrownFloor(BRAKES_BY_M)
         self._orienting: Orienting | None = None
         self.rest()
 
@@ -111,7 +112,7 @@ class Helm:
         at, floor = complex(pose.x, pose.y), situation.clearance
         padded = self._to_drive_by.around(at, floor, GRAZING_M)
         decision = driver.decide(replace(situation, clearance=padded, pose_doubt_m=min(pose.doubt_m, SURE_M)))
-        # The driver shifts the plan onto the echoes, which a person by a wall can mislead. A sure pose is not.
+        # The driver shifts the plan onto the echoes, and a person by a wall can mislead that.
         floor = self._to_brake_by.around(at, floor, GRAZING_M / 2)
         if pose.doubt_m < EXACT_M and not can_stop(
             situation, decision.speed_m_s, decision.turn_rad_s, floor, NOBODY
@@ -131,7 +132,7 @@ class Helm:
             self._orienting = self._orienting or Orienting(self._filter)
             return Verdict(Decision(*self._orienting.command(situation), NO_POINTS), reason=FINDING_HEADING)
         self._orienting = None
-        situation, gap = with_caution(situation, pose, self._filter.scan_period_s, self._to_drive_by)
+        situation, gap = with_caution(situation, pose, self._filter, self._to_drive_by)
         if gap is not None:
             return Verdict(
                 Decision(0.0, 0.0, NO_POINTS), 1.0, "Too unsure of its position for the gap ahead", gap
@@ -168,12 +169,10 @@ def _what_holds(
 
 def _zone_limit_m_s(pose: Pose, slow_zones: list[Zone]) -> float:
     """A swerve may take the robot into a slow zone that its order only passes."""
-    if not slow_zones:
-        return TOP_SPEED_M_S
-    distances_m = shapely.distance(
-        [zone.area for zone in slow_zones], shapely.points(pose.x, pose.y)
-    ).tolist()
-    return min(
-        speed_before(zone.speed_m_s, distance_m - 2 * pose.doubt_m)
-        for zone, distance_m in zip(slow_zones, distances_m, strict=True)
-    )
+    limit_m_s, reach_m = TOP_SPEED_M_S, SLOWS_WITHIN_M + 2 * pose.doubt_m
+    for zone in slow_zones:
+        xs, ys = zip(*zone.outline, strict=True)
+        if min(xs) - reach_m < pose.x < max(xs) + reach_m and min(ys) - reach_m < pose.y < max(ys) + reach_m:
+            distance_m = zone.area.distance(shapely.Point(pose.x, pose.y))
+            limit_m_s = min(limit_m_s, speed_before(zone.speed_m_s, distance_m - 2 * pose.doubt_m))
+    return limit_m_s

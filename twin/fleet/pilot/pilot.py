@@ -1,4 +1,4 @@
-"""Steers one robot: its senses come in, and a report for the dispatcher and a command for its wheels go out."""
+"""Steers one robot: from its senses to a report for the dispatcher and a command for its wheels."""
 
 import math
 

@@ -44,6 +44,6 @@ def _run_kernels(slopes: RadioSlopes, transmitters: int, driver: Drives) -> None
         echo_points(1.0, 1.0, 0.0, ranges_m),
     )
     situation = Situation(1.0, 1.0, 0.0, 0.0, 0.0, pairs_of(way), movers, room, echoes)
-    driver.decide(with_caution(situation, pose, 1.0, GrownFloor())[0])
+    driver.decide(with_caution(situation, pose, pose_filter, GrownFloor(3.0))[0])
     can_stop(situation, 0.0, 0.0, room, movers)
     Orienting(pose_filter).command(situation)
