@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from models.driving.body import RADIUS_M
-from models.driving.clearance import Clearance, Floats, away_from_walls, dot, length, room_at
+from models.driving.clearance import Clearance, Floats, away_from_walls, dot, length, room_at, unit
 from models.driving.pose_guesses import HEADING, STATES, Guess, Guesses, X, Y, observe
 from models.driving.scanner import RANGE_M, scan_ranges
 
@@ -18,6 +18,8 @@ REACHES_M = (0.3, 0.15, 0.08)
 """In each round of matching, an echo this far from a wall counts a quarter."""
 FEWEST_ACROSS, SHARE_ACROSS = 0.5, 0.015
 """So many echoes, and this share of all, must face across the rest to fix the position both ways."""
+SAME_WALL_COSINE = 0.99
+SMOOTHING_M = 0.3
 BACK_STEP_M, BACK_STEPS = 0.06, 7
 FITS_WITHIN_M, SURE_ECHO_M = 0.3, 4.0
 SHORT_COST, THROUGH_COST = 0.12, 0.3
@@ -34,6 +36,10 @@ def match_echoes(guesses: Guesses, ranges_m: Floats, solids: Clearance) -> int:
         mean, covariance, laid = guess.mean.copy(), guess.covariance.copy(), 0
         for reach_m in REACHES_M:
             normal, laid = _normal_equations(guess, ranges_m, solids, reach_m)
+            _drop_sliding(normal, covariance)
+            for row in range(3):
+                for at in range(3):
+                    normal[row, 3] += normal[row, at] * guess.mean[at]
             for row in range(STATES):
                 guess.mean[row] = mean[row]
                 for at in range(STATES):
@@ -54,7 +60,7 @@ def match_echoes(guesses: Guesses, ranges_m: Floats, solids: Clearance) -> int:
 def _normal_equations(
     guess: Guess, ranges_m: Floats, solids: Clearance, reach_m: float
 ) -> tuple[Floats, int]:
-    """(3, 4): the matrix for x, y and heading, and the right-hand side."""
+    """(3, 4): the matrix for x, y and heading, and the right-hand side for their change."""
     x, y, heading_rad = guess.mean[X], guess.mean[Y], guess.mean[HEADING]
     normal, laid = np.zeros((3, 4)), 0
     for beam in range(0, len(ranges_m), max(len(ranges_m) // BEAMS_USED, 1)):
@@ -71,20 +77,20 @@ def _normal_equations(
             for row in range(3):
                 for at in range(4):
                     normal[row, at] += weight * terms[row] * terms[at]
-    _drop_sliding(normal)
-    for row in range(3):
-        normal[row, 3] += normal[row, 0] * x + normal[row, 1] * y + normal[row, 2] * heading_rad
     return normal, laid
 
 
 @njit(nogil=True, cache=True)
-def _drop_sliding(normal: Floats) -> None:
+def _drop_sliding(normal: Floats, covariance: Floats) -> None:
     """Along a bare wall, echoes say nothing. What a rough grid or a passer-by makes them say is taken out."""
     skew = complex(normal[0, 0] - normal[1, 1], 2 * normal[0, 1])
     total = normal[0, 0] + normal[1, 1]
     if (total - length(skew)) / 2 > FEWEST_ACROSS / ECHO_DEVIATION_M**2 + SHARE_ACROSS * total:
         return
-    firm = cmath.rect(1.0, cmath.phase(skew) / 2)
+    # Two measurements across a wall, at angles a hair apart, would seem to fix the position along it too.
+    known = -complex(covariance[X, X] - covariance[Y, Y], 2 * covariance[X, Y])
+    is_known = dot(unit(known), unit(skew)) > SAME_WALL_COSINE
+    firm = cmath.rect(1.0, cmath.phase(known if is_known else skew) / 2)
     for at in range(4):
         kept = firm * dot(firm, complex(normal[0, at], normal[1, at]))
         normal[0, at], normal[1, at] = kept.real, kept.imag
@@ -104,8 +110,18 @@ def _off_the_wall(solids: Clearance, echo: complex, direction: complex) -> tuple
         if room_m > BACK_STEP_M / 2:
             outward = away_from_walls(solids, probe)
             if dot(outward, direction) < 0:
-                return room_m + dot(outward, echo - probe), outward
+                return room_m + dot(outward, echo - probe), _smoothed(solids, probe, outward)
     return math.inf, 0j
+
+
+@njit(nogil=True, cache=True)
+def _smoothed(solids: Clearance, probe: complex, outward: complex) -> complex:
+    """The grid draws a slanting wall as stairs, whose slant only shows from a little way off."""
+    off = probe + outward * SMOOTHING_M
+    east = room_at(solids, off + SMOOTHING_M / 2) - room_at(solids, off - SMOOTHING_M / 2)
+    north = room_at(solids, off + 0.5j * SMOOTHING_M) - room_at(solids, off - 0.5j * SMOOTHING_M)
+    slope = complex(east, north) * (1 / SMOOTHING_M)
+    return unit(slope) if length(slope) > 0.9 and dot(slope, outward) > 0.5 else outward
 
 
 def thinned(ranges_m: Floats) -> Floats:

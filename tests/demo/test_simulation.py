@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -13,35 +14,73 @@ from twin.store.database import Database
 from twin.twin import Twin
 
 
-def test_the_lab_is_noisy_like_a_real_one_and_its_robot_gets_through_the_people(tmp_path):
-    now_s = 1_800_000_000.0
-    with Database(tmp_path / "demo") as database:
-        radio = fill_demo_site(database, LAB, PlanOptions(), now_s)
-        twin = Twin(database, lambda: now_s)
-        simulation = Simulation(twin, radio, seed=0)
-        lab = twin.snapshot.floors.at(0)
-        simulation.step()
-        for goal in twin.snapshot.floors.routes_on(0).random_points(np.random.default_rng(1), 6).tolist():
-            twin.send_robot(MissionRequest(goal=goal))
+class Demo:
+    def __init__(self, database, **options):
+        self.now_s = 1_800_000_000.0
+        radio = fill_demo_site(database, LAB, PlanOptions(), self.now_s)
+        self.twin = Twin(database, lambda: self.now_s)
+        self.simulation = Simulation(self.twin, radio, seed=0, **options)
+        self.world = self.simulation.world
+        self.step()
 
-        single_m, tracked_m, visited = [], [], []
-        for _ in range(1200):
-            now_s += STEP_S
-            simulation.step()
-            twin.step()
-            visited.append(simulation.world.robots[0].position)
-            if scans := simulation.world.phone_scans():
-                fixes = twin.snapshot.model.locate_scans([scan.rssi for scan in scans])
-                seen = {asset.id: (asset.x, asset.y) for asset in twin.snapshot.assets.each()}
-                people = simulation.world.people
-                for name, position, fix in zip(people.names, people.positions, fixes.xy, strict=True):
-                    single_m.append(math.dist(position, fix))
-                    tracked_m.append(math.dist(position, seen[name]))
+    def step(self):
+        self.now_s += STEP_S
+        self.simulation.step()
+        self.twin.step()
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Database(tmp_path / "demo") as database:
+        yield database
+
+
+def test_the_lab_is_noisy_like_a_real_one_and_its_robot_gets_through_the_people(site):
+    demo = Demo(site)
+    twin, people, (robot,) = demo.twin, demo.world.people, demo.world.robots
+    for goal in twin.snapshot.floors.routes_on(0).random_points(np.random.default_rng(1), 5).tolist():
+        twin.send_robot(MissionRequest(goal=goal))
+
+    single_m, tracked_m, visited = [], [], []
+    while twin.snapshot.fleet.missions and len(visited) < 3000:
+        scans, positions = demo.world.phone_scans(), people.positions
+        demo.step()
+        visited.append(robot.position)
+        if scans:
+            fixes = twin.snapshot.model.locate_scans([scan.rssi for scan in scans])
+            seen = {asset.id: (asset.x, asset.y) for asset in twin.snapshot.assets.each()}
+            single_m += map(math.dist, positions, fixes.xy)
+            tracked_m += map(math.dist, positions, [seen[name] for name in people.names])
 
     assert 1 <= np.mean(single_m) < 2.5
     assert np.mean(tracked_m) < np.mean(single_m)
-    assert twin.snapshot.fleet.missions_done == 6
-    assert shapely.distance(shapely.points(visited), lab.plan.obstacles).min() >= 0.3 - 1e-6
+    assert twin.snapshot.fleet.missions_done == 5
+    assert shapely.distance(shapely.points(visited), twin.snapshot.floors.plan_of(0).obstacles).min() >= 0.3
+
+
+def test_piloted_robots_share_the_lab_and_a_low_one_charges(site):
+    demo = Demo(site, robots=3)
+    robots = demo.world.robots
+    robots[0].battery = 0.2
+    demo.step()
+    for goal in ("FMC 2", "FMC 1", "CMM", "Jet printer"):
+        demo.twin.send_robot(MissionRequest(goal=goal))
+    for _ in range(1500):
+        demo.step()
+        assert all(math.dist(a.position, b.position) > 0.6 for a, b in combinations(robots, 2))
+        if robots[0].charging and not demo.twin.snapshot.fleet.missions:
+            break
+    assert robots[0].charging and demo.twin.snapshot.fleet.missions_done == 4
+
+
+def test_the_lab_gets_its_places_once(site):
+    twin = Demo(site).twin
+    floors = twin.snapshot.floors
+    assert {label.text for label in floors.plan_of(0).labels} < {station.name for station in floors.stations}
+    assert len(floors.zones) == 2
+    for station in floors.stations:
+        twin.places.remove_station(station.id)
+    assert not Demo(site).twin.snapshot.floors.stations
 
 
 def test_the_demo_never_fills_a_real_site(database):
@@ -49,8 +88,7 @@ def test_the_demo_never_fills_a_real_site(database):
         fill_demo_site(database, LAB, PlanOptions(), 0)
 
 
-def test_a_demo_site_keeps_to_its_own_plan(tmp_path):
-    with Database(tmp_path / "demo") as database:
-        fill_demo_site(database, LAB, PlanOptions(), 0)
-        with pytest.raises(InputError, match="another plan"):
-            fill_demo_site(database, LAB, PlanOptions(unit="m"), 0)
+def test_a_demo_site_keeps_to_its_own_plan(site):
+    fill_demo_site(site, LAB, PlanOptions(), 0)
+    with pytest.raises(InputError, match="another plan"):
+        fill_demo_site(site, LAB, PlanOptions(unit="m"), 0)

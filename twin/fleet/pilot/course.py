@@ -26,6 +26,8 @@ SLOWING_M_S2 = 0.6
 SLOW_EARLY_M = 0.2
 SLOWS_WITHIN_M = SLOW_EARLY_M + TOP_SPEED_M_S**2 / (2 * SLOWING_M_S2)
 ASTRAY_M, IN_SIGHT_M = 0.4, 0.22
+HAIRPIN_RAD = 2.4
+"""A driver would cut off a sharper turn altogether."""
 REJOIN_AHEAD_M = 1.0
 FARTHEST_FROM_FLOOR_M = 2.0
 EASING_STEP_M = 0.02
@@ -39,7 +41,7 @@ def speed_before(speed_m_s: float, distance_m: float) -> float:
 class Course:
     def __init__(self, order: Order) -> None:
         self.points_reached = 0
-        self.along_m = 0.0
+        self.along_m = self._turned_at_m = 0.0
         self._lay_out(order)
 
     @property
@@ -48,25 +50,32 @@ class Course:
         return self.points_reached >= self.order.released
 
     @property
-    def left_m(self) -> float:
-        return self._marks_m[-1] - self.along_m
+    def end(self) -> complex:
+        """Where the robot must next come to rest: the last released point, or one where the way turns back."""
+        return complex(self._points[-1])
 
     @property
-    def end(self) -> complex:
-        return complex(self._points[-1])
+    def ends_at_the_goal(self) -> bool:
+        return len(self._points) == len(self.order.points)
+
+    @property
+    def left_m(self) -> float:
+        return self._marks_m[-1] - self.along_m
 
     def renew(self, order: Order) -> None:
         if order is not self.order:
             self._lay_out(order)
 
     def follow(self, at: complex) -> None:
-        """A point is passed once the robot is abreast of it. The last released one takes `arrive`."""
-        self.along_m = _nearest_along(self._points, self._marks, at, self.along_m)
-        passed = min(bisect_right(self._marks_m, self.along_m), self.order.released - 1)
+        """A point is passed once the robot is abreast of it. The `end` takes `arrive`."""
+        self.along_m = _nearest_along(self._points, self._marks, at, self.along_m, self._turned_at_m)
+        passed = min(bisect_right(self._marks_m, self.along_m), len(self._points) - 1)
         self.points_reached = max(self.points_reached, passed)
 
     def arrive(self) -> None:
-        self.points_reached = self.order.released
+        self.points_reached, self.along_m = len(self._points), self._marks_m[-1]
+        self._turned_at_m = self.along_m
+        self._lay_out(self.order)
 
     def point_ahead(self, distance_m: float) -> complex:
         return complex(np.interp(self.along_m + distance_m, self._marks, self._points))
@@ -93,7 +102,11 @@ class Course:
 
     def _lay_out(self, order: Order) -> None:
         self.order = order
-        self._points = np.array([complex(*point) for point in order.points[: max(order.released, 1)]])
+        points = np.array([complex(*point) for point in order.points[: max(order.released, 1)]])
+        starts = np.flatnonzero(strides := np.diff(points))
+        is_hairpin = np.abs(np.angle(strides[starts[1:]] / strides[starts[:-1]])) > HAIRPIN_RAD
+        hairpins = starts[1:][is_hairpin & (starts[1:] >= self.points_reached)]
+        self._points = points[: hairpins[0] + 1] if len(hairpins) else points
         self._marks = np.concatenate([[0.0], np.abs(np.diff(self._points)).cumsum()])
         self._marks_m: list[float] = self._marks.tolist()
         if order.released == 1 < len(order.points):
@@ -109,16 +122,19 @@ def _route(routes: RouteMap, start: complex, goal: complex) -> list[complex]:
 
 
 @njit(nogil=True, cache=True)
-def _nearest_along(points: Points, marks_m: Floats, at: complex, last_m: float) -> float:
+def _nearest_along(
+    points: Points, marks_m: Floats, at: complex, last_m: float, least_along_m: float
+) -> float:
     best_m, least_m = last_m, math.inf
+    from_m, to_m = max(last_m - SLIP_BACK_M, least_along_m), last_m + SLIP_ON_M
     for index in range(1, len(points)):
         start_m, span_m = marks_m[index - 1], marks_m[index] - marks_m[index - 1]
-        if span_m > 0 and start_m < last_m + SLIP_ON_M and marks_m[index] > last_m - SLIP_BACK_M:
+        if span_m > 0 and start_m < to_m and marks_m[index] > from_m:
             direction = (points[index] - points[index - 1]) / span_m
             along_m = clip(start_m + dot(at - points[index - 1], direction), start_m, marks_m[index])
-            along_m = clip(along_m, last_m - SLIP_BACK_M, last_m + SLIP_ON_M)
+            along_m = clip(along_m, from_m, to_m)
             off_m = length(points[index - 1] + direction * (along_m - start_m) - at)
-            if off_m < least_m + 1e-6 * (along_m > last_m):
+            if off_m < least_m:
                 best_m, least_m = along_m, off_m
     return best_m
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from models.driving.body import TOP_SPEED_M_S
-from models.driving.clearance import Floats
+from models.driving.body import RADIUS_M, TOP_SPEED_M_S
+from models.driving.clearance import Floats, points_of
 from models.driving.lookout import Lookout
 from models.driving.pose import Pose, PoseFilter
 from models.driving.scanner import echo_points
-from models.driving.situation import Decision, Drives, Situation
+from models.driving.situation import DOUBT, Decision, Drives, Situation
 from twin.fleet.pilot.bumper import Bumper
 from twin.fleet.pilot.caution import GrownFloor, can_stop, pairs_of, with_caution
 from twin.fleet.pilot.company import Neighbour, OtherRobots, name_at, people_near, with_neighbours
@@ -30,7 +30,7 @@ ARRIVED_M, HALTED_M, HALTING_M_S = 0.1, 0.25, 0.25
 WALL_GAP_M, GAP_DOUBTS, WIDEST_GAP_M = 0.06, 3.5, 0.7
 DRIVES_BY_M, BRAKES_BY_M = 6.5, 2.0
 GRAZING_M, EXACT_M = 0.02, 0.1
-JUST_AHEAD_M, ON_THE_GOAL_M = 0.7, 1.0
+JUST_AHEAD_M, LOOKS_AHEAD_M, IN_THE_WAY_M = 0.7, (0.7, 1.2, 1.7, 2.2, 2.7), 1.0
 FINDING_HEADING = "Finding out which way it faces"
 NO_POINTS, NOBODY = np.empty((0, 2)), np.empty((0, 6))
 STAND = Decision(0.0, 0.0, NO_POINTS)
@@ -75,7 +75,7 @@ class Helm:
         course.follow(at)
         gap_m = WALL_GAP_M if sees else min(WALL_GAP_M + GAP_DOUBTS * pose.doubt_m, WIDEST_GAP_M)
         end = place_to_rest(clearance, course.end, gap_m)
-        within_m = ARRIVED_M if sees and course.order.released == len(course.order.points) else HALTED_M
+        within_m = ARRIVED_M if sees and course.ends_at_the_goal else HALTED_M
         if abs(end - at) < within_m and course.left_m < 1 + gap_m and abs(senses.speed_m_s) < HALTING_M_S:
             if senses.stands:
                 course.arrive()
@@ -105,7 +105,8 @@ class Helm:
             people = people_near(at, floor, snapshot, now_s) if sees else []
             return _what_holds(decision, movers, neighbours + people, course)
 
-        self.standstill.watch(at, course.along_m, period_s, pace, explain)
+        nose = at + cmath.rect(RADIUS_M, pose.heading_rad)  # so that turning is not standing
+        self.standstill.watch(nose, course.along_m, period_s, pace, explain)
         return decision, self.standstill.reason
 
     def _by_sight(self, driver: Drives, situation: Situation, pose: Pose) -> Verdict:
@@ -158,11 +159,17 @@ def _pace(situation: Situation) -> float:
 def _what_holds(
     decision: Decision, movers: Floats, neighbours: list[Neighbour], course: Course
 ) -> tuple[str, complex | None]:
-    if decision.held_by < 0:
-        return "Something bars its way", course.point_ahead(JUST_AHEAD_M)
-    spot = complex(*movers[decision.held_by, :2])
+    spots = points_of(movers[:, :2])
+    if decision.held_by >= 0:
+        spot = complex(spots[decision.held_by])
+    else:  # a driver may also stop well short of someone
+        ahead = np.array([course.point_ahead(ahead_m) for ahead_m in LOOKS_AHEAD_M])
+        _, in_the_way = np.nonzero(np.abs(ahead[:, None] - spots) < IN_THE_WAY_M + movers[:, DOUBT])
+        if not len(in_the_way):
+            return "Something bars its way", course.point_ahead(JUST_AHEAD_M)
+        spot = complex(spots[in_the_way[0]])
     name = name_at(spot, neighbours)
-    if abs(spot - complex(*course.order.points[-1])) < ON_THE_GOAL_M:  # there is no way round that
+    if abs(spot - complex(*course.order.points[-1])) < IN_THE_WAY_M:  # there is no way round that
         return f"Waiting for {name} to leave its goal" if name else "Something stands on its goal", None
     return f"Waiting for {name} to pass" if name else "Something bars its way", spot
 

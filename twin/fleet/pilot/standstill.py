@@ -34,9 +34,11 @@ class Standstill:
             self._spot, self._stood_s = at, 0.0
         if along_m > self._best_m + HEADWAY_M:
             self._best_m, self._barred_s, self.blocked_at, self.reason = along_m, 0.0, None, ""
-        is_barred = self._barred_s > BLOCKED_AFTER_S
-        if (self._stood_s > STANDS_AFTER_S or is_barred) and (
-            not self.reason or self._said_s > REASON_LASTS_S
-        ):
-            (self.reason, spot), self._said_s = explain(), 0.0
-            self.blocked_at = (spot.real, spot.imag) if is_barred and spot is not None else None
+        if self._stood_s > STANDS_AFTER_S or self._barred_s > BLOCKED_AFTER_S / 2:
+            is_blocked = self._barred_s > BLOCKED_AFTER_S
+            is_due = not self.reason or self._said_s > REASON_LASTS_S
+            if is_due or (is_blocked and not self.blocked_at):
+                reason, spot = explain()
+                self.blocked_at = (spot.real, spot.imag) if is_blocked and spot is not None else None
+                if is_due:
+                    self.reason, self._said_s = reason, 0.0
