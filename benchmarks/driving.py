@@ -45,7 +45,7 @@ FORMATS = {
     ARRIVED: "{:.1%}",
     CLEANLY: "{:.1%}",
     FIRSTS: "{:.0%}",
-    POSE: "{:.2f} m",
+    POSE: "{:.3f} m",
     TIME: "{:.1f} s",
     STEP: "{:.2f} ms",
 }

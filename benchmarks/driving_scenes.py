@@ -1,7 +1,7 @@
 """The four scenes that piloted robots are measured in. Their radio, people and robots are simulated."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,6 +30,7 @@ from twin.radio.training import train
 
 CORRIDOR_WIDTH_M, CORRIDOR_LEG_M, FOOT_M = 2.0, 8.0, 0.3048
 NARROWEST_GAP_M = 0.8
+"""Routes lead through any gap as wide as the robot, but no goal lies where only a narrower one leads."""
 RADIO_GOALS_CLEAR_M = 0.8
 
 Stops = Callable[[np.random.Generator, int], list[Point]]
@@ -71,11 +72,12 @@ def anywhere(routes: RouteMap, clear_m: float) -> Stops:
 
 
 def on_plan(plan: Plan, people: int, sensing: Sensing, zones: tuple[Zone, ...] = ()) -> Scene:
+    """Surveyed as the demo is: quickly for a robot with a scanner, and thoroughly for one without."""
     floors, radio = floors_of(plan, zones), RadioField(plan)
     model = trained_on(radio.quick_survey() if sensing == "scanner" else radio.sample_survey())
     site, routes = Site(floors, radio, model, people, sensing), floors.routes_on(0)
     if sensing == "scanner":
-        return Scene(site, anywhere(routes, routes.radius_m), tolerance_m=0.5, limit_s=60, limit_s_m=3)
+        return Scene(site, anywhere(routes, routes.radius_m), tolerance_m=0.3, limit_s=60, limit_s_m=3)
     return Scene(site, anywhere(routes, RADIO_GOALS_CLEAR_M), tolerance_m=1.0, limit_s=840, limit_s_m=6)
 
 
@@ -85,7 +87,9 @@ def lab(sensing: Sensing) -> Scene:
 
 
 def factory() -> Scene:
-    return on_plan(read_plan(DATA / "plans" / "factory_furnished.dxf", PlanOptions()), 30, "scanner")
+    """Parts of its hall are beyond the scanner's reach of any wall, so it gets a wider tolerance."""
+    plan = read_plan(DATA / "plans" / "factory_furnished.dxf", PlanOptions())
+    return replace(on_plan(plan, 30, "scanner"), tolerance_m=0.5)
 
 
 def corridor(seed: int = 1) -> Scene:

@@ -95,7 +95,7 @@ class RadioSlopes:
         determinant = xx * yy - xy * xy
         pull_x, pull_y = (slopes @ surprise_db / noise_db**2).tolist()
         root = math.sqrt(determinant)
-        map_db2 = patch.variance_db2 * max(1 + TREND_VARIANCE - likeness @ patch.inverse @ likeness, 0)
+        map_db2 = patch.variance_db2 * max(1 + TREND_VARIANCE - float(likeness @ patch.inverse @ likeness), 0)
         fix = Fix(
             x + (yy * pull_x - xy * pull_y) / determinant,
             y + (xx * pull_y - xy * pull_x) / determinant,
@@ -124,7 +124,7 @@ class RadioSlopes:
         xy, usual_dbm = self._xy[cells], dbm.mean(axis=0)
         likeness = _likeness(((xy - xy[:, None]) ** 2).sum(axis=2), length_m)[0]
         likeness += np.diag(noise_share * self._counts.mean() / self._counts[cells])
-        inverse = np.linalg.inv(likeness)
+        inverse = np.asarray(np.linalg.inv(likeness), float)
         weights = inverse @ (dbm - usual_dbm)
         variance_db2 = max(float(((dbm - usual_dbm) * weights).sum()) / max(dbm.size, 1), 1e-6)
         misfit = dbm.size * math.log(variance_db2) + len(transmitters) * np.linalg.slogdet(likeness)[1]

@@ -50,7 +50,7 @@ def rivals_of(guesses: Guesses, area: Area, ranges_m: Floats, solids: Clearance,
     match_echoes(tried, ranges_m, solids)
     weigh_echoes(tried, seen_m, solids, 1.0)
     rivals["mean"][:, :3], rivals["score"] = tried["mean"][:, :3], head_start + area.score(seeds)
-    return rivals[tried["score"] > best["score"][0] + better_by]
+    return np.asarray(rivals[tried["score"] > best["score"][0] + better_by])
 
 
 def joined(guesses: Guesses, rivals: Guesses) -> Guesses:

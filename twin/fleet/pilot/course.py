@@ -51,7 +51,7 @@ class Course:
 
     @property
     def end(self) -> complex:
-        """Where the robot must next come to rest: the last released point, or one where the way turns back."""
+        """Where the robot must next rest: the last released point, or one where the way turns back."""
         return complex(self._points[-1])
 
     @property
