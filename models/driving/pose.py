@@ -8,7 +8,7 @@ import numpy as np
 
 from models.driving.body import RADIUS_M, clip
 from models.driving.clearance import Clearance, Floats, away_from_walls, dot, room_at
-from models.driving.pose_fixes import BIAS_LASTS_M, Fixes, Heard
+from models.driving.pose_fixes import BIAS_LASTS_M, Heard, RadioCorrector
 from models.driving.pose_guesses import Fix, blur, hear_fix, mark_losers, new_guesses, roll, spread
 from models.driving.pose_matching import keep_out_of_walls, match_echoes, thinned, weigh_echoes
 from models.driving.pose_radio import RadioSlopes
@@ -51,7 +51,7 @@ class PoseFilter:
 
     def start_afresh(self) -> None:
         self.pose: Pose | None = None
-        self._guesses, self._fixes = new_guesses(np.empty((0, 3)), 0, 0), Fixes()
+        self._guesses, self._radio = new_guesses(np.empty((0, 3)), 0, 0), RadioCorrector()
         self._just_heard: Area | None = None
         self._misfit, self._novelty = 0.0, 1.0
         self._heard_s = self._matched_s = self._searched_s = -math.inf
@@ -69,13 +69,13 @@ class PoseFilter:
     @property
     def unhurried_m_s(self) -> float:
         """Driving slower than this would hardly sharpen the pose, as the map's own error would remain."""
-        return float(BIAS_LASTS_M / 2 * self._fixes.shared / max(self.scan_period_s, 1.0))
+        return float(BIAS_LASTS_M / 2 * self._radio.shared / max(self.scan_period_s, 1.0))
 
     def move(
         self, time_s: float, odometry: tuple[float, float, float], speed_m_s: float, turn_rad_s: float
     ) -> None:
         self._step = step = self.wheels.read(time_s, odometry, speed_m_s, turn_rad_s)
-        self._fixes.move(step)
+        self._radio.move(step)
         roll(self._guesses, step.moved.real, step.moved.imag, step.turn_rad)
         self._novelty = min(self._novelty + abs(step.moved) / NEW_VIEW_M, 1.0)
         if step.is_guessed and step.elapsed_s > LOST_COUNT_S:
@@ -88,10 +88,10 @@ class PoseFilter:
     def hear(self, heard: Heard, slopes: RadioSlopes) -> None:
         taken_s, back = self.wheels.clock_s - heard.age_s, self.wheels.back(heard.age_s)
         if self.pose:
-            self._fixes.correct(self._guesses, self.pose.doubt_m, heard, back, slopes)
+            self._radio.correct(self._guesses, self.pose.doubt_m, heard, back, slopes)
             period_s = clip(taken_s - self._heard_s, 0.0, LONGEST_PERIOD_S)
             self.scan_period_s += (period_s - self.scan_period_s) / PERIOD_MEMORY
-        if self._fixes.are_astray and self._matched_s < self.wheels.clock_s - SEARCH_AGAIN_S:
+        if self._radio.are_astray and self._matched_s < self.wheels.clock_s - SEARCH_AGAIN_S:
             self.start_afresh()
         self.scans_heard += 1
         self._just_heard, self._heard_s = heard.area(abs(back)), max(self._heard_s, taken_s)
@@ -146,15 +146,15 @@ class PoseFilter:
     def _match(self, ranges_m: Floats, area: Area | None, solids: Clearance) -> None:
         step, seen_m, now_s = self._step, thinned(ranges_m), self.wheels.clock_s
         is_suspect = not self.pose or self._misfit > SUSPECT_MISFIT or self.pose.doubt_m > SUSPECT_DOUBT_M
-        is_astray = self._fixes.are_astray
+        is_astray = self._radio.are_astray
         if area and (is_suspect or is_astray) and now_s - self._searched_s > SEARCH_AGAIN_S:
             self._searched_s = now_s
             # Where the radio disagrees, a place that looks just the same is rival enough.
             better_by = -BETTER_BY if is_astray else BETTER_BY
             if is_astray:
-                self._fixes.forgive()
+                self._radio.forgive()
             if len(rivals := rivals_of(self._guesses, area, ranges_m, solids, better_by)):
-                self._fixes.adopt(rivals)
+                self._radio.adopt(rivals)
                 self._guesses, self._novelty = joined(self._guesses, rivals), 1.0
         driven = abs(step.moved) + abs(step.turn_rad) + JOLT_M_S * min(step.elapsed_s, 1.0)
         blur(self._guesses, JOLT_M**2 * driven, JOLT_RAD**2 * driven)

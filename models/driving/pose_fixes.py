@@ -40,7 +40,7 @@ class Heard(NamedTuple):
         return Area(self.at, FIRST_FIX_DEVIATIONS * (self.radius_m + driven_m) / RADIUS_IN_DEVIATIONS)
 
 
-class Fixes:
+class RadioCorrector:
     """For one set of guesses, from when they are made."""
 
     def __init__(self) -> None:

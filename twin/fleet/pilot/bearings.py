@@ -53,6 +53,11 @@ class Bearings:
     def floor(self) -> LevelName:
         return self._level.floor if self._level else 0
 
+    def why_unplaced(self, snapshot: Snapshot) -> str:
+        if self._level and snapshot.floors.at(self.floor) is None:
+            return "Its floor has no plan"
+        return obstacle_to_locating(snapshot) or "Waiting for its first radio scan"
+
     def update(
         self, senses: RobotSenses, ranges_m: Floats | None, snapshot: Snapshot, now_s: float
     ) -> Pose | None:

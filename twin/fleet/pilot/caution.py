@@ -21,6 +21,8 @@ NEARBY_M, SWING_M, AHEAD_M = 0.6, 1.0, 1.8
 STRIDE_M = 0.012
 """How far it drives from one scan to the next, times the cube of the gap to the walls over its doubt."""
 SLOWEST_M_S, FASTEST_M_S = 0.04, 0.8
+OVERRUN_S = 0.04
+"""Wheels that count too little carry a robot this much of its speed farther."""
 WINDOW_SLACK_M, MARGIN_STEP_M = 1.0, 0.04
 
 
@@ -69,8 +71,12 @@ def can_stop(
     situation: Situation, speed_m_s: float, turn_rad_s: float, floor: Clearance, movers: Floats
 ) -> bool:
     """Whether the braking check passes a command, with only these in the way."""
-    at, facing = complex(situation.x, situation.y), cmath.rect(1.0, situation.heading_rad)
-    motion, no_echoes = Motion(at, facing, situation.speed_m_s, situation.turn_rad_s), np.empty(0, complex)
+    facing = cmath.rect(1.0, situation.heading_rad)
+    at = complex(situation.x, situation.y) + facing * situation.speed_m_s * OVERRUN_S
+    motion, no_echoes = (
+        Motion(at, facing, situation.speed_m_s, situation.turn_rad_s),
+        np.empty(0, complex),
+    )
     return (
         objection(motion, speed_m_s, turn_rad_s, situation.period_s, False, movers, floor, no_echoes)
         == NOTHING

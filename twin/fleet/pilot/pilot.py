@@ -9,7 +9,7 @@ from models.driving.pose import Pose
 from models.driving.pose_fixes import RADIUS_IN_DEVIATIONS
 from models.driving.situation import Decision, Drives
 from twin.fleet.orders import Order
-from twin.fleet.pilot.bearings import Bearings, obstacle_to_locating
+from twin.fleet.pilot.bearings import Bearings
 from twin.fleet.pilot.course import Course
 from twin.fleet.pilot.helm import HEADING_LOST_RAD, STAND, SURE_M, Helm, Moment
 from twin.fleet.pilot.messages import COMMAND_VALID_S, Command, RobotSenses
@@ -46,7 +46,7 @@ class Pilot:
 
         course, decision, waiting, refusal = self._course, STAND, "", ""
         if pose is None:
-            waiting = self._why_unplaced(snapshot)
+            waiting = self.bearings.why_unplaced(snapshot)
         elif order and order.floor != self.bearings.floor:
             refusal = f"It is on floor {self.bearings.floor}"
         elif course and order and order.may_move and not course.is_done:
@@ -103,11 +103,6 @@ class Pilot:
         self._contradicted_s = lasted_s(self._contradicted_s, self.bearings.filter.is_contradicted)
         should_charge = order and order.charge and (senses.battery or 0) < FULL
         self._uncharged_s = lasted_s(self._uncharged_s, should_charge and not senses.charging)
-
-    def _why_unplaced(self, snapshot: Snapshot) -> str:
-        if snapshot.floors.at(self.bearings.floor) is None:
-            return "Its floor has no plan"
-        return obstacle_to_locating(snapshot) or "Waiting for its first radio scan"
 
     def _why_it_cannot_drive(self, senses: RobotSenses, pose: Pose) -> str:
         if senses.battery == 0:
