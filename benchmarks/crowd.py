@@ -32,7 +32,7 @@ SEED = 20_260
 """Neither trained nor tuned on."""
 CIRCLE_S, RECORDED_S = 25.0, 50.0
 WORKERS = 2
-OURS = "Policy and fixed rule"
+OURS = "Floortwin"
 DRIVERS: dict[str, Callable[[], Drives]] = {
     OURS: lambda: Driver(shipped_policy()),
     "ORCA": Orca,

@@ -69,7 +69,7 @@ def read_tracks(path: Path) -> Recording:
     """A file laid out as zara01.txt."""
     table = _read_table(path)
     frames, people, places = table[:, 0], table[:, 1], table[:, 2] + 1j * table[:, 4]
-    times_s = (frames - frames.min()) * _frame_seconds(path, table)
+    times_s = _frame_seconds(path, table) * (frames - frames.min())
     if times_s.max() > LONGEST_S:
         raise InputError(f"{path}: the frames span more than a day. The columns must be {LAYOUT}.")
     return recording_of(times_s, people, places)

@@ -15,11 +15,14 @@ from models.driving.clearance import Clearance, Floats, Points, dot, length, roo
 from models.driving.situation import DOUBT, NOTHING, OBSTACLE, RADIUS, VX, VY, X, Y
 
 STEP_S = 0.1
+SWERVES_RAD_S = (0.0, TOP_TURN_RAD_S, -TOP_TURN_RAD_S)
+RUNAWAY_M_S = 5.0
+"""No stop is worked out from a speed like this, which can only be a faulty reading."""
 ECHO_MARGIN_M = 0.04
 """Ahead. An echo that the robot would pass beside does not stop it."""
 MOVER_MARGIN_M = 0.03
-SWERVE_M_S = 0.15
-SWERVE_SHARE = 0.25
+STRAY_M_S = 0.2
+STRAY_SHARE = 0.25
 """A mover may stray from its forecast this fast, plus this share of its own speed."""
 CREEPING_SIGMAS, SIGMAS_PER_M_S = 0.3, 0.9
 """How much of a mover's doubt is kept clear. A slow robot may come nearer, or radio alone would freeze it."""
@@ -37,42 +40,53 @@ def objection(
     echoes: Points,
 ) -> int:
     """`NOTHING` if the command may pass; otherwise `OBSTACLE`, or the row of a mover."""
+    if not abs(motion.speed_m_s) < RUNAWAY_M_S:
+        return OBSTACLE
     first = roll(motion, speed_m_s, turn_rad_s, period_s, holonomic)
     against = _in_the_way(motion.at, first.at, period_s, period_s, movers, clearance, echoes)
     if against != NOTHING or holonomic:
         return against
-    if _stop(first, 0.0, period_s, movers[:0], clearance, echoes[:0])[0] != NOTHING:
+    if _stop(first, 0.0, period_s, movers[:0], clearance, echoes[:0]) != NOTHING:
         return OBSTACLE
-    return best_stop(first, period_s, movers, clearance, echoes)[0]
+    for swerve_rad_s in SWERVES_RAD_S:
+        against = _stop(first, swerve_rad_s, period_s, movers, clearance, echoes)
+        if against == NOTHING:
+            break
+    return against
 
 
 @njit(nogil=True, cache=True)
-def best_stop(
-    motion: Motion, time_s: float, movers: Floats, clearance: Clearance, echoes: Points
-) -> tuple[int, float]:
-    """What is in the way of the best stop, and its swerve. If none is clear, it is the slowest to meet it."""
-    best, least_m_s = (NOTHING, 0.0), math.inf
-    for swerve_rad_s in (0.0, TOP_TURN_RAD_S, -TOP_TURN_RAD_S):
-        against, meeting_m_s = _stop(motion, swerve_rad_s, time_s, movers, clearance, echoes)
-        if against == NOTHING:
-            return NOTHING, swerve_rad_s
-        if meeting_m_s < least_m_s:
-            best, least_m_s = (against, swerve_rad_s), meeting_m_s
-    return best
+def safest_swerve(motion: Motion, movers: Floats, clearance: Clearance, echoes: Points) -> float:
+    """For when no command passes: the turn with which a full stop covers the least ground towards danger."""
+    safest_rad_s, least_m = 0.0, math.inf
+    for swerve_rad_s in SWERVES_RAD_S:
+        before, time_s, towards_m = motion, 0.0, 0.0
+        while 0 < abs(before.speed_m_s) < RUNAWAY_M_S:
+            after, time_s = roll(before, 0.0, swerve_rad_s, STEP_S, False), time_s + STEP_S
+            stride = after.at - before.at
+            if _nears_obstacle(before.at, after.at, clearance, echoes):
+                towards_m += length(stride)
+            for row in range(len(movers)):
+                offset = _place_of(movers[row], time_s) - after.at
+                gap_m = length(offset) - RADIUS_M - movers[row, RADIUS]
+                towards_m += max(dot(stride, unit(offset)), 0.0) * max(1 - gap_m / RADIUS_M, 0.0)
+            before = after
+        if towards_m < least_m:
+            safest_rad_s, least_m = swerve_rad_s, towards_m
+    return safest_rad_s
 
 
 @njit(nogil=True, cache=True)
 def _stop(
     motion: Motion, swerve_rad_s: float, time_s: float, movers: Floats, clearance: Clearance, echoes: Points
-) -> tuple[int, float]:
-    """The first thing in the way of a full stop, and the speed at which it is met."""
-    while abs(motion.speed_m_s) > 0:
+) -> int:
+    """The first thing in the way of a full stop."""
+    against = NOTHING
+    while abs(motion.speed_m_s) > 0 and against == NOTHING:
         after, time_s = roll(motion, 0.0, swerve_rad_s, STEP_S, False), time_s + STEP_S
         against = _in_the_way(motion.at, after.at, time_s, STEP_S, movers, clearance, echoes)
-        if against != NOTHING:
-            return against, abs(motion.speed_m_s)
         motion = after
-    return NOTHING, 0.0
+    return against
 
 
 @njit(nogil=True, cache=True)
@@ -106,13 +120,18 @@ def _nears_obstacle(before: complex, after: complex, clearance: Clearance, echoe
 
 
 @njit(nogil=True, cache=True)
+def _place_of(mover: Floats, time_s: float) -> complex:
+    return complex(mover[X] + mover[VX] * time_s, mover[Y] + mover[VY] * time_s)
+
+
+@njit(nogil=True, cache=True)
 def _could_meet(before: complex, after: complex, time_s: float, step_s: float, mover: Floats) -> bool:
     velocity, stride_m = complex(mover[VX], mover[VY]), length(after - before)
-    offset = complex(mover[X], mover[Y]) + velocity * time_s - after
+    offset = _place_of(mover, time_s) - after
     spread_m = (
         MOVER_MARGIN_M
         + mover[DOUBT] * (CREEPING_SIGMAS + SIGMAS_PER_M_S * stride_m / step_s)
-        + time_s * (SWERVE_M_S + SWERVE_SHARE * length(velocity))
+        + time_s * (STRAY_M_S + STRAY_SHARE * length(velocity))
     )
     is_in_reach = length(offset) < RADIUS_M + mover[RADIUS] + spread_m
     # Within the step the mover was also where it came from, which may have been ahead.

@@ -8,18 +8,19 @@ import numpy as np
 from numba import njit
 
 from models.driving.body import RADIUS_M, Motion
-from models.driving.braking import best_stop, objection
+from models.driving.braking import objection, safest_swerve
 from models.driving.clearance import Clearance, Floats, Points, Singles, length, room_at, shift_onto_plan
 from models.driving.guide import guide_along
 from models.driving.lookahead import features_of
-from models.driving.manoeuvres import COUNT, Paths, play_out, top_speed, wall_gap
-from models.driving.situation import NOTHING, OBSTACLE, RADIUS, X, Y
+from models.driving.manoeuvres import COUNT, IS_DODGE, Paths, play_out, top_speed, wall_gap
+from models.driving.situation import NOTHING, OBSTACLE, RADIUS, VX, VY, X, Y
 
 NEAR_ECHO_M = 2.0
 SAME_SPOT_M, LONGEST_RUN = 0.06, 10
 POST_SECTORS = 48
 POST_OFF_PLAN_M = 0.07
 PIVOT_M_S, PIVOT_RAD_S = 0.1, 0.15
+MOVING_M_S = 0.3
 BRAKE = -1
 """In place of a manoeuvre, when none passes the braking check."""
 
@@ -74,7 +75,11 @@ def foresee(view: View) -> Outlook:
 def best_allowed(view: View, outlook: Outlook, scores: Floats) -> Choice:
     """The best manoeuvre that passes the braking check."""
     refused, first_objection, commands = np.zeros(COUNT, np.bool_), NOTHING, outlook.paths.commands
-    for attempt in range(COUNT):
+    # Dodges are for getting away from those who move. They would only overshoot corners and goals.
+    if not _anyone_moves(view.movers):
+        for manoeuvre in range(COUNT):
+            refused[manoeuvre] = IS_DODGE[manoeuvre] and commands[manoeuvre, 0] != 0
+    for attempt in range(COUNT - refused.sum()):
         best = -1
         for manoeuvre in range(COUNT):
             if not refused[manoeuvre] and (best < 0 or scores[manoeuvre] > scores[best]):
@@ -90,8 +95,16 @@ def best_allowed(view: View, outlook: Outlook, scores: Floats) -> Choice:
         )
         if may_pivot and _objection(view, outlook, 0.0, turn_rad_s) == NOTHING:
             return Choice(0.0, turn_rad_s, best, first_objection)
-    _, swerve_rad_s = best_stop(view.motion, 0.0, view.movers, outlook.clearance, outlook.echoes)
+    swerve_rad_s = safest_swerve(view.motion, view.movers, outlook.clearance, outlook.echoes)
     return Choice(0.0, swerve_rad_s, BRAKE, first_objection)
+
+
+@njit(nogil=True, cache=True)
+def _anyone_moves(movers: Floats) -> bool:
+    fastest_m_s = 0.0
+    for row in range(len(movers)):
+        fastest_m_s = max(fastest_m_s, length(complex(movers[row, VX], movers[row, VY])))
+    return fastest_m_s > MOVING_M_S
 
 
 @njit(nogil=True, cache=True)

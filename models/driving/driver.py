@@ -6,11 +6,20 @@ import math
 import numpy as np
 from numba import njit
 
-from models.driving.body import RADIUS_M, Motion
+from models.driving.body import RADIUS_M, TOP_SPEED_M_S, Motion
 from models.driving.choice import BRAKE, Outlook, View, best_allowed, foresee
-from models.driving.clearance import Clearance, Floats, Points, keeps_clear, length, points_of, room_at
+from models.driving.clearance import (
+    Clearance,
+    Floats,
+    Points,
+    Singles,
+    keeps_clear,
+    length,
+    points_of,
+    room_at,
+)
 from models.driving.guide import way_length
-from models.driving.lookahead import plain_scores, progress_score
+from models.driving.lookahead import AS_SEEN, IN_LANE, SPANS, plain_scores, progress_score
 from models.driving.manoeuvres import COUNT, STEP_S, STEPS
 from models.driving.policy import Policy, Weights, policy_scores
 from models.driving.situation import DOUBT, NOTHING, OBSTACLE, RADIUS, VX, VY, Decision, Situation, X, Y
@@ -22,7 +31,8 @@ HEADWAY_M = 0.3
 """Without this much headway in that time, progress counts for more and more."""
 HELD_SHARE = 0.35
 """Below this share of the speed that the way allows, the robot says what holds it."""
-PLAIN_WEIGHT = 1.0
+PLAIN_WEIGHT = 25.0
+UNEASY_NEARNESS = 0.3
 THREAD_STEP_M, LONGEST_THREAD = 0.2, 100
 
 
@@ -30,10 +40,10 @@ class Driver:
     """One for each robot. Without a policy the look-ahead's fixed rule drives alone."""
 
     def __init__(self, policy: Policy | None, plain_weight: float = PLAIN_WEIGHT) -> None:
-        """`plain_weight` is how much that rule counts beside the policy."""
+        """`plain_weight` is how much that rule counts beside the policy while the way is clear of people."""
         self._weights = (policy or Policy.untrained(0)).weights
         self._policy_weight = 0.0 if policy is None else 1.0
-        self._plain_weight = float(plain_weight)
+        self._plain_weight = 1.0 if policy is None else float(plain_weight)
         self._has_arrived = False
         self._mark = complex(math.inf)
         self._stalled_s = 0.0
@@ -44,7 +54,7 @@ class Driver:
         at = view.motion.at
         left_m = max(abs(view.way[-1] - at), way_length(view.way) - RADIUS_M) if len(view.way) else 0.0
         self._has_arrived = left_m < (LEFT_AGAIN_M if self._has_arrived else ARRIVED_M)
-        if self._has_arrived or not view.speed_limit_m_s > 0 or not math.isfinite(left_m):
+        if self._has_arrived or not _is_drivable(view):
             self._stalled_s = 0.0
             return Decision(0.0, 0.0, np.array([[situation.x, situation.y]]))
 
@@ -69,6 +79,11 @@ class Driver:
         return np.concatenate([self._thread, view.way])
 
 
+def _is_drivable(view: View) -> bool:
+    total = sum(view.motion) + view.way.sum() + view.movers.sum() + view.pose_doubt_m
+    return cmath.isfinite(total) and view.speed_limit_m_s > 0 and 0 < view.period_s < math.inf
+
+
 @njit(nogil=True, cache=True)
 def _in_sight(clearance: Clearance, at: complex, point: complex) -> bool:
     least_m = min(RADIUS_M, room_at(clearance, at), room_at(clearance, point)) * 0.7
@@ -84,7 +99,7 @@ def _view_of(situation: Situation) -> View:
         situation.clearance,
         points_of(situation.echoes),
         float(situation.pose_doubt_m),
-        float(situation.speed_limit_m_s),
+        min(float(situation.speed_limit_m_s), TOP_SPEED_M_S),
         float(situation.period_s),
         bool(situation.holonomic),
     )
@@ -96,6 +111,7 @@ def _decide(
 ) -> tuple[float, float, Floats, int]:
     outlook = foresee(view)
     scores, plain = policy_scores(weights, outlook.features), plain_scores(outlook.features)
+    plain_weight *= _calm(outlook.features[0]) if policy_weight else 1.0
     for manoeuvre in range(COUNT):
         scores[manoeuvre] = policy_weight * scores[manoeuvre] + plain_weight * plain[manoeuvre]
         scores[manoeuvre] += impatience * progress_score(outlook.features[manoeuvre])
@@ -108,6 +124,15 @@ def _decide(
     if held_by == NOTHING and speed_m_s < HELD_SHARE * outlook.paths.commands[0, 0]:
         held_by = _in_the_way(view, outlook)
     return speed_m_s, turn_rad_s, intent, held_by
+
+
+@njit(nogil=True, cache=True)
+def _calm(following: Singles) -> float:
+    """1 if following the guide comes near nobody, and 0 if it comes near enough to need judgement."""
+    nearest = 0.0
+    for span in range(SPANS):
+        nearest = max(nearest, following[AS_SEEN + span], following[IN_LANE + span])
+    return max(1 - nearest / UNEASY_NEARNESS, 0.0)
 
 
 @njit(nogil=True, cache=True)

@@ -126,8 +126,10 @@ def _aim(points: Points, at: complex, clearance: Clearance, wanted_m: float) -> 
         ):
             break
         for passed in points[first:index]:
-            foot = at + direction * clip(dot(passed - at, direction), 0.0, span_m)
-            if dot(passed - foot, passed - foot) > (astray_m + SHORTCUT_M) ** 2:
+            along_m = clip(dot(passed - at, direction), 0.0, span_m)
+            # The allowance for being astray dwindles along the line, or each shortcut would permit a greater.
+            allowed_m = SHORTCUT_M + astray_m * (1 - along_m / max(span_m, SPACING_M))
+            if length(passed - at - direction * along_m) > allowed_m:
                 return aim
         aim = index
     return aim

@@ -12,7 +12,7 @@ from numba import njit
 from models.driving.body import RADIUS_M, Motion
 from models.driving.clearance import Floats, Singles, dot, length, unit
 from models.driving.guide import Guide
-from models.driving.manoeuvres import COUNT, IS_DODGE, STEP_S, STEPS, Paths
+from models.driving.manoeuvres import BEARINGS, COUNT, IS_DODGE, STEP_S, STEPS, Paths
 from models.driving.situation import DOUBT, RADIUS, VX, VY, X, Y
 
 SPAN_OF_STEP = np.array([0, 0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4])
@@ -76,7 +76,13 @@ def plain_scores(features: Singles) -> Floats:
     scores = np.empty(COUNT)
     for manoeuvre in range(COUNT):
         row = features[manoeuvre]
-        score = progress_score(row) - 0.1 * row[ASTRAY] - 0.05 * row[TURN_CHANGE]
+        score = (
+            progress_score(row)
+            - 0.1 * row[DODGE]
+            - 0.3 * abs(BEARINGS[manoeuvre].imag) * (1 - row[DODGE])
+            - 0.1 * row[ASTRAY]
+            - 0.05 * row[TURN_CHANGE]
+        )
         for span, weight in enumerate((2.0, 1.6, 1.0, 0.5, 0.2)):
             score -= weight * (
                 2.0 * row[AS_SEEN + span] ** 3

@@ -6,6 +6,7 @@ a constant-velocity Kalman filter, which coasts while its disc is hidden.
 
 import cmath
 import math
+from collections import deque
 
 import numpy as np
 from numba import njit
@@ -20,6 +21,8 @@ RIM_M = 0.1
 """How far from a disc's rim its echoes may lie."""
 WALL_M, WALL_SHARE = 0.15, 0.03
 """An echo this near the plan is a wall. The share of its range allows for an error of heading."""
+STILL_SCANS, STILL_M, STILL_SHARE = 5, 0.07, 0.75
+"""Something is still if, in that many scans, this share of its echoes has stayed this near."""
 MOST_BEAMS = 360
 MOST_TRACKS = 64
 COAST_S = 1.6
@@ -41,6 +44,7 @@ class Lookout:
 
     def __init__(self) -> None:
         self._tracks = no_tracks()
+        self._scans: deque[Points] = deque(maxlen=STILL_SCANS)
         self._time_s = -math.inf
         self._at = 0j
         self._velocity: complex | None = None
@@ -48,7 +52,7 @@ class Lookout:
     def update(
         self, time_s: float, x: float, y: float, heading_rad: float, ranges_m: Floats, clearance: Clearance
     ) -> Floats:
-        """Returns (M, x y vx vy radius_m doubt_m). `clearance` is of what is solid, without keep-out zones."""
+        """Returns (M, x y vx vy radius_m doubt_m). `clearance` is of solids, without keep-out zones."""
         at, elapsed_s = complex(x, y), time_s - self._time_s
         if not 0 <= elapsed_s < COAST_S:
             self._tracks, self._velocity, elapsed_s = no_tracks(), None, 0.0
@@ -57,6 +61,9 @@ class Lookout:
         self._time_s, self._at = time_s, at
         ranges_m = np.ascontiguousarray(ranges_m, np.float64)
         self._tracks = watch(self._tracks, float(elapsed_s), at, float(heading_rad), ranges_m, clearance)
+        self._scans.append(echoes_of(at, float(heading_rad), ranges_m))
+        if len(self._scans) == STILL_SCANS:
+            _halt_still(self._tracks, self._scans[-1], self._scans[STILL_SCANS // 2], self._scans[0])
         return movers_of(self._tracks)
 
     def _jump(self, at: complex, elapsed_s: float) -> complex:
@@ -143,6 +150,27 @@ def correct(track: Floats, at: complex, error_m: float) -> None:
     track[PLACE_VARIANCE] *= 1 - place_gain
     track[UNSEEN_S] = 0.0
     track[SIGHTINGS] += 1
+
+
+@njit(nogil=True, cache=True)
+def _halt_still(tracks: Floats, echoes: Points, recent: Points, old: Points) -> None:
+    """Discs slide along a flat side as the robot passes it. Their echoes do not."""
+    for row in range(len(tracks)):
+        centre, own, stayed = complex(tracks[row, X], tracks[row, Y]), 0, 0
+        for echo in echoes[:: 1 + len(echoes) // (MOST_BEAMS + 1)]:
+            if dot(echo - centre, echo - centre) < (DISC_M + RIM_M) ** 2:
+                own += 1
+                stayed += _has_near(old, echo) and _has_near(recent, echo)
+        if own >= 3 and stayed >= STILL_SHARE * own:
+            tracks[row, VX] = tracks[row, VY] = 0.0
+
+
+@njit(nogil=True, cache=True)
+def _has_near(echoes: Points, point: complex) -> bool:
+    least_m2 = math.inf
+    for echo in echoes:
+        least_m2 = min(least_m2, dot(echo - point, echo - point))
+    return least_m2 < STILL_M**2
 
 
 @njit(nogil=True, cache=True)

@@ -77,7 +77,7 @@ def _way_out(
 def _nearest_allowed(
     wanted: complex, top_m_s: float, normals: Points, leasts: Floats, walls: int, slack: float
 ) -> tuple[complex, bool]:
-    """Incremental linear programming: a half-plane that excludes the best so far has the new best on its edge."""
+    """Incremental linear programming: if a half-plane excludes the best, the new best is on its edge."""
     best = wanted if length(wanted) <= top_m_s else unit(wanted) * top_m_s
     for plane in range(len(normals)):
         least = leasts[plane] - (slack if plane >= walls else 0.0)

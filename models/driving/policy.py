@@ -14,11 +14,12 @@ from numba import njit
 
 from models.arrays import floats, indices, require
 from models.driving.clearance import Floats, Singles
-from models.driving.lookahead import FEATURES
+from models.driving.lookahead import FEATURES, HOLONOMIC
 
 VERSION = 1
 """It names the features and the layers, so it changes whenever they do."""
-WIDTHS = (FEATURES, 48, 24, 1)
+WIDTHS = (FEATURES, 64, 32, 2)
+"""The two outputs are for the wheeled body and the holonomic one, which share all the rest."""
 SHAPES = tuple(shape for inputs, outputs in pairwise(WIDTHS) for shape in ((inputs, outputs), (outputs,)))
 LARGEST_BYTES = 1_000_000
 LARGEST_WEIGHT = 1e4
@@ -84,7 +85,7 @@ def policy_scores(weights: Weights, features: Singles) -> Floats:
     scores = np.zeros(len(features))
     for row in range(len(features)):
         for column in range(hidden.shape[1]):
-            scores[row] += hidden[row, column] * weights[4][column, 0]
+            scores[row] += hidden[row, column] * weights[4][column, int(features[row, HOLONOMIC])]
     return scores
 
 

@@ -25,18 +25,18 @@ from models.driving.situation import DOUBT, VX, VY, X, Y
 from models.driving.trips import closest_pass, discs_of, exactly
 from models.driving.walkers import SCORED_AFTER_S, aged, drift, walk
 
-MOST_STEPS = 60
+MOST_STEPS = 70
 DECISIONS_PER_STEP = 2
-"""A step keeps its random draw for this many decisions, so that its effect stands out from chance."""
+"""On wheels a step keeps its draw for this many decisions, so that its effect stands out from chance."""
 ARRIVED, TOUCHED, TIMED_OUT = range(3)
 BEAMS = 150
 ERROR_MEMORY_S = 4.0
 
 # Rewards are in seconds. A step earns its progress at full speed, and costs its duration.
-CONTACT_S, CAUSED_S = 25.0, 10.0
-COMFORT_M, DISCOMFORT = 0.3, 3.0
+CONTACT_S, CAUSED_S = 18.0, 20.0
+COMFORT_M, DISCOMFORT = 0.3, 2.0
 """Each second at no gap to a person costs this many more."""
-WHEELED_CAUTION = 3.0
+WHEELED_CAUTION = 4.0
 """Those costs are this much higher for the real body than in CrowdNav, which also rates speed."""
 WALL_COMFORT_M, WALL_DISCOMFORT = 0.05, 3.0
 FREE_ASTRAY_M, ASTRAY_PER_M = 0.4, 0.2
@@ -73,10 +73,11 @@ def practise(
     errors = np.zeros((len(walkers) + 1, 4))
     _drift_all(errors, math.inf, random)
     left_m = way_length(way)
+    per_step = 1 if scene.holonomic else DECISIONS_PER_STEP
     caution, luck = 1.0 if scene.holonomic else WHEELED_CAUTION, np.empty(COUNT)
 
-    for decision in range(MOST_STEPS * DECISIONS_PER_STEP):
-        row, is_new_step = first + decision // DECISIONS_PER_STEP, decision % DECISIONS_PER_STEP == 0
+    for decision in range(MOST_STEPS * per_step):
+        row, is_new_step = first + decision // per_step, decision % per_step == 0
         _drift_all(errors, period_s / ERROR_MEMORY_S, random)
         believed = motion.at + complex(errors[-1, X], errors[-1, Y]) * scene.pose_doubt_m
         people = aged(walkers, 0.0)
@@ -159,7 +160,9 @@ def _driving_cost(scene: Scene, before: Motion, after: Motion, way: Points) -> f
     per_s = (
         1.0
         + WALL_DISCOMFORT * min(max(1 - wall_gap_m / WALL_COMFORT_M, 0.0), 1.0) * abs(after.speed_m_s)
-        + ASTRAY_PER_M * max(length(way[0] - after.at) - FREE_ASTRAY_M - 2 * scene.pose_doubt_m, 0.0)
+        + ASTRAY_PER_M
+        * (not scene.holonomic)
+        * max(length(way[0] - after.at) - FREE_ASTRAY_M - 2 * scene.pose_doubt_m, 0.0)
         + REVERSING * max(-after.speed_m_s, 0.0)
     )
     return per_s * scene.period_s + SWERVE_S_PER_RAD_S * abs(after.turn_rad_s - before.turn_rad_s)
@@ -167,7 +170,7 @@ def _driving_cost(scene: Scene, before: Motion, after: Motion, way: Points) -> f
 
 @njit(nogil=True, cache=True)
 def _drift_all(errors: Floats, elapsed_share: float, random: np.random.Generator) -> None:
-    """Slowly changing errors of unit size: a row for each walker's place and velocity, and one for the pose."""
+    """Slowly changing errors of unit size: a row for each walker, and one for the pose."""
     for row in range(len(errors)):
         for column in range(errors.shape[1]):
             errors[row, column] = drift(errors[row, column], 1.0, elapsed_share, random)

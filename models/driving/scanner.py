@@ -20,7 +20,7 @@ RANGE_NOISE_M = 0.02
 def scan_ranges(
     clearance: Clearance, x: float, y: float, heading_rad: float, bodies: Floats, beams: int = BEAMS
 ) -> Floats:
-    """Evenly spaced beams, anticlockwise from straight ahead; inf for no echo. `bodies` is (N, x y radius)."""
+    """Even beams, anticlockwise from straight ahead; inf for no echo. `bodies` is (N, x y radius)."""
     origin, directions = complex(x, y), beam_directions(heading_rad, beams)
     ranges_m = np.empty(beams)
     free_m = room_at(clearance, origin)

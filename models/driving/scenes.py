@@ -97,11 +97,11 @@ def practice(sites: list[Site], indoor_share: float, random: np.random.Generator
         if is_radio:
             scene = scene._replace(sensing=RADIO, pose_doubt_m=random.uniform(0.05, 0.5))
         return scene._replace(period_s=0.2, speed_limit_m_s=min(random.uniform(0.3, 4.0), 1.0))
-    if random.random() < 0.7:
+    if random.random() < 0.75:
         scene = square(random)._replace(period_s=0.2, pose_doubt_m=random.uniform(0, 0.05))
         return scene._replace(sensing=EXACT) if random.random() < 0.1 else scene
-    scene = circle(random, int(random.integers(4, 9)), random.uniform(3.5, 4.5))
-    return scene if random.random() < 0.9 else scene._replace(sensing=SCANNER, holonomic=False)
+    scene = circle(random, int(random.integers(4, 8)), random.uniform(3.5, 4.5))
+    return scene if random.random() < 0.95 else scene._replace(sensing=SCANNER, holonomic=False)
 
 
 class _Crowd:

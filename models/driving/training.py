@@ -31,15 +31,16 @@ os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
 import keras
 import tensorflow as tf
 
-CRITIC_WIDTHS = (3 * FEATURES, 96, 48, 1)
-VALUE_UNIT_S = 15.0
+CRITIC_WIDTHS = (3 * FEATURES, 64, 32, 1)
+VALUE_UNITS_S = (15.0, 4.0)
+"""For the wheeled body and the holonomic one. Each has a critic, as their rewards differ in scale."""
 MOST_LAYOUTS = 200
 REPORT_EVERY_S = 2.0
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    minutes: float = 14.0
+    minutes: float = 14.5
     """Training ends with the first round after this time."""
     seed: int = 0
     round_steps: int = 4096
@@ -55,7 +56,7 @@ class TrainingSettings:
     """A policy is stored without its critic, so refining first spends these rounds on a new one."""
     discount: float = 0.97
     """For each step."""
-    trace: float = 0.6
+    trace: float = 0.7
     """The lambda of generalised advantage estimation."""
     clip: float = 0.2
     entropy_bonus: float = 0.01
@@ -79,13 +80,13 @@ def train(
     site: Site | None = None,
     clock: Callable[[], float] = time.monotonic,
 ) -> Iterator[Progress]:
-    """With a site, most trips are on its routes. The rest are on open floors, so that crowds stay familiar."""
+    """With a site, most trips are on its routes. The rest are in the open, to keep crowds familiar."""
     began_s, random = clock(), np.random.default_rng(settings.seed)
     policy = start or Policy.untrained(settings.seed)
     learner = _Learner(policy, settings, random)
     experience = Experience.room_for(settings.round_steps + MOST_STEPS)
     sites = [site.for_training()] if site else []
-    steps, reported_s, returns, arrivals = 0, 0.0, [], []
+    steps, reported_s, whole_s, returns, arrivals = 0, 0.0, 1e-9, [], []
 
     for round_number in count():
         if not site and len(sites) < MOST_LAYOUTS:
@@ -108,8 +109,11 @@ def train(
         for body in np.unique(bodies := experience.features[: firsts[-1], 0, HOLONOMIC]):
             # The two bodies' rewards differ in scale, and neither may drown the other.
             own = advantages[bodies == body]
-            advantages[bodies == body] = (own - own.mean()) / (own.std() + 1.0)
-        share = max(1 - (clock() - began_s) / (60 * settings.minutes), 0.0)
+            advantages[bodies == body] = (own - own.mean()) / (own.std() + 0.1)
+        # Starting up can take long, so the rate falls over the time that the first round leaves.
+        left_s = max(60 * settings.minutes - (clock() - began_s), 0.0)
+        whole_s = max(whole_s, left_s)
+        share = left_s / whole_s
         policy_share = share
         if start:
             policy_share *= settings.refining_share * (round_number >= settings.critic_rounds)
@@ -149,13 +153,14 @@ class _Learner:
     def __init__(self, policy: Policy, settings: TrainingSettings, random: np.random.Generator) -> None:
         self._settings = settings
         self._actor = [tf.Variable(array) for array in policy.weights]
-        self._critic = [
+        self._critics = [
             tf.Variable(array, dtype=tf.float32)
+            for _ in VALUE_UNITS_S
             for inputs, outputs in pairwise(CRITIC_WIDTHS)
             for array in (random.normal(0, inputs**-0.5, (inputs, outputs)), np.zeros(outputs))
         ]
         self._optimisers = [keras.optimizers.Adam(global_clipnorm=1.0) for _ in range(2)]
-        for optimiser, variables in zip(self._optimisers, (self._actor, self._critic), strict=True):
+        for optimiser, variables in zip(self._optimisers, (self._actor, self._critics), strict=True):
             optimiser.build(variables)
         self.appraise = tf.function(self._appraise, jit_compile=True)
         self.update = tf.function(self._update, jit_compile=True)
@@ -164,10 +169,15 @@ class _Learner:
         return Policy(tuple(variable.numpy() for variable in self._actor))
 
     def _appraise(self, features: Any, logits: Any) -> tuple[Any, Any]:
-        """The critic sees the manoeuvre that follows the guide, the policy's average one, and the plain average."""
+        """The critic sees the first manoeuvre, the policy's average one, and the plain average."""
         likely = tf.reduce_sum(features * tf.nn.softmax(logits)[..., None], axis=1)
         summaries = tf.concat([features[:, 0], likely, tf.reduce_mean(features, axis=1)], axis=1)
-        return summaries, _network(self._critic, summaries) * VALUE_UNIT_S
+        return summaries, self._values(summaries)
+
+    def _values(self, summaries: Any) -> Any:
+        half = len(self._critics) // 2
+        both = [_network(critic, summaries) for critic in (self._critics[:half], self._critics[half:])]
+        return _for_body(summaries, tf.concat(both, axis=1) * VALUE_UNITS_S)
 
     def _update(
         self,
@@ -181,24 +191,31 @@ class _Learner:
     ) -> None:
         settings = self._settings
         with tf.GradientTape() as tape:
-            logits = tf.reshape(_network(self._actor, tf.reshape(features, (-1, FEATURES))), old_logits.shape)
+            rows = tf.reshape(features, (-1, FEATURES))
+            logits = tf.reshape(_for_body(rows, _network(self._actor, rows)), old_logits.shape)
             log_chances = tf.nn.log_softmax(logits)
             ratios = tf.exp(tf.gather(log_chances - tf.nn.log_softmax(old_logits), drawn, batch_dims=1))
             clipped = tf.clip_by_value(ratios, 1 - settings.clip, 1 + settings.clip)
             gain = tf.reduce_mean(tf.minimum(ratios * advantages, clipped * advantages))
             entropy = -tf.reduce_mean(tf.reduce_sum(tf.exp(log_chances) * log_chances, axis=1))
-            misfit = tf.reduce_mean(tf.square(_network(self._critic, summaries) - targets / VALUE_UNIT_S))
+            units_s = _for_body(summaries, tf.constant([VALUE_UNITS_S]))
+            misfit = tf.reduce_mean(tf.square((self._values(summaries) - targets) / units_s))
             loss = misfit - gain - settings.entropy_bonus * shares[0] * entropy
-        networks = [self._actor, self._critic]
+        networks = [self._actor, self._critics]
         for index, gradients in enumerate(tape.gradient(loss, networks)):
             self._optimisers[index].learning_rate.assign(settings.learning_rate * shares[index])
             self._optimisers[index].apply(gradients, networks[index])
 
 
 def _network(variables: list[Any], inputs: Any) -> Any:
+    hidden = inputs
     for matrix, bias in zip(variables[:-2:2], variables[1:-2:2], strict=True):
-        inputs = tf.nn.relu(inputs @ matrix + bias)
-    return (inputs @ variables[-2] + variables[-1])[:, 0]
+        hidden = tf.nn.relu(hidden @ matrix + bias)
+    return hidden @ variables[-2] + variables[-1]
+
+
+def _for_body(inputs: Any, outputs: Any) -> Any:
+    return tf.where(inputs[:, HOLONOMIC] > 0, outputs[:, 1], outputs[:, 0])
 
 
 def main(
@@ -210,7 +227,7 @@ def main(
     for progress in train(TrainingSettings(minutes, seed)):
         line = f"{progress.seconds:4.0f} s, {progress.steps:,} steps: reward {progress.mean_reward:.2f}"
         typer.echo(f"{line}, {progress.arrived_share:.1%} arrive", err=True)
-    out.write_bytes(progress.policy.to_bytes())
+        out.write_bytes(progress.policy.to_bytes())
 
 
 if __name__ == "__main__":
