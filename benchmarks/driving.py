@@ -41,7 +41,10 @@ class Trial(NamedTuple):
 ARRIVED, CLEANLY, WALLS = "arrived", "arrived without wall contact", "trips with wall contact"
 CONTACTS, CAUSED, POSE = "trips with contact with a person", "of those, robot-caused", "mean pose error"
 FIRSTS, TIME, STEP = "first trips of a shift without wall contact", "mean trip that arrived", "CPU a step"
+PROMPT_S = 120.0
+PROMPTLY = f"arrived without wall contact, within {PROMPT_S:g} s"
 FORMATS = {
+    PROMPTLY: "{:.1%}",
     ARRIVED: "{:.1%}",
     CLEANLY: "{:.1%}",
     FIRSTS: "{:.0%}",
@@ -110,6 +113,10 @@ def _figures(shifts: list[list[Trip]]) -> dict[str, float]:
     return {
         ARRIVED: len(arrivals) / len(trips),
         CLEANLY: sum(trip.arrived and not trip.wall_contact for trip in trips) / len(trips),
+        PROMPTLY: sum(
+            trip.arrived and not trip.wall_contact and trip.steps * STEP_S <= PROMPT_S for trip in trips
+        )
+        / len(trips),
         WALLS: sum(trip.wall_contact for trip in trips),
         FIRSTS: sum(not shift[0].wall_contact for shift in shifts) / len(shifts),
         CONTACTS: sum(trip.contact for trip in trips),
@@ -126,7 +133,7 @@ def _rows(name: str, trips: int, figures: dict[str, dict[str, float]]) -> Iterab
     yield Row(f"{name} (simulated)", f"{trips:,} trips, {trial.trips_a_shift} a shift", rules)
     for what, ours in figures["ours"].items():
         if (what in (CONTACTS, CAUSED) and not scene.site.people) or (
-            what == FIRSTS and scene.site.sensing == "scanner"
+            what in (FIRSTS, PROMPTLY) and scene.site.sensing == "scanner"
         ):
             continue
         shown = FORMATS.get(what, "{:,}").format

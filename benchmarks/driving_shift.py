@@ -85,7 +85,7 @@ class Shift:
         trip, started_s = Trip(), time.thread_time()
         self.robot.battery = 1.0
         self.orders.clear()
-        while not trip.ended and trip.steps * STEP_S < limit_s:
+        while not (trip.ended or self._has_given_up()) and trip.steps * STEP_S < limit_s:
             trip.ended = self._dispatch(goal)
             self.step()
             self._judge(trip)
@@ -137,6 +137,9 @@ class Shift:
             self.orders[ROBOT] = Order(new.id, 0, new.points, new.released, (SPEED_M_S,) * len(new.points))
             self._ordered_s = self._ordered_s if way else self.now_s
         return False
+
+    def _has_given_up(self) -> bool:
+        return bool(self.report.refusal and self.orders and self.report.order_id == self.orders[ROBOT].id)
 
     def _judge(self, trip: Trip) -> None:
         robot = self.robot

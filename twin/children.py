@@ -33,6 +33,10 @@ class Child:
         self._process.join()
         self._receiver.close()
 
+    @property
+    def ended(self) -> bool:
+        return not self._process.is_alive()
+
     def receive(self, timeout_s: float) -> Any:
         """The next thing that the child sent, or None if nothing came in time."""
         try:

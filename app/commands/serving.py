@@ -34,25 +34,34 @@ def demo(
 
     Example: floortwin demo --plan hall.dxf
     """
-    from app import server
-    from app.http_server import HttpServer
-    from layouts.site import SiteInfo
-    from twin.demo.simulation import STEP_S, Simulation
-    from twin.demo.site import LAB, fill_demo_site
-    from twin.loop import Repeater
-    from twin.store.database import Database
-    from twin.twin import Twin
+    from twin.children import Child
 
-    with ExitStack() as stack:
+    # On a first start the pilot takes as long to compile as all the rest, so it gets the second core.
+    with Child(_compile_pilot) as compiler, ExitStack() as stack:
+        from app import server
+        from app.http_server import HttpServer
+        from layouts.site import SiteInfo
+        from twin.demo.simulation import STEP_S, Simulation
+        from twin.demo.site import LAB, fill_demo_site
+        from twin.loop import Repeater
+        from twin.store.database import Database
+        from twin.twin import Twin
+
         http = HttpServer(host, port)
         database = (
             stack.enter_context(Database(site)) if site else _open_demo_site(plan or LAB, options, stack)
         )
-        radio = fill_demo_site(database, plan or LAB, options, time.time())
+        radio = fill_demo_site(database, plan or LAB, options, time.time(), sensing)
         twin = Twin(database)
         info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
-        devices = Repeater("simulation", Simulation(twin, radio, robots=robots, sensing=sensing).step, STEP_S)
-        server.serve(twin, info, http, not no_browser, [devices])
+        simulation = Simulation(twin, radio, None, robots, sensing, can_pilot=lambda: compiler.ended)
+        server.serve(twin, info, http, not no_browser, [Repeater("simulation", simulation.step, STEP_S)])
+
+
+def _compile_pilot(_: object) -> None:
+    from twin.fleet.pilot.rehearsal import rehearse
+
+    rehearse()
 
 
 def serve(

@@ -1,6 +1,7 @@
 """Runs the simulated world, and sends what its devices would through the twin's own door."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -31,10 +32,12 @@ class Simulation:
         seed: int | None = None,
         robots: int | None = None,
         sensing: Sensing = "scanner",
+        can_pilot: Callable[[], bool] = lambda: True,
     ) -> None:
+        """The robots are switched on once `can_pilot`. People walk from the start."""
         if robots is not None and not 0 <= robots <= MAX_PILOTS:
             raise InputError(f"The demo has from 0 to {MAX_PILOTS} robots, not {robots}.")
-        self._twin = twin
+        self._twin, self._can_pilot = twin, can_pilot
         # The simulated world stays as it was at the start, whatever the operator does to the plan.
         routes = twin.snapshot.floors.plans[None].routes
         area_m2 = routes.largest_area.area
@@ -49,12 +52,13 @@ class Simulation:
         self._is_on = False
 
     def step(self) -> None:
-        if not self._is_on:  # the twin keeps the scans only of robots that it has met
+        if not self._is_on and self._can_pilot():  # the twin keeps the scans only of robots that it has met
             self._drive()
             self._is_on = True
         if scans := self.world.phone_scans() + self.world.robot_scans(self._twin.clock()):
             self._twin.receive_scans(scans)
-        self._drive()
+        if self._is_on:
+            self._drive()
         self.world.step(self._stations(StationKind.CHARGER))
 
     def _drive(self) -> None:

@@ -41,9 +41,9 @@ class FloorControl:
             blockage: met_s for blockage, met_s in self._blockages.items() if now_s - met_s < BLOCKAGE_LASTS_S
         }
         travellers = [robot.traveller(at, attended) for robot in robots if (at := robot.report.position)]
-        if not self._ready_for(len(travellers)):
+        if (len(travellers) > 1 or self._blockages) and not self._has_roadmap():
             for robot in robots:
-                robot.hindrance = "The floor is being prepared for several robots"
+                robot.hindrance = "The twin is working out the ways round on this floor"
             return {}
         rulings = self._right_of_way.step(travellers, list(self._blockages), now_s)
         by_id = {robot.id: robot for robot in robots}
@@ -61,11 +61,10 @@ class FloorControl:
                 self._mind_the_way(robot, people, now_s)
         return dict(rulings.refused)
 
-    def _ready_for(self, robots: int) -> bool:
-        """A lone robot needs no roadmap. For more, building it must not hold up the loop."""
-        if robots > 1 and self._preparing is None:
-            self._preparing = self._in_background(self._right_of_way.prepare)
-        return robots < 2 or (self._preparing is not None and self._preparing.done())
+    def _has_roadmap(self) -> bool:
+        """Building it must not hold up the loop."""
+        self._preparing = self._preparing or self._in_background(self._right_of_way.prepare)
+        return self._preparing.done()
 
     def _speeds_m_s(self, points: Sequence[Point]) -> tuple[float, ...]:
         """A stretch that touches a slow zone is slow from end to end."""

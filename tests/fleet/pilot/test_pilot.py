@@ -5,7 +5,11 @@ from itertools import groupby
 import pytest
 import shapely
 
-from benchmarks.driving_shift import ROBOT
+from benchmarks.driving_scenes import on_plan
+from benchmarks.driving_shift import ROBOT, Shift
+from models.driving.driver import Driver
+from models.driving.policy import shipped_policy
+from tests.bench import room
 from twin.messages import PositionMessage
 from twin.plan.places import Zone, ZoneKind
 from twin.presence import Presence
@@ -131,7 +135,7 @@ def test_it_says_why_it_cannot_drive(rig):
     robot.robot.battery = 0
     assert robot.run(1)[-1][0].waiting == "Its battery is flat"
     robot.change_order(floor=3)
-    assert robot.run(0.1)[-1][0].refusal == "It is on floor 0"
+    assert robot.run(0.1)[-1][0].refusal == "it is on floor 0"
     robot.snapshot = replace(robot.snapshot, model=None)
     report = robot.run(0.1)[-1][0]
     assert report.position is None and "no survey" in report.waiting
@@ -156,3 +160,12 @@ def test_held_wheels_are_reported(rig):
     robot.robot.heading_rad = 0.0
     robot.order(*AISLE)
     assert robot.run(15)[-1][0].waiting == "Something holds its wheels"
+
+
+def test_it_gives_up_on_a_goal_behind_a_gap_too_narrow_to_steer_through():
+    site = on_plan(room(divider_top=5.38), 0, "scanner").site
+    shift = Shift(site, Driver(shipped_policy()), (2.0, 2.0), seed=0)
+    trip = shift.trip((8.0, 2.0), tolerance_m=0.3, limit_s=200)
+    assert "too narrow" in shift.report.refusal
+    assert not trip.wall_contact
+    assert shift.trip((1.0, 1.0), tolerance_m=0.3, limit_s=60).arrived

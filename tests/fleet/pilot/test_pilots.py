@@ -35,7 +35,6 @@ def test_impossible_senses_are_refused_by_name(changes):
 @pytest.mark.parametrize("ranges_m", [None, [None] * 16, [0.0] * 90, [1e300] * 361, [0.01] * MOST_BEAMS])
 def test_a_robot_is_placed_by_its_own_scans_whatever_its_scanner_says(rig, ranges_m):
     lab, pilots = rig(), Pilots(shipped_policy)
-    pilots.prepare(lab.snapshot)
     lab.order((2.0, 2.0), (5.0, 2.0))
     own, other = senses(id=lab.robot.name, ranges_m=ranges_m), senses(ranges_m=ranges_m)
     for each in (own, other):

@@ -32,6 +32,7 @@ DRIVES_BY_M, BRAKES_BY_M = 6.5, 2.0
 GRAZING_M, EXACT_M = 0.02, 0.1
 JUST_AHEAD_M, LOOKS_AHEAD_M, IN_THE_WAY_M = 0.7, (0.7, 1.2, 1.7, 2.2, 2.7), 1.0
 FINDING_HEADING = "Finding out which way it faces"
+NO_ROOM, TOO_UNSURE = "There is no room for it to pass", "Too unsure of its position for the gap ahead"
 NO_POINTS, NOBODY = np.empty((0, 2)), np.empty((0, 6))
 STAND = Decision(0.0, 0.0, NO_POINTS)
 
@@ -135,9 +136,7 @@ class Helm:
         self._orienting = None
         situation, gap = with_caution(situation, pose, self._filter, self._to_drive_by)
         if gap is not None:
-            return Verdict(
-                Decision(0.0, 0.0, NO_POINTS), 1.0, "Too unsure of its position for the gap ahead", gap
-            )
+            return Verdict(Decision(0.0, 0.0, NO_POINTS), 1.0, TOO_UNSURE, gap)
         return Verdict(driver.decide(situation), _pace(situation))
 
     def _look_around(self, moment: Moment, course: Course) -> tuple[list[Neighbour], Floats, Floats]:
@@ -166,7 +165,7 @@ def _what_holds(
         ahead = np.array([course.point_ahead(ahead_m) for ahead_m in LOOKS_AHEAD_M])
         _, in_the_way = np.nonzero(np.abs(ahead[:, None] - spots) < IN_THE_WAY_M + movers[:, DOUBT])
         if not len(in_the_way):
-            return "Something bars its way", course.point_ahead(JUST_AHEAD_M)
+            return NO_ROOM, course.point_ahead(JUST_AHEAD_M)
         spot = complex(spots[in_the_way[0]])
     name = name_at(spot, neighbours)
     if abs(spot - complex(*course.order.points[-1])) < IN_THE_WAY_M:  # there is no way round that

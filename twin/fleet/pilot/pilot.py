@@ -11,8 +11,9 @@ from models.driving.situation import Decision, Drives
 from twin.fleet.orders import Order
 from twin.fleet.pilot.bearings import Bearings
 from twin.fleet.pilot.course import Course
-from twin.fleet.pilot.helm import HEADING_LOST_RAD, STAND, SURE_M, Helm, Moment
+from twin.fleet.pilot.helm import HEADING_LOST_RAD, NO_ROOM, STAND, SURE_M, TOO_UNSURE, Helm, Moment
 from twin.fleet.pilot.messages import COMMAND_VALID_S, Command, RobotSenses
+from twin.fleet.routes import Point
 from twin.messages import RobotReport
 from twin.snapshot import Snapshot
 
@@ -24,6 +25,8 @@ MOST_DOUBT_M, MOST_DOUBT_SEEING_M = 1.0, 4.0
 CONTRADICTED_S = 5.0
 """Then it goes on slowly: what its scanner sees may simply not be on the plan."""
 NOT_CHARGING_S, FULL = 5.0, 0.95
+GIVES_UP_S, GIVES_UP_SEEING_S = 300.0, 75.0
+"""Routes lead through gaps that are too narrow to steer through. By then no wider way has been found."""
 
 
 class Pilot:
@@ -36,7 +39,9 @@ class Pilot:
         self._course: Course | None = None
         self._last_s: float | None = None
         self._period_s = USUAL_PERIOD_S
-        self._located_s = self._contradicted_s = self._uncharged_s = 0.0
+        self._located_s = self._contradicted_s = self._uncharged_s = self._cramped_s = 0.0
+        self._goal: Point | None = None
+        self._refused_id: int | None = None
 
     def drive(self, senses: RobotSenses, snapshot: Snapshot, now_s: float) -> tuple[RobotReport, Command]:
         ranges_m, order = _ranges_of(senses), snapshot.fleet.orders.get(senses.id)
@@ -48,11 +53,13 @@ class Pilot:
         if pose is None:
             waiting = self.bearings.why_unplaced(snapshot)
         elif order and order.floor != self.bearings.floor:
-            refusal = f"It is on floor {self.bearings.floor}"
+            refusal = f"it is on floor {self.bearings.floor}"
         elif course and order and order.may_move and not course.is_done:
             if not (waiting := self._why_it_cannot_drive(senses, pose)):
                 moment = Moment(senses, ranges_m, pose, snapshot, now_s, self._period_s)
                 decision, waiting = self._helm.steer(self.driver, course, moment)
+                if self._has_tried_enough(order, waiting, sees=ranges_m is not None):
+                    decision, refusal = STAND, "every way to the goal is too narrow for it"
         elif self._uncharged_s > NOT_CHARGING_S:
             waiting = "It is at the charger, but does not charge"
         if decision is STAND:
@@ -103,6 +110,16 @@ class Pilot:
         self._contradicted_s = lasted_s(self._contradicted_s, self.bearings.filter.is_contradicted)
         should_charge = order and order.charge and (senses.battery or 0) < FULL
         self._uncharged_s = lasted_s(self._uncharged_s, should_charge and not senses.charging)
+
+    def _has_tried_enough(self, order: Order, waiting: str, sees: bool) -> bool:
+        """Counts over all the orders that lead to one goal, as each look for a way round is a new one."""
+        if order.points[-1] != self._goal:
+            self._goal, self._cramped_s = order.points[-1], 0.0
+        self._cramped_s += self._period_s * (waiting in (NO_ROOM, TOO_UNSURE))
+        if self._cramped_s > (GIVES_UP_SEEING_S if sees else GIVES_UP_S):
+            self._cramped_s = 0.0
+            self._refused_id = order.id
+        return order.id == self._refused_id
 
     def _why_it_cannot_drive(self, senses: RobotSenses, pose: Pose) -> str:
         if senses.battery == 0:

@@ -35,10 +35,6 @@ class Pilots:
         self._seats: dict[str, _Seat] = {}
         self._seating = threading.Lock()
 
-    def prepare(self, snapshot: Snapshot) -> None:
-        """Build and compile now what a robot's first step would otherwise wait for."""
-        rehearse(snapshot, Driver(self._policy()))
-
     def hear(self, scans: Sequence[Scan], snapshot: Snapshot) -> None:
         """Each robot's scans wait for its next step, and are located on that thread."""
         if (seats := self._seats) and snapshot.model:
@@ -60,6 +56,7 @@ class Pilots:
             self._seats.pop(robot_id, None)
 
     def _seat(self, robot_id: str, policy: Policy, now_s: float) -> _Seat:
+        rehearse()
         with self._seating:
             if len(self._seats) >= MAX_PILOTS and robot_id not in self._seats:
                 quietest = min(self._seats, key=lambda name: self._seats[name].heard_s)

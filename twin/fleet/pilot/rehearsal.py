@@ -1,35 +1,32 @@
-"""Makes a site's maps, and runs each of the pilot's kernels once in a made-up room."""
+"""Runs each of the pilot's kernels once in a made-up room, so that they are compiled."""
+
+from functools import cache
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models.driving.clearance import clearance_of
+from models.driving.driver import Driver
 from models.driving.lookout import Lookout
+from models.driving.policy import shipped_policy
 from models.driving.pose import PoseFilter
 from models.driving.pose_fixes import Heard
 from models.driving.pose_radio import RadioSlopes
 from models.driving.scanner import echo_points, scan_ranges
-from models.driving.situation import Drives, Situation
+from models.driving.situation import Situation
+from models.locating.places import Places
 from twin.fleet.orders import Order
-from twin.fleet.pilot.bearings import obstacle_to_locating, slopes_of
 from twin.fleet.pilot.caution import GrownFloor, can_stop, pairs_of, with_caution
 from twin.fleet.pilot.course import Course, place_to_rest
-from twin.fleet.pilot.floor_map import clearance_of_plan, solids_of_plan
 from twin.fleet.pilot.orienting import Orienting
-from twin.snapshot import Snapshot
 
 
-def rehearse(snapshot: Snapshot, driver: Drives) -> None:
-    for floor_plan in snapshot.floors.plans.values():
-        solids_of_plan(floor_plan.plan)
-        clearance_of_plan(floor_plan.plan)
-    for floor in snapshot.floor_names():
-        if snapshot.floors.at(floor):
-            clearance_of_plan(snapshot.floors.routes_on(floor).plan)
-    if snapshot.model and not obstacle_to_locating(snapshot):
-        _run_kernels(slopes_of(snapshot.model, 0), len(snapshot.model.transmitters), driver)
-
-
-def _run_kernels(slopes: RadioSlopes, transmitters: int, driver: Drives) -> None:
+@cache
+def rehearse() -> None:
+    """A robot that had to wait for the compiler halfway through a trip would count as offline."""
+    spots = np.array([(x, y) for x in range(4) for y in range(3)], float)
+    dbm = csr_array(-50 - spots @ np.array([[1.0, 2, 3, 4], [4, 3, 2, 1]]))
+    slopes, transmitters = RadioSlopes(Places(spots, np.zeros(len(spots), int), dbm, dbm < 0)), dbm.shape[1]
     room = clearance_of(np.pad(np.zeros((30, 40), bool), 1, constant_values=True), 0, 0, 0.1)
     ranges_m, pose_filter = scan_ranges(room, 1.0, 1.0, 0.0, np.empty((0, 3)), 90), PoseFilter()
     for time_s, ranges in enumerate((ranges_m, None)):
@@ -44,6 +41,6 @@ def _run_kernels(slopes: RadioSlopes, transmitters: int, driver: Drives) -> None
         echo_points(1.0, 1.0, 0.0, ranges_m),
     )
     situation = Situation(1.0, 1.0, 0.0, 0.0, 0.0, pairs_of(way), movers, room, echoes)
-    driver.decide(with_caution(situation, pose, pose_filter, GrownFloor(3.0))[0])
+    Driver(shipped_policy()).decide(with_caution(situation, pose, pose_filter, GrownFloor(3.0))[0])
     can_stop(situation, 0.0, 0.0, room, movers)
     Orienting(pose_filter).command(situation)
