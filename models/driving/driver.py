@@ -28,10 +28,12 @@ ARRIVED_M, LEFT_AGAIN_M = 0.05, 0.1
 """It stops this near the end of the way, and a pose that wavers less than that does not start it again."""
 PATIENCE_S = 4.0
 HEADWAY_M = 0.3
-"""Without this much headway in that time, progress counts for more and more."""
+"""Without this much headway in that time, progress and the fixed rule count for more and more."""
 HELD_SHARE = 0.35
 """Below this share of the speed that the way allows, the robot says what holds it."""
 PLAIN_WEIGHT = 25.0
+IMPATIENT_PLAIN = 5.0
+"""The fixed rule goes round someone for whom the policy would wait for ever."""
 UNEASY_NEARNESS = 0.3
 THREAD_STEP_M, LONGEST_THREAD = 0.2, 100
 
@@ -114,7 +116,9 @@ def _decide(
     plain_weight *= _calm(outlook.features[0]) if policy_weight else 1.0
     for manoeuvre in range(COUNT):
         scores[manoeuvre] = policy_weight * scores[manoeuvre] + plain_weight * plain[manoeuvre]
-        scores[manoeuvre] += impatience * progress_score(outlook.features[manoeuvre])
+        scores[manoeuvre] += impatience * (
+            progress_score(outlook.features[manoeuvre]) + IMPATIENT_PLAIN * plain[manoeuvre]
+        )
     speed_m_s, turn_rad_s, chosen, held_by = best_allowed(view, outlook, scores)
 
     intent = np.empty((1 if chosen == BRAKE else STEPS + 1, 2))

@@ -125,10 +125,11 @@ def _aim(points: Points, at: complex, clearance: Clearance, wanted_m: float) -> 
             and keeps_clear(clearance, regained, points[index], needed_m)
         ):
             break
-        for passed in points[first:index]:
+        for between in range(first, index):
+            passed = points[between]
             along_m = clip(dot(passed - at, direction), 0.0, span_m)
             # The allowance for being astray dwindles along the line, or each shortcut would permit a greater.
-            allowed_m = SHORTCUT_M + astray_m * (1 - along_m / max(span_m, SPACING_M))
+            allowed_m = SHORTCUT_M + astray_m * (index - between) / (index - first)
             if length(passed - at - direction * along_m) > allowed_m:
                 return aim
         aim = index

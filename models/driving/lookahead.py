@@ -160,12 +160,12 @@ def _most_pressing(movers: Floats, at: complex) -> np.ndarray:
 def _note_mover(
     nearness: Singles,
     strides: Singles,
-    x: float,
-    y: float,
-    vx: float,
-    vy: float,
-    touch_m: float,
-    doubt_m: float,
+    x: np.float32,
+    y: np.float32,
+    vx: np.float32,
+    vy: np.float32,
+    touch_m: np.float32,
+    doubt_m: np.float32,
 ) -> None:
     """Raise each kind of nearness, for every stride. Short loops in single precision are vectorised."""
     single = np.float32
@@ -203,9 +203,9 @@ def _note_mover(
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _closest(x: float, y: float, stride_x: float, stride_y: float) -> float:
+def _closest(x: np.float32, y: np.float32, stride_x: np.float32, stride_y: np.float32) -> np.float32:
     """From a point to the line between the origin and the stride's end."""
     square = stride_x * stride_x + stride_y * stride_y + np.float32(1e-9)
     share = min(max((x * stride_x + y * stride_y) / square, np.float32(0)), np.float32(1))
     x, y = x - share * stride_x, y - share * stride_y
-    return np.sqrt(x * x + y * y)
+    return np.float32(np.sqrt(x * x + y * y))

@@ -131,7 +131,9 @@ def wall_gap(at: complex, clearance: Clearance, posts: Points) -> float:
 
 @njit(nogil=True, cache=True)
 def _has_reached(at: complex, point: complex, following: complex) -> bool:
-    return dot(point - at, point - at) < PURSUIT_M**2 or dot(point - at, following - point) < 0
+    """Being past a point counts only near it, or there would be a gain in cutting every corner."""
+    is_past = dot(point - at, following - point) < 0
+    return dot(point - at, point - at) < (PURSUIT_M * (1.5 if is_past else 1.0)) ** 2
 
 
 @njit(nogil=True, cache=True)

@@ -148,7 +148,7 @@ def _manner(random: np.random.Generator) -> Manner:
 
 
 def _heading(way: Points, random: np.random.Generator) -> float:
-    return cmath.phase(way[1] - way[0]) + random.normal(0, random.choice([0.1, 2.0]))
+    return cmath.phase(way[1] - way[0]) + float(random.normal(0, random.choice([0.1, 2.0])))
 
 
 def _distances(way: Points) -> Floats:
@@ -161,4 +161,5 @@ def _stretch(route: Points, random: np.random.Generator) -> Points:
         return route
     first_m = random.uniform(0, along_m[-1] - LONGEST_TRIP_M)
     last_m = first_m + LONGEST_TRIP_M
-    return np.interp([first_m, *along_m[(along_m > first_m) & (along_m < last_m)], last_m], along_m, route)
+    kept_m = [first_m, *along_m[(along_m > first_m) & (along_m < last_m)], last_m]
+    return np.asarray(np.interp(kept_m, along_m, route), np.complex128)

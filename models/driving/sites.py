@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from models.driving.body import RADIUS_M
-from models.driving.clearance import Clearance, Floats, Points, clearance_of, keeps_clear, pairs_of
+from models.driving.clearance import Clearance, Floats, Points, clearance_of, keeps_clear, pairs_of, points_of
 
 HELD_OUT_EVERY = 4
 CELL_M = 0.1
@@ -97,7 +97,7 @@ def _routes(clearance: Clearance, random: np.random.Generator) -> list[Floats]:
             while path[-1] != end:
                 path.append(onward[path[-1]])
             rows, columns = np.divmod(path, CELLS)
-            route = _pull_taut((columns + 0.5 + 1j * (rows + 0.5)) * CELL_M, clearance)
+            route = _pull_taut(points_of((np.column_stack([columns, rows]) + 0.5) * CELL_M), clearance)
             routes.append(pairs_of(route if random.random() < 0.5 else route[::-1]))
     return routes
 

@@ -121,7 +121,9 @@ def train(
             order = random.permutation(firsts[-1])[: settings.round_steps]
             for batch in order.reshape(-1, settings.batch_steps):
                 columns = (*experience[:3], summaries, advantages, targets)
-                learner.update(*(column[batch] for column in columns), np.float32([policy_share, share]))
+                learner.update(
+                    *(column[batch] for column in columns), np.array([policy_share, share], np.float32)
+                )
         policy = learner.policy()
 
         seconds = clock() - began_s

@@ -49,8 +49,11 @@ def test_in_doubt_it_keeps_to_the_middle_and_slows(driver):
 
 @pytest.mark.parametrize("heading_rad", [0, 1.5, 3, -1.5])
 def test_it_gets_away_from_a_wall_that_is_too_near(driver, heading_rad):
-    track, _, _ = run(driver, room(), [[2, 0.4], [6, 0.4]], start=(2, 0.3, heading_rad, 0, 0))
-    assert missed_m(track, (6, 0.4)) < 0.1
+    way = [[2, 0.4], [6, 0.4]]
+    touching, gap_m, _ = run(driver, room(), way, start=(2, 0.405, heading_rad, 0, 0))
+    assert missed_m(touching, way[-1]) < 0.1 and gap_m > -0.01
+    believed_in_it, _, _ = run(driver, room(), way, start=(2, 0.25, heading_rad, 0, 0), world=OPEN_FLOOR)
+    assert missed_m(believed_in_it, way[-1]) < 0.1
 
 
 def test_it_finds_back_to_a_way_behind_a_wall(driver):
@@ -78,7 +81,7 @@ def test_it_waits_near_its_way_and_says_what_blocks_an_aisle(driver):
     aisle = room((0, 0, 10, 4.5), (0, 5.5, 10, 10))
     track, _, decision = run(driver, aisle, [[1, 5], [9, 5]], bodies=np.array([[5.0, 5.0, 0.3]]), seconds=25)
     assert decision.held_by == 0 and 2 < track[-1, 0] < 4.4
-    assert np.abs(track[-50:, 3]).max() < 0.15
+    assert np.abs(np.diff(track[-100:, 0])).sum() < 0.3
 
 
 def test_it_says_when_the_plan_blocks_its_way(driver):

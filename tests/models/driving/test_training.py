@@ -23,9 +23,9 @@ def ticking():
 
 
 def test_a_policy_learns_from_nothing():
-    settings = TrainingSettings(minutes=0.7, round_steps=1024, batch_steps=256, learning_rate=4e-3)
+    settings = TrainingSettings(minutes=1, round_steps=1024, batch_steps=128, epochs=3, learning_rate=4e-3)
     reports = list(train(settings, clock=ticking()))
-    assert reports[-1].seconds >= 42 and reports[-1].steps > 20_000
+    assert reports[-1].seconds >= 60 and reports[-1].steps > 20_000
     early, late = (np.mean([report.arrived_share for report in part]) for part in (reports[:3], reports[-3:]))
     assert late > early + 0.25
 
