@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from itertools import pairwise
 from multiprocessing import get_context
 from typing import Annotated, NamedTuple
 
@@ -99,12 +100,10 @@ def _shift(name: str, driver: str, seed: int, trips: int) -> list[Trip]:
     scene = _scene(name)
     start, *goals = scene.stops(np.random.default_rng(seed), trips)
     shift, routes = Shift(scene.site, DRIVERS[driver](), start, seed), scene.site.floors.routes_on(0)
-    return [
-        shift.trip(
-            goal, scene.tolerance_m, scene.limit_s + scene.limit_s_m * routes.route(last, goal).length_m
-        )
-        for last, goal in zip([start, *goals], goals, strict=False)
+    limits_s = [
+        scene.limit_s + scene.limit_s_m * routes.route(*leg).length_m for leg in pairwise([start, *goals])
     ]
+    return list(shift.trips(zip(goals, limits_s, strict=True), scene.tolerance_m))
 
 
 def _figures(shifts: list[list[Trip]]) -> dict[str, float]:

@@ -16,6 +16,7 @@ from twin.plan.archive import plan_from_bytes, plan_to_bytes
 from twin.plan.model import KEEP_OUT_LAYER, Layer, Plan, Role
 from twin.plan.options import PlanOptions
 from twin.plan.places import Station, StationKind, Zone, ZoneKind
+from twin.plan.shapes import polygons_of
 from twin.radio.workbench.planning import Planner
 from twin.store import schema
 from twin.store.database import Database
@@ -89,7 +90,14 @@ class Floors:
         raise InputError(f"“{name}” is neither a station nor a point such as 12.5, 3.")
 
     def stations_on(self, floor: LevelName, kind: StationKind) -> list[Station]:
-        return [station for station in self.stations if station.kind == kind and station.floor == floor]
+        return self._stations_by_kind.get((floor, kind), [])
+
+    @cached_property
+    def _stations_by_kind(self) -> dict[tuple[LevelName, StationKind], list[Station]]:
+        by_kind: dict[tuple[LevelName, StationKind], list[Station]] = {}
+        for station in self.stations:
+            by_kind.setdefault((station.floor, station.kind), []).append(station)
+        return by_kind
 
     def zones_on(self, floor: LevelName, kind: ZoneKind) -> list[Zone]:
         return [zone for zone in self.zones if zone.kind == kind and zone.floor == floor]
@@ -103,7 +111,10 @@ class Floors:
 
 
 def _with_fences(plan: Plan, zones: Iterable[Zone]) -> Plan:
-    areas = shapely.GeometryCollection([zone.area for zone in zones])
+    surroundings = shapely.box(*plan.bounds).buffer(1, join_style="mitre")  # a corner may lie far away
+    areas = shapely.GeometryCollection(
+        list(polygons_of(np.array([zone.area & surroundings for zone in zones])))
+    )
     fences = Layer(KEEP_OUT_LAYER, Role.EQUIPMENT, areas, shapely.GeometryCollection())
     return replace(plan, layers=(*plan.layers, fences))
 

@@ -44,13 +44,13 @@ def tiles(fleet: Fleet) -> list[Component]:
 def waiting_for_a_person(fleet: Fleet, stations: Sequence[Station]) -> Component | None:
     paused = sum(mission.state == MissionState.PAUSED for mission in fleet.missions)
     stay_put = not fleet.attended and any(station.kind != StationKind.STOP for station in stations)
+    stay_put |= any(robot.awaits_a_person for robot in fleet.robots.values())
     if not paused and not stay_put:
         return None
     words = [f"{paused:,} {'mission is' if paused == 1 else 'missions are'} paused."] if paused else []
     if stay_put:
-        words.append("Robots do not park or charge until a person allows it.")
-    action = "Resume all" if paused else "Allow it"
-    button = row_button(action, "resume-all", 0, action, primary=True)
+        words.append("After a start or a fault, robots do not park or charge until a person resumes them.")
+    button = row_button("Resume all", "resume-all", 0, "Resume all", primary=True)
     return notice([html.P(" ".join(words)), button], "warning")
 
 

@@ -44,7 +44,7 @@ def test_a_bar_runs_forwards_to_now_in_few_pieces(changes):
 def test_a_person_is_asked_only_if_robots_could_park_or_charge(attended, kind, asks):
     fleet = Fleet({}, {}, (), (), held=False, attended=attended, missions_done=0, revision=0)
     shown = waiting_for_a_person(fleet, [Station(name="A", position=(1, 1), kind=kind)])
-    assert ("Allow it" in repr(shown)) == asks
+    assert ("do not park or charge" in repr(shown)) == asks
 
 
 def test_a_training_shows_its_outcome_and_a_curve_of_bounded_length():

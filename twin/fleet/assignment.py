@@ -8,6 +8,7 @@ from twin.errors import InputError
 from twin.fleet.forecast import Forecast
 from twin.fleet.missions import Mission, MissionState
 from twin.fleet.robot import HELD
+from twin.fleet.routes import StartBlocked
 from twin.fleet.state import Fleet
 from twin.floors import Floors
 from twin.levels import LevelName
@@ -58,6 +59,8 @@ def why_queued(fleet: Fleet, floor: LevelName, robot: str | None) -> tuple[str, 
     only = robot or (next(iter(connected)) if len(connected) == 1 else None)
     if fleet.held:
         return HELD, only
+    if robot in fleet.robots and not here:
+        return f"{robot} is on another floor", only
     if not connected:
         return f"{robot} is not connected" if robot else "No robot is connected", only
     if any(each.idle and not each.distrusted for each in connected.values()):
@@ -83,7 +86,8 @@ def _weigh(mission: Mission, forecast: Forecast, fleet: Fleet, floors: Floors) -
     except InputError as refusal:
         others = sum(each.connected and each.report.floor == mission.floor for each in fleet.robots.values())
         hopeless = mission.bound_to is not None or len(asked) == others
-        return Verdict(mission, "fail" if hopeless else "wait", mission.robot, str(refusal))
+        fails = hopeless and not isinstance(refusal, StartBlocked)  # a bad pose may mend
+        return Verdict(mission, "fail" if fails else "wait", mission.robot, str(refusal))
     robot, starts = offer.prospect.robot, offer.prospect.idle
     offer.prospect.book(mission.stops_left, offer.arrives_in_s)
     if starts:

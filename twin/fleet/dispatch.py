@@ -27,6 +27,7 @@ from twin.store.assets import Assets
 from twin.store.database import Database
 
 MAX_ROBOTS = 1_000
+IN_TROUBLE = "Stopped, as the twin cannot store or plan. Its log says why: is the disk full?"
 REVIEW_S = 1.0
 """The queue and the stations are looked over this often, and the queue also after each change."""
 
@@ -58,6 +59,7 @@ class Dispatcher:
         self._order_ids = itertools.count(int(now_s * 1000))
         self._held = bool(database.setting("held"))
         self._attended = False
+        self._cancelling: set[int] = set()
         self._assigned_s = self._kept_up_s = -math.inf
         self._revision = 0
         self._fleet: Fleet | None = None
@@ -93,9 +95,12 @@ class Dispatcher:
         elif robot.offline:
             robot.offline, robot.distrusted_until_s = "", -math.inf
             self._changed()
-        elif report.floor != robot.report.floor:
-            self._supervisor.pause(robot, f"{robot.id} is on another floor now")
-        robot.report, robot.heard_s = report, now_s
+        if report.floor != robot.report.floor:
+            if report.position is None:
+                report = report.model_copy(update={"floor": robot.report.floor})
+            else:
+                self._supervisor.pause(robot, f"{robot.id} is on another floor now")
+        robot.hear(report, now_s)
 
     def lose(self, robot_id: str, reason: str) -> None:
         """It may still drive as far as it was released, so that stretch stays its own."""
@@ -116,22 +121,27 @@ class Dispatcher:
     def add(self, mission: Mission) -> Mission:
         reason, _ = why_queued(self.snapshot(), mission.floor, mission.robot)
         mission = self._queue.add(mission.changed(reason=reason))
-        self._attend()
+        self._attend(mission)
         return mission
 
     def get(self, mission_id: int) -> Mission:
         return self._queue.get(mission_id)
 
     def cancel(self, mission_id: int) -> Mission:
+        """If that cannot be stored, each step tries again, and no robot drives meanwhile."""
         mission = self.get(mission_id)
-        return mission if mission.state in ENDED else self._supervisor.move(mission, MissionState.CANCELLED)
+        if mission.state not in ENDED:
+            self._cancelling.add(mission_id)
+            mission = self._supervisor.move(mission, MissionState.CANCELLED)
+        self._cancelling.discard(mission_id)
+        return mission
 
     def resume(self, mission_id: int) -> Mission:
         mission = self.get(mission_id)
         if mission.state != MissionState.PAUSED:
             return mission
         mission = self._supervisor.move(mission, MissionState.QUEUED)
-        self._attend()
+        self._attend(mission)
         return mission
 
     def resume_all(self) -> None:
@@ -159,7 +169,6 @@ class Dispatcher:
             self._held = False
             for robot in self._robots.values():
                 robot.ordered_s = self._now_s  # a paused robot need not have answered
-                robot.allow(robot.way is None)  # one under way is let go once its way is seen to be clear
             self._attend()
 
     def use(self, floors: Floors) -> None:
@@ -180,6 +189,22 @@ class Dispatcher:
     def step(self, assets: Assets, now_s: float) -> None:
         self._now_s = self._supervisor.now_s = now_s
         self._fleet = None
+        try:
+            self._step(assets, now_s)
+        except Exception:
+            self._assigned_s = -math.inf
+            for robot in self._robots.values():
+                robot.allow(False)
+                robot.hindrance = IN_TROUBLE
+            raise
+        finally:
+            for robot in self._robots.values():
+                self._write_up(robot)
+            self._fleet = None
+
+    def _step(self, assets: Assets, now_s: float) -> None:
+        for mission_id in list(self._cancelling):
+            self.cancel(mission_id)
         for robot in self._robots.values():
             self._follow(robot)
         if now_s - self._assigned_s >= REVIEW_S:
@@ -190,9 +215,6 @@ class Dispatcher:
                 self._kept_up_s = now_s
                 upkeep.send_to_stations(self._robots.values(), self._floors, now_s)
             self._give_orders(assets)
-        for robot in self._robots.values():
-            self._write_up(robot)
-        self._fleet = None
 
     def _follow(self, robot: Robot) -> None:
         if self._now_s - robot.heard_s > robot.report.silent_after_s:
@@ -219,22 +241,27 @@ class Dispatcher:
     def _give_orders(self, assets: Assets) -> None:
         by_floor = defaultdict(list)
         for robot in self._robots.values():
-            if self._floors.at(robot.report.floor):
-                by_floor[robot.report.floor].append(robot)
+            by_floor[robot.report.floor].append(robot)
         for floor, robots in by_floor.items():
-            if floor not in self._controls:
-                right_of_way = self._right_of_way(self._floors.routes_on(floor), self._order_ids)
-                slow_zones = self._floors.zones_on(floor, ZoneKind.SLOW)
-                self._controls[floor] = FloorControl(right_of_way, slow_zones, self._in_background)
-            people = People(assets, floor, self._now_s)
-            for name, reason in (
-                self._controls[floor].step(robots, people, self._attended, self._now_s).items()
-            ):
+            if self._floors.at(floor):
+                people = People(assets, floor, self._now_s)
+                refused = self._control_of(floor).step(robots, people, self._attended, self._now_s)
+            else:
+                refused = {robot.id: "Its floor has no plan any more." for robot in robots}
+            for name, reason in refused.items():
                 if mission := self._robots[name].mission:
                     self._supervisor.move(self.get(mission.id), MissionState.FAILED, reason)
                 self._robots[name].leave_station()
 
+    def _control_of(self, floor: LevelName) -> FloorControl:
+        if floor not in self._controls:
+            right_of_way = self._right_of_way(self._floors.routes_on(floor), self._order_ids)
+            slow_zones = self._floors.zones_on(floor, ZoneKind.SLOW)
+            self._controls[floor] = FloorControl(right_of_way, slow_zones, self._in_background)
+        return self._controls[floor]
+
     def _write_up(self, robot: Robot) -> None:
+        robot.watch_headway(self._held, self._now_s)
         activity, reason = robot.doing(self._held)
         timeline = robot.logbook.timeline
         robot.logbook.write(
@@ -244,7 +271,12 @@ class Dispatcher:
         if robot.mission:
             self._queue.explain(self.get(robot.mission.id), reason, robot.id)
 
-    def _attend(self) -> None:
+    def _attend(self, mission: Mission | None = None) -> None:
+        """A person has acted. If only one robot can do their mission, that one may also charge for it."""
+        if mission:
+            _, only = why_queued(self.snapshot(), mission.floor, mission.bound_to)
+            if robot := self._robots.get(only or ""):
+                robot.paused = False
         self._attended = True
         self._changed()
 

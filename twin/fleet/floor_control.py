@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from twin.fleet.people_first import PERSONAL_SPACE_M, People
-from twin.fleet.right_of_way import Blockage, RightOfWay
+from twin.fleet.right_of_way import Blockage, RightOfWay, Rulings, Traveller, Way
 from twin.fleet.robot import Robot
 from twin.fleet.routes import Point
 from twin.fleet.state import Activity
@@ -23,6 +23,8 @@ BLOCKAGE_LASTS_S = 60.0
 LOOK_AGAIN_S = 30.0
 """How often a robot that has no way round a blockage looks for one."""
 MAX_BLOCKAGES = 50
+STAND_INS_APART_M = 0.4
+PREPARING = "The twin is working out the ways round on this floor"
 
 
 class FloorControl:
@@ -31,6 +33,7 @@ class FloorControl:
     ) -> None:
         self._right_of_way, self._in_background = right_of_way, in_background
         self._slow_zones = slow_zones
+        self._given: dict[str, int] = {}
         self._preparing: Future[None] | None = None
         self._blockages: dict[Blockage, float] = {}
         """And when each was last met."""
@@ -40,31 +43,53 @@ class FloorControl:
         self._blockages = {
             blockage: met_s for blockage, met_s in self._blockages.items() if now_s - met_s < BLOCKAGE_LASTS_S
         }
-        travellers = [robot.traveller(at, attended) for robot in robots if (at := robot.report.position)]
-        if (len(travellers) > 1 or self._blockages) and not self._has_roadmap():
-            for robot in robots:
-                robot.hindrance = "The twin is working out the ways round on this floor"
-            return {}
-        rulings = self._right_of_way.step(travellers, list(self._blockages), now_s)
-        by_id = {robot.id: robot for robot in robots}
+        travellers = [robot.traveller(robot.position, attended) for robot in robots if robot.position]
+        stand_ins = {each.id: (each, robot) for robot in robots for each in self._stand_ins(robot)}
+        travellers += [each for each, _ in stand_ins.values()]
+        can_plan = (len(travellers) < 2 and not self._blockages) or self._has_roadmap()
+        rulings = (
+            self._right_of_way.step(travellers, list(self._blockages), now_s)
+            if can_plan
+            else Rulings({}, {}, {})
+        )
+        by_id = {name: robot for name, (_, robot) in stand_ins.items()} | {
+            robot.id: robot for robot in robots
+        }
         for robot in robots:
             way = rulings.ways.get(robot.id)
             if way and way is not robot.way and not robot.stopping:
-                same_points = robot.order and robot.way and way.points == robot.way.points
-                speeds_m_s = (
-                    robot.order.speeds_m_s if robot.order and same_points else self._speeds_m_s(way.points)
-                )
-                robot.give(way, speeds_m_s, now_s)
+                self._give(robot, way, now_s)
             other = by_id.get(rulings.waiting_for.get(robot.id, ""))
-            robot.hindrance = _waiting_for(other) if other else ""
+            robot.hindrance = _waiting_for(other) if other else "" if can_plan else PREPARING
             if robot.order and robot.way:
                 self._mind_the_way(robot, people, now_s)
+            else:
+                robot.allow(True)
         return dict(rulings.refused)
+
+    def _stand_ins(self, robot: Robot) -> list[Traveller]:
+        """They hold what a robot may still drive of a way from before the plan or its zones changed."""
+        if not (robot.way and robot.position) or self._given.get(robot.id) == robot.way.id:
+            return []
+        ahead = robot.way.points[robot.points_reached : robot.way.released]
+        stretch = shapely.LineString([robot.position, robot.position, *ahead])
+        spots = shapely.line_interpolate_point(stretch, np.arange(stretch.length, 0, -STAND_INS_APART_M))
+        return [
+            Traveller(f" {number} {robot.id}", (x, y), None, 0, False, None, 0)  # no name begins with a space
+            for number, (x, y) in enumerate(shapely.get_coordinates(spots).tolist())
+        ]
 
     def _has_roadmap(self) -> bool:
         """Building it must not hold up the loop."""
         self._preparing = self._preparing or self._in_background(self._right_of_way.prepare)
-        return self._preparing.done()
+        if is_done := self._preparing.done():
+            self._preparing.result()  # raises what went wrong
+        return is_done
+
+    def _give(self, robot: Robot, way: Way, now_s: float) -> None:
+        unchanged = robot.order if robot.way and way.points == robot.way.points else None
+        robot.give(way, unchanged.speeds_m_s if unchanged else self._speeds_m_s(way.points), now_s)
+        self._given[robot.id] = way.id
 
     def _speeds_m_s(self, points: Sequence[Point]) -> tuple[float, ...]:
         """A stretch that touches a slow zone is slow from end to end."""
@@ -106,5 +131,5 @@ def _waiting_for(other: Robot) -> str:
     if other.fault:
         return f"Waiting for {other.id}, which is {'offline' if other.offline else 'unavailable'}"
     if other.awaits_a_person:
-        return f"Waiting for {other.id}, whose mission is paused"
+        return f"Waiting for {other.id}, which stays until Resume is pressed"
     return f"Waiting for {other.id} to pass"

@@ -1,14 +1,15 @@
 """Checks what the operator asks for, and says which robot would do it, by which route and when."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
 from twin.errors import InputError
 from twin.fleet.forecast import Forecast, Offer, after_arrival_s
 from twin.fleet.missions import URGENCY, MissionState, Stop
-from twin.fleet.routes import Route, RouteMap
+from twin.fleet.routes import Route, RouteError, RouteMap
 from twin.fleet.state import Fleet
-from twin.fleet.trips import driving_s
+from twin.fleet.trips import driving_s, route_from_robot
 from twin.floors import Floors
 from twin.levels import LevelName
 from twin.messages import MissionRequest, StopRequest
@@ -107,4 +108,12 @@ def _best_offer(
         )
         if ahead and mission.floor == floor and (prospects := forecast.able(floor, mission.bound_to)):
             forecast.book_roughly(prospects, mission.stops_left)
-    return forecast.best_offer(able, routes, first)
+    try:
+        return forecast.best_offer(able, routes, first)
+    except RouteError:
+        for name, robot in fleet.robots.items():  # one that is charging may get there later
+            if request.robot in (None, name) and robot.report.floor == floor and robot.report.position:
+                with suppress(RouteError):
+                    route_from_robot(routes, robot.report.position, first.position)
+                    return None
+        raise

@@ -1,7 +1,7 @@
 """All that the dispatcher knows of one robot: what it last said, where it is bound, and its order."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from twin.fleet.logbook import Logbook
 from twin.fleet.missions import URGENCY, Mission
@@ -14,6 +14,7 @@ from twin.plan.places import Station, StationKind
 
 IN_FLIGHT_S = 2.0
 """An order that was taken back before it was acknowledged may still reach the robot for this long."""
+STALLED_AFTER_S, HEADWAY_M = 20.0, 0.2
 HELD = "All robots are held"
 
 
@@ -24,6 +25,8 @@ class Robot:
     logbook: Logbook
     offline: str = ""
     """Why, if it is."""
+    position: Point | None = None
+    """The last that it knew. A robot that has lost its bearings still stands somewhere."""
 
     mission: Mission | None = None
     stays_until_s: float | None = None
@@ -31,10 +34,12 @@ class Robot:
     station: Station | None = None
     """Where it parks or charges."""
     parked: bool = False
+    dead_chargers: dict[int, float] = field(default_factory=dict)
+    """Those that gave it no charge, and when."""
     must_charge: bool = False
     battery_trouble: str = ""
     paused: bool = False
-    """It has had a mission paused, and none since. So it does not park or make way by itself."""
+    """A fault or restart took its order or mission. It does not park, charge or make way by itself."""
     interrupted: int | None = None
     """The mission that a fault broke off. It takes no other until a person has resumed or cancelled that."""
     distrusted_until_s: float = -math.inf
@@ -48,6 +53,8 @@ class Robot:
     acknowledged: bool = False
     hindrance: str = ""
     """Who it waits for."""
+    stalled: bool = False
+    _headway: tuple[Point, float] | None = None
 
     @property
     def id(self) -> str:
@@ -67,11 +74,13 @@ class Robot:
         """Why it takes no further mission."""
         if self.interrupted and not self.fault:
             return f"{self.id} waits until mission #{self.interrupted} is resumed or cancelled"
+        if self.paused and self.must_charge and not self.fault:
+            return f"{self.id} must charge first, and waits for Resume on the Fleet page"
         return self.fault or self.battery_trouble
 
     @property
     def awaits_a_person(self) -> bool:
-        return self.interrupted is not None or (self.paused and not self.must_charge)
+        return self.interrupted is not None or self.paused
 
     @property
     def goal(self) -> Point | None:
@@ -87,6 +96,17 @@ class Robot:
     @property
     def stopping(self) -> bool:
         return self.way is not None and self.order is None
+
+    def hear(self, report: RobotReport, now_s: float) -> None:
+        self.report, self.heard_s, self.position = report, now_s, report.position or self.position
+
+    def watch_headway(self, held: bool, now_s: float) -> None:
+        could_drive = self.order and self.way and not (held or self.hindrance or self.report.waiting)
+        if not (could_drive and self.position):
+            self._headway = None
+        elif self._headway is None or math.dist(self._headway[0], self.position) > HEADWAY_M:
+            self._headway = self.position, now_s
+        self.stalled = self._headway is not None and now_s - self._headway[1] > STALLED_AFTER_S
 
     def has_stopped(self) -> bool:
         """Whether the reports since its order was taken back show that it stands."""
@@ -143,17 +163,14 @@ class Robot:
         if self.mission and self.stays_until_s is not None:
             return Activity.AT_A_STOP, f"At {self.mission.stops_left[0].name}"
         if self.way or self.goal:
-            if (
-                waiting := HELD
-                if held
-                else "Stopping"
-                if self.stopping
-                else self.report.waiting or self.hindrance
-            ):
+            if waiting := HELD if held else self._why_it_stands():
                 return Activity.WAITING, waiting
             return (Activity.DRIVING, "") if self.mission else (Activity.MOVING_ASIDE, self._errand())
-        place = f"At {self.station.name}" if self.station else self.excuse or self.report.waiting
-        return Activity.CHARGING if self.report.charging else Activity.IDLE, place
+        if self.station:
+            rests = f"At {self.station.name}"
+        else:
+            rests = self.excuse or ("Stays here until Resume is pressed" if self.paused else "")
+        return Activity.CHARGING if self.report.charging else Activity.IDLE, self.report.waiting or rests
 
     def status(self, held: bool, now_s: float) -> RobotStatus:
         activity, reason = self.doing(held)
@@ -167,8 +184,14 @@ class Robot:
             distance_m=self.logbook.distance_m,
             missions_done=self.logbook.missions_done,
             excuse=self.excuse,
+            awaits_a_person=self.awaits_a_person,
             distrusted=now_s < self.distrusted_until_s,
         )
+
+    def _why_it_stands(self) -> str:
+        if self.stopping:
+            return "Stopping"
+        return self.report.waiting or self.hindrance or ("It may drive, but does not" if self.stalled else "")
 
     def _errand(self) -> str:
         return f"On its way to {self.station.name}" if self.station else "Making way for another robot"

@@ -48,6 +48,7 @@ class RobotStatus:
     missions_done: int
     excuse: str = ""
     """Why it takes no further mission now."""
+    awaits_a_person: bool = False
     distrusted: bool = False
     """It has lately failed an order."""
 

@@ -70,8 +70,7 @@ class Supervisor:
 
     def pause(self, robot: Robot, reason: str) -> None:
         """Stop the robot, and every mission that only it can do, until a person resumes them."""
-        robot.leave_station()
-        robot.withdraw(self.now_s)
+        self._halt(robot)
         if robot.mission:
             robot.interrupted = robot.mission.id
         self._changed()
@@ -81,9 +80,13 @@ class Supervisor:
                 self.move(mission, MissionState.PAUSED, reason)
                 robot.paused = True
 
-    def _fail(self, robot: Robot, reason: str) -> None:
+    def _halt(self, robot: Robot) -> None:
+        robot.paused |= robot.order is not None or robot.station is not None
         robot.leave_station()
         robot.withdraw(self.now_s)
+
+    def _fail(self, robot: Robot, reason: str) -> None:
+        self._halt(robot)
         robot.distrusted_until_s = self.now_s + DISTRUST_S
         if robot.mission:
             self.move(self._queue.get(robot.mission.id), MissionState.FAILED, reason)

@@ -79,7 +79,7 @@ class Database:
 
     def _connect(self, site: str, opened: ExitStack) -> sql.Engine:
         url = sql.make_url(site) if "://" in site else sql.URL.create("sqlite", database=site)
-        engine = sql.create_engine(url)
+        engine = sql.create_engine(url, hide_parameters=True)  # or an error would log passwords
         if engine.name == "sqlite":
             if url.database in (None, "", ":memory:"):
                 raise InputError("A site needs a file to be kept in. Give its name.")

@@ -165,7 +165,7 @@ def test_held_wheels_are_reported(rig):
 def test_it_gives_up_on_a_goal_behind_a_gap_too_narrow_to_steer_through():
     site = on_plan(room(divider_top=5.38), 0, "scanner").site
     shift = Shift(site, Driver(shipped_policy()), (2.0, 2.0), seed=0)
-    trip = shift.trip((8.0, 2.0), tolerance_m=0.3, limit_s=200)
-    assert "too narrow" in shift.report.refusal
-    assert not trip.wall_contact
-    assert shift.trip((1.0, 1.0), tolerance_m=0.3, limit_s=60).arrived
+    behind_the_gap, nearby = shift.trips([((8.0, 2.0), 200), ((1.0, 1.0), 60)], tolerance_m=0.3)
+    assert "too narrow" in behind_the_gap.mission.reason
+    assert not behind_the_gap.wall_contact
+    assert nearby.arrived

@@ -1,0 +1,174 @@
+import math
+from concurrent.futures import Future
+from contextlib import suppress
+from unittest.mock import Mock
+
+import pytest
+
+from tests.bench import Bench
+from tests.test_places import box
+from twin.errors import InputError
+from twin.messages import PositionMessage, RobotReport
+from twin.plan.places import Station
+from twin.store.records import Records
+
+
+def add_charger(bench, name, position):
+    bench.twin.places.add_station(Station(name=name, position=position, kind="charger"))
+
+
+def reason(bench, name="r1"):
+    return bench.twin.snapshot.fleet.robots[name].reason
+
+
+def closest_m(bench, spot):
+    return min(math.dist(at, spot) for at in bench.visited)
+
+
+def test_a_robot_that_loses_its_position_still_takes_up_its_place(database):
+    bench = Bench(database, [("r1", (1, 1)), ("lost", (1, 3))])
+    bench.robots.pop()
+    bench.visited.clear()
+    mission = bench.send((1, 5), robot="r1")
+    bench.run(15, lambda: bench.twin.receive_robot(RobotReport(id="lost")))
+    assert bench.state(mission) == ("done", "")
+    assert closest_m(bench, (1, 3)) >= 0.8
+
+
+def test_an_offline_robot_keeps_its_released_stretch_when_zones_change(database):
+    bench = Bench(database, [("r1", (2.5, 0.5)), ("r2", (0.5, 3))])
+    bench.send((4.5, 3), robot="r2")
+    bench.run(0.3)
+    order = bench.twin.snapshot.fleet.orders["r2"]
+    assert order.points[order.released - 1][0] > 3
+    bench.robots.pop()
+    bench.run(6)
+    bench.twin.places.add_zone(box(8, 1, 9, 2, "slow"))
+    bench.visited.clear()
+    bench.send((2.5, 5), robot="r1")
+    bench.run(15)
+    assert closest_m(bench, (2.5, 3)) >= 0.6
+
+
+def test_robots_stop_while_nothing_can_be_stored(database, monkeypatch):
+    bench = Bench(database, [("r1", (1, 1)), ("r2", (9, 5))])
+    cancelled, other = bench.send((1, 5), robot="r1"), bench.send((6, 1), robot="r2")
+    bench.run(1)
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(Records, "save", Mock(side_effect=OSError("No space left on device")))
+        with pytest.raises(OSError):
+            bench.twin.cancel_mission(cancelled)
+        with pytest.raises(OSError):
+            bench.run(0.1)
+        assert "disk" in bench.state(other)[1]
+        stopped_at = [robot.position for robot in bench.robots]
+        for _ in range(20):
+            with suppress(OSError):
+                bench.run(0.1)
+        assert [robot.position for robot in bench.robots] == stopped_at
+    bench.run(15)
+    assert (bench.state(cancelled)[0], bench.state(other)[0]) == ("cancelled", "done")
+    assert bench.robots[0].position == stopped_at[0]
+
+
+def test_people_go_first_while_the_roadmap_is_built(database, monkeypatch):
+    monkeypatch.setattr("twin.twin.at_once", lambda work: Future())
+    bench = Bench(database)
+    mission = bench.send((1, 5))
+    bench.run(0.2)
+    bench.twin.receive_robot(RobotReport(id="r2", x=9, y=1))
+    bench.twin.receive_positions([PositionMessage(id="p", kind="person", x=1, y=3.5)])
+    bench.run(4)
+    assert bench.state(mission) == ("driving", "Waiting for p to pass")
+    assert closest_m(bench, (1, 3.5)) > 0.8
+
+
+def test_a_robot_stopped_on_its_way_to_charge_waits_for_a_person(database):
+    bench = Bench(database)
+    add_charger(bench, "Dock", (1, 5))
+    robot = bench.robots[0]
+    robot.battery = 0.2
+    bench.twin.resume_missions()
+    bench.run(3)
+    bench.twin.receive_robot(robot.report().model_copy(update={"unavailable": "emergency stop"}))
+    bench.twin.step()
+    stopped_at = robot.position
+    bench.run(40)
+    assert robot.position == stopped_at != (1, 1)
+    assert "waits for Resume" in reason(bench)
+    bench.twin.resume_missions()
+    bench.run(10)
+    assert robot.report().charging
+
+
+def test_a_charger_under_an_offline_robot_is_passed_over(database):
+    bench = Bench(database, [("r1", (1, 1)), ("dead", (1, 3))])
+    add_charger(bench, "Near", (1, 3))
+    add_charger(bench, "Far", (4, 5))
+    bench.robots.pop()
+    bench.robots[0].battery = 0.2
+    bench.twin.resume_missions()
+    bench.run(25)
+    assert (bench.robots[0].position, reason(bench)) == ((4, 5), "At Far")
+
+
+def test_a_charger_that_gives_no_charge_is_left_for_another(database):
+    bench = Bench(database, robots=[("r1", (1, 1))])
+    add_charger(bench, "Dead", (1, 3))
+    add_charger(bench, "Far", (4, 5))
+    robot = bench.robots.pop()
+    robot.battery, robot.charging_s = 0.2, math.inf
+
+    def report():
+        robot.step(0.1, bench.twin.snapshot.fleet.orders.get("r1"))
+        bench.twin.receive_robot(robot.report().model_copy(update={"charging": False}))
+
+    bench.twin.resume_missions()
+    bench.run(45, report)
+    assert robot.position == (4, 5)
+
+
+def test_a_mission_fails_when_its_plan_is_removed(database):
+    bench = Bench(database)
+    mission = bench.send((9, 1))
+    bench.run(1)
+    bench.twin.drawings.remove(bench.twin.snapshot.floors.at(0))
+    bench.run(1)
+    assert bench.state(mission) == ("failed", "Its floor has no plan any more.")
+
+
+def test_a_bad_pose_for_a_moment_fails_no_queued_mission(database):
+    bench = Bench(database)
+    missions = [bench.send((2, y)) for y in (2, 3, 4)]
+    robot = bench.robots.pop()
+    bench.run(3, lambda: bench.twin.receive_robot(RobotReport(id="r1", x=-5, y=1)))
+    assert bench.state(missions[0]) == ("queued", "The robot stands where the plan has no room for it.")
+    bench.robots.append(robot)
+    bench.run(12)
+    assert [bench.state(each)[0] for each in missions] == ["done"] * 3
+
+
+def test_a_robot_that_takes_its_order_and_stands_is_said_to(database):
+    bench = Bench(database)
+    mission = bench.send((3, 1))
+    bench.robots[0].step = lambda _, order, step=bench.robots[0].step: step(0, order)
+    bench.run(25)
+    assert bench.state(mission) == ("driving", "It may drive, but does not")
+
+
+def test_a_goal_that_only_a_flat_robot_can_reach_waits_for_it(database):
+    bench = Bench(database, [("r1", (1, 1)), ("r2", (9, 1))])
+    bench.twin.places.add_zone(box(4.5, 3.5, 5.5, 6))
+    bench.robots[1].battery = 0.05
+    bench.run(0.2)
+    with pytest.raises(InputError, match="no route"):
+        bench.send((8, 2), robot="r1")
+    mission = bench.send((8, 2))
+    bench.run(2)
+    assert bench.state(mission)[0] == "queued"
+
+
+def test_a_zone_with_a_corner_far_away_is_cut_to_the_plan(database):
+    bench = Bench(database)
+    bench.twin.places.add_zone(box(8, 1, 1e8, 1e8))
+    assert max(bench.twin.snapshot.floors.routes_on(0).plan.obstacles.bounds) <= 11
