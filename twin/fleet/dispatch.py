@@ -33,8 +33,9 @@ REVIEW_S = 1.0
 
 
 def at_once(work: Callable[[], None]) -> Future[None]:
+    work()
     done: Future[None] = Future()
-    done.set_result(work())
+    done.set_result(None)
     return done
 
 

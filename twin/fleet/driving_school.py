@@ -85,7 +85,7 @@ def _site(plan: Plan, rng: np.random.Generator) -> Site:
     """Stretches of real routes, so that doors and aisles come up as often as robots meet them."""
     route_map, stretches = RouteMap(plan), []
     for start, goal in route_map.random_points(rng, 2 * ROUTES).reshape(-1, 2, 2).tolist():
-        route = route_map.route(start, goal)
+        route = route_map.route((start[0], start[1]), (goal[0], goal[1]))
         if route.length_m >= SHORTEST_ROUTE_M:
             from_m = rng.uniform(0, max(route.length_m - LONGEST_ROUTE_M, 0))
             stretch = substring(shapely.LineString(route.points), from_m, from_m + LONGEST_ROUTE_M)

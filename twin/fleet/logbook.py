@@ -14,7 +14,7 @@ UNDER_WAY = (Activity.DRIVING, Activity.MOVING_ASIDE)
 
 class Logbook:
     def __init__(self, now_s: float) -> None:
-        self.timeline = (Span(now_s, Activity.IDLE, None),)
+        self.timeline: tuple[Span, ...] = (Span(now_s, Activity.IDLE, None),)
         self.seconds = dict.fromkeys(Activity, 0.0)
         self.distance_m = 0.0
         self.missions_done = 0

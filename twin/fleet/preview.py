@@ -66,6 +66,7 @@ def plan_trip(
 
 def _stop(asked: StopRequest, station: Station | None) -> Stop:
     if station is None:
+        assert not isinstance(asked.at, str)
         return Stop(position=asked.at, wait_s=asked.wait_s or 0)
     wait_s = station.wait_s if asked.wait_s is None else asked.wait_s
     return Stop(position=station.position, station=station.name, wait_s=wait_s)
