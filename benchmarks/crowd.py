@@ -50,6 +50,7 @@ def run(trips: int = 1000) -> Iterator[Row]:
         "zara01, scanner, wheeled": read_tracks(folder / "zara01.txt"),
         "zara02, scanner, wheeled": read_tracks(folder / "zara02.txt"),
         "THÖR-MAGNI, scanner, wheeled": read_thor(folder / "thor_magni_s5.csv.gz"),
+        "THÖR-MAGNI, its four runs at once": read_thor(folder / "thor_magni_s5.csv.gz", at_once=True),
     }
     yield _decision_time()
     with ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn")) as pool:

@@ -16,8 +16,8 @@ from twin.errors import InputError
 
 PERIOD_S = 0.1
 TRIP_M = 8.0
-CLEAR_START_M = 1.0
-"""The robot appears out of nowhere, so it gets the grace of a new track: nobody comes this near its start."""
+CLEAR_START_M = 1.2
+"""Nobody is this near the robot at the moment when it appears."""
 USUAL_STEP_S = 0.4
 """Between a person's rows in the ETH and UCY recordings, whatever their frame numbers."""
 LONGEST_GAP_S = 2.0
@@ -43,8 +43,7 @@ class Recording:
             row = random.integers(len(self.rows))
             tick = max(int(self.ticks[row]) - round(random.uniform(2, 7) / PERIOD_S), int(self.ticks[0]))
             middle, half = complex(*self.rows[row, :2]), cmath.rect(TRIP_M / 2, random.uniform(0, math.tau))
-            first, after = self.ticks.searchsorted((tick, tick + round(SCORED_AFTER_S / PERIOD_S) + 1))
-            people = self.rows[first:after]
+            people = self.at(tick)
             if (np.abs(people[:, 0] + 1j * people[:, 1] - (middle - half)) >= CLEAR_START_M).all():
                 way, nobody = np.array([middle - half, middle + half]), np.empty((0, COLUMNS))
                 scene = Scene(OPEN_FLOOR, way, cmath.phase(half), nobody, Manner(), arrival_m=PERSON_M)
@@ -127,8 +126,18 @@ def _frame_seconds(path: Path, table: Floats) -> float:
     return usual_s if math.isclose(told_s, usual_s, rel_tol=0.03) else told_s
 
 
-def read_thor(path: Path) -> Recording:
-    """THÖR-MAGNI's table of 8 s tracks."""
-    table = pl.read_csv(path).sort("tracklet_id", "Time")
-    times_s, tracks, x, y = table.select("Time", "tracklet_id", "x", "y").to_numpy().T
-    return recording_of(times_s, tracks, x + 1j * y)
+def read_thor(path: Path, at_once: bool = False) -> Recording:
+    """THÖR-MAGNI's table lists run after run, and in each helmet after helmet. Every run starts at time 0.
+
+    They are replayed in turn, or else all at once as one dense crowd.
+    """
+    table = pl.read_csv(path)
+    times_s, helmets = table["Time"].to_numpy(writable=True), table["ag_id"].to_numpy()
+    firsts = np.flatnonzero((np.diff(times_s, prepend=math.inf) < 0) | (helmets != np.roll(helmets, 1)))
+    people, worn, run_s = np.zeros(len(table)), set(), 0.0
+    for person, rows in enumerate(np.split(np.arange(len(table)), firsts[1:])):
+        if helmets[rows[0]] in worn and not at_once:
+            worn, run_s = set(), math.ceil(times_s[: rows[0]].max())
+        worn.add(helmets[rows[0]])
+        people[rows], times_s[rows] = person, times_s[rows] + run_s
+    return recording_of(times_s, people, table["x"].to_numpy() + 1j * table["y"].to_numpy())

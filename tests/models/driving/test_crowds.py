@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.crowd import recorded, score
-from benchmarks.crowd_tracks import read_tracks
+from benchmarks.crowd_tracks import read_thor, read_tracks
 from models.driving.body import Body
 from models.driving.trips import closest_pass
 from twin.errors import InputError
@@ -72,3 +72,8 @@ def test_on_the_circle_learning_beats_orca_and_the_fixed_rule():
 def test_it_crosses_a_recorded_crowd(data):
     counts = recorded(data / "pedestrians" / "zara01.txt", 50, 5)
     assert counts["trips"] == 50 and counts["contact_free"] >= 46 and counts["robot_caused"] == 0
+
+
+def test_the_runs_of_thor_are_told_apart(data):
+    path = data / "pedestrians" / "thor_magni_s5.csv.gz"
+    assert [np.bincount(read_thor(path, at_once).ticks).max() for at_once in (False, True)] == [5, 18]
