@@ -63,3 +63,17 @@ def test_a_robot_fetches_its_checkpoints_and_reports_progress_over_http(twin):
     wait_until(lambda: twin.get("robots")["robots"][0]["activity"] == "offline")
     assert twin.call("DELETE", "robots/cart/1").json() == {"robots": []}
     assert twin.call("DELETE", f"zones/{zone['id']}").json() == zone
+
+
+def test_a_robot_that_sends_its_senses_is_told_to_stand_until_it_can_be_located(twin):
+    senses = {"id": "cart", "odometry": [0, 0, 0], "speed_m_s": 0, "turn_rad_s": 0, "ranges_m": [None] * 90}
+    command = twin.call("POST", "robots/senses", json=senses).json()
+    assert command == {"speed_m_s": 0, "turn_rad_s": 0, "charge": False, "valid_s": 0.3}
+    [robot] = twin.get("robots")["robots"]
+    assert (robot["link"], robot["x"], robot["activity"]) == ("pilot", None, "unavailable")
+    assert "no survey" in robot["reason"]
+
+    assert twin.call("POST", "driver/train?minutes=0").status_code == 422
+    twin.call("DELETE", f"jobs/{twin.call('POST', 'driver/train').json()['job']}")
+    driver = twin.call("DELETE", "driver").json()
+    assert (driver["site_trained"], driver["training"]["state"]) == (False, "stopped")

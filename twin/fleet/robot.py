@@ -67,7 +67,9 @@ class Robot:
             return self.offline
         if self.report.unavailable:
             return f"{self.id} is unavailable: {self.report.unavailable}"
-        return "" if self.report.position else f"{self.id} does not know where it is"
+        if self.report.position:
+            return ""
+        return f"{self.id} does not know where it is" + (f": {why}" if (why := self.report.waiting) else "")
 
     @property
     def excuse(self) -> str:

@@ -70,7 +70,7 @@ def test_it_is_slow_before_a_slow_stretch_and_in_a_slow_zone(rig):
 
 
 def test_it_goes_round_a_person_but_never_through_a_keep_out_zone(rig):
-    outline = ((9.0, 2.35), (12.5, 2.35), (12.5, 3.4), (9.0, 3.4))
+    outline = ((9.0, 2.2), (12.5, 2.2), (12.5, 3.4), (9.0, 3.4))
     for zones in ((), (Zone(name="wet", outline=outline, kind=ZoneKind.KEEP_OUT),)):
         robot = rig((8.0, 1.6), people=1, zones=zones)
         robot.stand_person_at(11, 1.6)

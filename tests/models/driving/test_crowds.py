@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -77,3 +81,26 @@ def test_it_crosses_a_recorded_crowd(data):
 def test_the_runs_of_thor_are_told_apart(data):
     path = data / "pedestrians" / "thor_magni_s5.csv.gz"
     assert [np.bincount(read_thor(path, at_once).ticks).max() for at_once in (False, True)] == [5, 18]
+
+
+def test_the_command_scores_a_given_recording(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks",
+        "crowd",
+        "--trips",
+        "3",
+        "--seed",
+        "1",
+        "--json",
+        "--tracks",
+    ]
+    counts = json.loads(subprocess.check_output([*command, write_walk(tmp_path / "walk.txt", 6, 0.4)]))
+    assert (counts["trips"], counts["contact_free"], counts["robot_caused"]) == (3, 3, 0)
+    assert 8 < counts["mean_time_s"] < 20
+    missing = subprocess.run([*command, "gone.txt"], capture_output=True, text=True)
+    assert (missing.returncode, missing.stderr) == (
+        2,
+        "gone.txt: cannot be read: No such file or directory.\n",
+    )
