@@ -134,7 +134,8 @@ def read_thor(path: Path, at_once: bool = False) -> Recording:
     table = pl.read_csv(path)
     times_s, helmets = table["Time"].to_numpy(writable=True), table["ag_id"].to_numpy()
     firsts = np.flatnonzero((np.diff(times_s, prepend=math.inf) < 0) | (helmets != np.roll(helmets, 1)))
-    people, worn, run_s = np.zeros(len(table)), set(), 0.0
+    people, run_s = np.zeros(len(table)), 0.0
+    worn: set[str] = set()
     for person, rows in enumerate(np.split(np.arange(len(table)), firsts[1:])):
         if helmets[rows[0]] in worn and not at_once:
             worn, run_s = set(), math.ceil(times_s[: rows[0]].max())
