@@ -72,7 +72,7 @@ def test_a_mission_takes_stations_stops_priority_rounds_and_a_robot(twin, visit)
     page.wait_for_function("!dash_stores[0].getState().isLoading")
     page.click("#send")
 
-    expect(page.locator("#missions li").first).to_contain_text(f"Press → {MARKUP} → 8.0, 5.0")
+    expect(page.locator("#missions li").first).to_contain_text(f"Press → {MARKUP} → (8.0, 5.0)")
     expect(page.locator("#missions li").first).to_contain_text(
         "r1 · Queued · round 1, endless · high priority"
     )

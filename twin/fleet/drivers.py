@@ -101,4 +101,4 @@ class Drivers:
     def _outcome(self, job: Job, _: None) -> str:
         if self._latest and self._latest.state == "adopted":
             return "The new driver did better on held-out trips, and was adopted."
-        return "The new driver did no better on held-out trips, so the present one stays."
+        return "The new driver was less safe or not clearly better, so the present one stays."

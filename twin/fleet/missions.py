@@ -32,7 +32,7 @@ class Stop(Message):
 
     @property
     def name(self) -> str:
-        return self.station or "{:.1f}, {:.1f}".format(*self.position)
+        return self.station or "({:.1f}, {:.1f})".format(*self.position)
 
 
 class Mission(Record):
