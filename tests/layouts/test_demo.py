@@ -51,11 +51,18 @@ def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
 
 def test_a_pan_picks_nothing_and_the_view_stays(start, visit):
     page = visit(start("demo"))
-    page.mouse.move(*pixel_of(page, 13, 5))
+    grip = pixel_of(page, 13, 5)
     fitted = page.evaluate(VIEW)
-    page.mouse.down()
-    page.mouse.move(500, 500, steps=5)
-    page.mouse.up()
+
+    def pan():
+        page.mouse.move(*grip)
+        page.mouse.down()
+        page.mouse.move(500, 500, steps=5)
+        page.mouse.up()
+        page.wait_for_timeout(500)
+        return sum(page.evaluate(VIEW)) > sum(fitted) + 2
+
+    assert pan() or pan()  # a drag can be lost while the page is still loading its plan
     page.get_by_label("Zoom in").click()
     wait_until(lambda: (view := page.evaluate(VIEW))[1] - view[0] < 0.7 * (fitted[1] - fitted[0]))
     chosen = page.evaluate(VIEW)
