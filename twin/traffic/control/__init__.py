@@ -1,0 +1,1 @@
+"""Who gets green, and how fast traffic may drive."""

@@ -1,0 +1,1 @@
+"""SUMO's events to twin instances, and feedback back to the road."""

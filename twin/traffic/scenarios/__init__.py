@@ -1,0 +1,1 @@
+"""Users' files, and generated networks, made into scenarios that are safe to run."""
