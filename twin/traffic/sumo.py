@@ -24,3 +24,8 @@ def embedded(scenario: Scenario, seed: int, options: Sequence[str] = ()) -> Iter
         yield libsumo
     finally:
         libsumo.close()
+
+
+def missing_libraries() -> str | None:
+    """What to install, if SUMO cannot load."""
+    return None

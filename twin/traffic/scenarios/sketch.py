@@ -1,0 +1,67 @@
+"""Writes a scenario from junctions, roads and demand that are given in code."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+from twin.traffic.scenarios.programs import run_program
+
+PLAIN_FILES = {"nodes": "--node-files", "edges": "--edge-files", "connections": "--connection-files"}
+
+
+def add(parent: Element, tag: str, **attributes: object) -> Element:
+    """Adds one of SUMO's elements. `from_` stands for `from`, and None leaves an attribute out."""
+    given = {name.rstrip("_"): _text(value) for name, value in attributes.items() if value is not None}
+    return SubElement(parent, tag, given)
+
+
+def write_xml(root: Element, path: Path) -> None:
+    ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, tuple):  # a point
+        return ",".join(map(_text, value))
+    if isinstance(value, list):
+        return " ".join(map(_text, value))
+    return str(value)
+
+
+class Sketch:
+    """Fill its five parts with `add`, in SUMO's plain XML, and then `write` it."""
+
+    def __init__(self) -> None:
+        self.nodes = Element("nodes")
+        self.edges = Element("edges")
+        self.connections = Element("connections")
+        self.additional = Element("additional")
+        self.demand = Element("routes")
+
+    def write(self, folder: Path, name: str, end_s: float, netconvert: Sequence[str] = ()) -> Path:
+        """Returns the sumocfg."""
+        folder.mkdir(parents=True, exist_ok=True)
+        arguments = ["-o", str(folder.resolve() / f"{name}.net.xml"), "--offset.disable-normalization"]
+        with TemporaryDirectory() as plain:
+            for part in (self.nodes, self.edges, self.connections):
+                write_xml(part, Path(plain, f"{part.tag}.xml"))
+                arguments += [PLAIN_FILES[part.tag], f"{part.tag}.xml"]
+            run_program("netconvert", [*arguments, "--no-turnarounds", *netconvert], Path(plain))
+        return write_around_network(folder, name, end_s, self.demand, self.additional)
+
+
+def write_around_network(folder: Path, name: str, end_s: float, demand: Element, additional: Element) -> Path:
+    """Completes a scenario whose NAME.net.xml is in the folder, and returns its sumocfg."""
+    # SUMO skips whatever is out of order.
+    demand[:] = sorted(demand, key=lambda each: float(each.get("depart", each.get("begin", "-1"))))
+    write_xml(demand, folder / f"{name}.rou.xml")
+    write_xml(additional, folder / f"{name}.add.xml")
+    config = Element("configuration")
+    add(config, "net-file", value=f"{name}.net.xml")
+    add(config, "route-files", value=f"{name}.rou.xml")
+    add(config, "additional-files", value=f"{name}.add.xml")
+    add(config, "end", value=end_s)
+    write_xml(config, folder / f"{name}.sumocfg")
+    return folder / f"{name}.sumocfg"
