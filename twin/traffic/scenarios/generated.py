@@ -138,8 +138,8 @@ def _draw(sketch: Sketch, streets: nx.DiGraph, walkers: bool, random: Random) ->
             sidewalkWidth=2 if walkers else None,
         )
         if length_m := _turn_lane_m(streets, start, end):
-            lanes = list(range(street.lanes + 1))
-            edge.set("numLanes", str(len(lanes)))
+            lanes = list(range(walkers + street.lanes + 1))  # the pavement counts
+            edge.set("numLanes", str(street.lanes + 1))
             add(edge, "split", pos=0, lanes=lanes[:-1])
             add(edge, "split", pos=-length_m, lanes=lanes, idAfter=f"{_name(start, end)}.turn")
 
