@@ -1,6 +1,8 @@
 """Heavy work on stored files, done in a child process that can report, be cancelled or crash."""
 
 import logging
+import os
+import tempfile
 import threading
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
@@ -16,6 +18,7 @@ from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import drop_unused_files, file_on_disk
 from twin.store.records import Record, Records
+from twin.store.scratch import scratch_folder
 
 MAX_UNFINISHED = 20
 POLL_S = 0.1
@@ -71,7 +74,8 @@ class Jobs:
         self._database = database
         self._kinds: dict[str, JobKind] = {}
         self._records = Records(database, schema.jobs, Job)
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
+        """While it is held, no job stores anything or ends."""
         # A running job is stored as queued, which is what it is after a restart.
         self._unfinished = {job.id: job for job in reversed(self._records.latest([JobState.QUEUED]))}
         self._closing = False
@@ -84,7 +88,7 @@ class Jobs:
         self._kinds[name] = kind
 
     def submit(self, job: Job) -> Job:
-        with self._lock:
+        with self.lock:
             if len(self._unfinished) >= MAX_UNFINISHED:
                 drop_unused_files(self._database, job.file_ids)
                 raise InputError(f"{MAX_UNFINISHED} jobs are waiting already. Cancel some, or wait.")
@@ -93,22 +97,25 @@ class Jobs:
             return job
 
     def get(self, job_id: int) -> Job:
-        with self._lock:
+        with self.lock:
             return self._unfinished.get(job_id) or self._records.get(job_id)
 
+    def unfinished(self, *kinds: str) -> list[Job]:
+        with self.lock:
+            return [job for job in self._unfinished.values() if job.kind in kinds]
+
     def busy(self, kind: str) -> bool:
-        with self._lock:
-            return any(job.kind == kind for job in self._unfinished.values())
+        return bool(self.unfinished(kind))
 
     def recent(self, kind: str) -> list[Job]:
         """The unfinished jobs of a kind, or else the last that ended."""
-        with self._lock:
-            unfinished = [job for job in self._unfinished.values() if job.kind == kind]
+        with self.lock:
+            unfinished = self.unfinished(kind)
             return unfinished or [job for job in self._records.latest(limit=50) if job.kind == kind][:1]
 
-    def cancel(self, job_id: int) -> Job:
+    def cancel(self, job_id: int, why: str | None = None) -> Job:
         job = self.get(job_id)
-        self._end(job, JobState.CANCELLED, self._kinds[job.kind].cancelled)
+        self._end(job, JobState.CANCELLED, why or self._kinds[job.kind].cancelled)
         return self.get(job_id)
 
     def close(self) -> None:
@@ -119,13 +126,13 @@ class Jobs:
 
     def run_next(self) -> None:
         """Run the oldest job on the caller's thread, for those who have not started `thread`."""
-        with self._lock:
+        with self.lock:
             job = next(iter(self._unfinished.values()), None)
         if job:
             self._run(job)
 
     def _fill_lanes(self) -> None:
-        with self._lock:
+        with self.lock:
             for job in self._unfinished.values():
                 lane = self._kinds[job.kind].lane
                 if lane not in self._runners or not self._runners[lane].is_alive():
@@ -147,7 +154,8 @@ class Jobs:
             self._end(job, JobState.FAILED, f"{job.name} could not be handled. The server's log says why.")
 
     def _follow_child(self, job: Job, paths: list[Path]) -> None:
-        with Child(_work_in_child, self._kinds[job.kind].work, paths, job.options) as child:
+        work = self._kinds[job.kind].work
+        with scratch_folder() as folder, Child(_work_in_child, work, paths, job.options, folder) as child:
             while job.id in self._unfinished and not self._closing:
                 match child.receive(POLL_S):
                     case ("progress", share, doing):
@@ -162,26 +170,26 @@ class Jobs:
                         self._finish(job, result)
 
     def _keep_part(self, job: Job, part: Any) -> None:
-        with self._lock:
+        with self.lock:
             if job.id in self._unfinished:
                 self._kinds[job.kind].store_part(job, part)
                 self.revision += 1
 
     def _finish(self, job: Job, result: Any) -> None:
         kind = self._kinds[job.kind]
-        with self._lock:  # until the result is live, nobody hears that the job is done
+        with self.lock:  # until the result is live, nobody hears that the job is done
             if job.id in self._unfinished:
                 with self._database.write():
                     self._end(job, JobState.DONE, kind.store(job, result))
                 kind.apply()
 
     def _report(self, job: Job, share: float, doing: str) -> None:
-        with self._lock:
+        with self.lock:
             if job.id in self._unfinished:
                 self._show(job.changed(state=JobState.RUNNING, progress=share, message=doing))
 
     def _end(self, job: Job, state: JobState, message: str) -> None:
-        with self._lock:
+        with self.lock:
             if job.id in self._unfinished:
                 progress = 1.0 if state == JobState.DONE else self._unfinished[job.id].progress
                 with self._database.write():
@@ -202,7 +210,9 @@ def _work_in_child(
     work: Callable[[list[Path], dict[str, Any], Progress], Any],
     paths: list[Path],
     options: dict[str, Any],
+    scratch: Path,
 ) -> None:
+    os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)  # a cancelled child cannot clear up
     try:
         result = work(paths, options, lambda share, doing: send(("progress", share, doing)))
         if isinstance(result, Generator):

@@ -3,7 +3,6 @@
 import filecmp
 import re
 import shutil
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ import sqlalchemy as sql
 from twin.errors import InputError
 from twin.store import schema
 from twin.store.database import Database
+from twin.store.scratch import scratch_folder
 
 CHUNK_BYTES = 2**20
 MAX_FILE_BYTES = 2**30
@@ -44,9 +44,9 @@ def add_file(database: Database, name: str, stream: IO[bytes], most_bytes: int =
 
 def add_path(database: Database, path: Path) -> int:
     """Store a file from disk, or a folder as a zip."""
-    with tempfile.TemporaryDirectory(prefix="floortwin-") as folder:
+    with scratch_folder() as folder:
         if path.is_dir():
-            path = Path(shutil.make_archive(str(Path(folder, path.resolve().name)), "zip", path))
+            path = Path(shutil.make_archive(str(folder / path.resolve().name), "zip", path))
         with path.open("rb") as stream:
             return add_file(database, path.name, stream)
 
@@ -56,14 +56,23 @@ def file_on_disk(database: Database, file_id: int) -> Iterator[Path]:
     """A temporary copy under the file's own name, for the readers to open."""
     chunks = schema.file_chunks.c
     [[name]] = database.read(sql.select(schema.files.c.name).where(schema.files.c.id == file_id))
-    with tempfile.TemporaryDirectory(prefix="floortwin-") as folder:
-        path = Path(folder, name)
+    with scratch_folder() as folder:
+        path = folder / name
         with path.open("wb") as copy:
             while rows := database.read(
                 sql.select(chunks.content).where(chunks.file_id == file_id, chunks.position == copy.tell())
             ):
                 copy.write(rows[0].content)
         yield path
+
+
+def file_content(database: Database, file_id: int) -> bytes:
+    """For files that are known to be small."""
+    chunks = schema.file_chunks.c
+    rows = database.read(
+        sql.select(chunks.content).where(chunks.file_id == file_id).order_by(chunks.position)
+    )
+    return b"".join(row.content for row in rows)
 
 
 def same_content(database: Database, one_id: int, other_id: int) -> bool:

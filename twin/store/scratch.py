@@ -1,0 +1,40 @@
+"""Temporary folders that do not pile up, even if their process is killed."""
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+PREFIX = "floortwin-scratch-"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """An empty folder that is locked while in use. Making one clears away those that nobody holds."""
+    temporary = Path(tempfile.gettempdir())
+    for other in temporary.glob(f"{PREFIX}*/"):
+        with suppress(OSError), _holding(other):  # it is in use, or another user's
+            pass
+    folder = temporary / f"{PREFIX}{secrets.token_hex(6)}"
+    with _holding(folder):
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+@contextmanager
+def _holding(folder: Path) -> Iterator[None]:
+    """Deletes the folder afterwards. The system frees the lock when its process ends, however it does."""
+    lock = folder.with_suffix(".lock")
+    held = filelock.FileLock(lock, timeout=0, mode=0o600, thread_local=False).acquire()
+    try:
+        with held:
+            try:
+                yield
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+    finally:
+        lock.unlink(missing_ok=True)
