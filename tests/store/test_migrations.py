@@ -1,10 +1,14 @@
+import alembic.autogenerate
 import alembic.command
 import alembic.config
+import alembic.migration
+import pytest
 import sqlalchemy as sql
 
 from tests.bench import Bench, add_room
 from twin.store import schema
 from twin.store.database import Database
+from twin.store.files import file_content
 
 
 def site_of_format(path, revision, **rows_by_table):
@@ -44,3 +48,22 @@ def test_missions_of_the_first_format_are_whole_and_go_on_where_they_stopped(tmp
         assert bench.twin.snapshot.fleet.missions_done == 3
         assert (1, 5) not in bench.visited
         assert bench.visited.index((3, 1)) < bench.visited.index((4, 2)) < bench.visited.index((3, 3))
+
+
+@pytest.mark.parametrize("revision", ["0001", "0002"])
+def test_a_site_from_before_the_roads_opens_whole_with_the_tables_of_today(tmp_path, revision):
+    job = {"kind": "plan", "name": "hall.dxf", "file_ids": [1], "options": {}, "state": "queued"}
+    rows = {
+        "settings": [{"key": "simulated", "value": "lab"}],
+        "files": [{"id": 1, "name": "hall.dxf"}],
+        "file_chunks": [{"file_id": 1, "position": 0, "content": b"walls"}],
+        "jobs": [{"state": "queued", "record": job}],
+    }
+    with Database(site_of_format(tmp_path / "site", revision, **rows)) as database:
+        with database.write() as connection:
+            context = alembic.migration.MigrationContext.configure(connection)
+            assert alembic.autogenerate.compare_metadata(context, schema.metadata) == []
+        add_room(database)
+        twin = Bench(database).twin
+        assert (database.setting("simulated"), file_content(database, 1)) == ("lab", b"walls")
+        assert twin.jobs.get(1).name == "hall.dxf"

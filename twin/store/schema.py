@@ -52,8 +52,9 @@ samples = _records("samples")
 stations = _records("stations")
 zones = _records("zones")
 drivers = _records("drivers")
+scenarios = _records("scenarios")
 
-USE_FILES = (plans, models, jobs, comparisons)
+USE_FILES = (plans, models, jobs, comparisons, scenarios)
 """A file is kept while a record in one of these tables lists it under `file_ids`."""
 
 assets = Table(
@@ -69,4 +70,13 @@ assets = Table(
     Column("radius_m", Double),
     Column("time_s", Double, nullable=False),
     Column("heard_s", Double, nullable=False),
+)
+
+traffic_figures = Table(
+    "traffic_figures",
+    metadata,
+    Column("time_s", Double, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("road_time_s", Double, nullable=False),
+    Column("figures", JSON, nullable=False),
 )
