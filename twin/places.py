@@ -1,17 +1,17 @@
 """Adding and removing stations and zones."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 
 import shapely
 
 from twin.errors import InputError
 from twin.fleet.routes import ROBOT_RADIUS_M, RouteError
+from twin.fleet.state import RobotStatus
 from twin.floors import Floors
 from twin.messages import parse_point
 from twin.plan.places import Station, StationKind, Zone, ZoneKind
-from twin.snapshot import Snapshot
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.records import Records
@@ -28,17 +28,18 @@ class Places:
     def __init__(
         self,
         database: Database,
-        snapshot: Callable[[], Snapshot],
+        floors: Callable[[], Floors],
+        robots: Callable[[], Mapping[str, RobotStatus]],
         show: Callable[[Floors], None],
         editing: AbstractContextManager[object],
     ) -> None:
         self._stations = Records(database, schema.stations, Station)
         self._zones = Records(database, schema.zones, Zone)
-        self._snapshot, self._show, self._editing = snapshot, show, editing
+        self._floors, self._robots, self._show, self._editing = floors, robots, show, editing
 
     def add_station(self, station: Station) -> Station:
         with self._editing:
-            floors = self._snapshot().floors
+            floors = self._floors()
             _check_station(station, floors)
             station = self._stations.add(station)
             self._show(floors.marked((*floors.stations, station), floors.zones))
@@ -47,7 +48,7 @@ class Places:
     def remove_station(self, station_id: int) -> Station:
         """Missions that were sent there still go to the place."""
         with self._editing:
-            station, floors = self._stations.get(station_id), self._snapshot().floors
+            station, floors = self._stations.get(station_id), self._floors()
             self._stations.remove(station_id)
             self._show(
                 floors.marked((each for each in floors.stations if each.id != station_id), floors.zones)
@@ -56,15 +57,15 @@ class Places:
 
     def add_zone(self, zone: Zone) -> Zone:
         with self._editing:
-            floors = self._snapshot().floors
-            _check_zone(zone, self._snapshot())
+            floors = self._floors()
+            _check_zone(zone, floors, self._robots())
             zone = self._zones.add(zone)
             self._show(floors.marked(floors.stations, (*floors.zones, zone)))
             return zone
 
     def remove_zone(self, zone_id: int) -> Zone:
         with self._editing:
-            zone, floors = self._zones.get(zone_id), self._snapshot().floors
+            zone, floors = self._zones.get(zone_id), self._floors()
             self._zones.remove(zone_id)
             self._show(floors.marked(floors.stations, (each for each in floors.zones if each.id != zone_id)))
             return zone
@@ -97,8 +98,7 @@ def _reads_as_point(text: str) -> bool:
     return True
 
 
-def _check_zone(zone: Zone, snapshot: Snapshot) -> None:
-    floors = snapshot.floors
+def _check_zone(zone: Zone, floors: Floors, robots: Mapping[str, RobotStatus]) -> None:
     if len(floors.zones) >= MAX_ZONES:
         raise InputError(f"A site has at most {MAX_ZONES} zones.")
     if zone.area.convex_hull.area < SMALLEST_ZONE_M2:
@@ -112,7 +112,7 @@ def _check_zone(zone: Zone, snapshot: Snapshot) -> None:
     for station in floors.stations:
         if station.floor == zone.floor and zone.area.dwithin(shapely.Point(station.position), ROBOT_RADIUS_M):
             raise InputError(f"The zone would cover the station {station.name}. Remove that first.")
-    for name, robot in snapshot.fleet.robots.items():
+    for name, robot in robots.items():
         here = robot.connected and robot.report.floor == zone.floor and robot.report.position
         if here and zone.area.intersects(shapely.Point(here)):
             raise InputError(f"{name} is inside the zone, and could not leave it. Send it out first.")

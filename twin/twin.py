@@ -60,7 +60,13 @@ class Twin:
         self.pilots = Pilots(lambda: self.drivers.live)
         self.connections = Connections(database)
         self._loading, self._saving = threading.Lock(), threading.Lock()
-        self.places = Places(database, lambda: self.snapshot, self._show_places, self._loading)
+        self.places = Places(
+            database,
+            lambda: self.snapshot.floors,
+            lambda: self.snapshot.fleet.robots,
+            self._show_places,
+            self._loading,
+        )
         self._background = ThreadPoolExecutor(1, "preparation")
         self._dispatcher = Dispatcher(database, clock(), in_background=self._in_background)
         self._floors = load_floors(database)

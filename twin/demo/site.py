@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from twin.demo.chassis import Sensing
@@ -11,6 +11,7 @@ from twin.demo.radio import RadioField
 from twin.demo.simulation import usual_robots
 from twin.errors import InputError
 from twin.floors import Floors, add_plan_file, load_floors
+from twin.places import Places
 from twin.plan.options import PlanOptions
 from twin.plan.places import Station
 from twin.radio.reading.options import SurveyOptions
@@ -20,7 +21,6 @@ from twin.radio.siting import Siting
 from twin.radio.workbench.path_loss import AccessPoint
 from twin.store.database import Database
 from twin.store.files import add_file, file_on_disk
-from twin.twin import Twin
 
 LAB = Path(__file__).with_name("lab.dxf")
 
@@ -63,7 +63,7 @@ def fill_demo_site(
         _learn(database, "simulated-thorough-survey.csv", radio.sample_survey(), floors, now_s)
         database.set_setting("demo surveyed thoroughly", True)
     if not database.setting("demo places"):
-        _mark_places(Twin(database, lambda: now_s), is_lab=identity == demo_identity(LAB, PlanOptions()))
+        _mark_places(database, floors, is_lab=identity == demo_identity(LAB, PlanOptions()))
         database.set_setting("demo places", True)
     return radio
 
@@ -76,11 +76,12 @@ def _learn(database: Database, name: str, survey_csv: bytes, floors: Floors, now
         ModelShelf(database).add(train_on_file(survey, SurveyOptions(), Recipe()), [file_id], floors, now_s)
 
 
-def _mark_places(twin: Twin, is_lab: bool) -> None:
-    routes = twin.snapshot.floors.plans[None].routes
+def _mark_places(database: Database, floors: Floors, is_lab: bool) -> None:
+    routes, marked = floors.plans[None].routes, [floors]
+    places = Places(database, lambda: marked[-1], dict, marked.append, nullcontext())
     for place in LAB_PLACES if is_lab else spread_stations(routes, usual_robots(routes)):
         with suppress(InputError):  # the operator may have been there first
             if isinstance(place, Station):
-                twin.places.add_station(place)
+                places.add_station(place)
             else:
-                twin.places.add_zone(place)
+                places.add_zone(place)
