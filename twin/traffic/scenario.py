@@ -13,3 +13,5 @@ class Scenario:
     begin_s: float
     end_s: float
     """An hour after the beginning, if its configuration names no end."""
+    made_up_demand: bool = False
+    """Floortwin invented its trips, so its figures say nothing about real traffic."""
