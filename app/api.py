@@ -106,9 +106,9 @@ def reply(content: object, status: int = 200) -> Response:
     return Response(orjson.dumps(content), status, mimetype="application/json")
 
 
-def body(model: type[Model]) -> Model:
+def body(model: type[Model], optional: bool = False) -> Model:
     request.max_content_length = MAX_JSON_BYTES
-    return parse(model, request.get_data())
+    return parse(model, request.get_data() or (b"{}" if optional else b""))
 
 
 def query_options() -> dict[str, Any]:

@@ -21,6 +21,7 @@ from app.connectors.vda5050 import MasterControl
 from app.feed import Feed
 from app.fleet_api import fleet_routes
 from app.http_server import HttpServer
+from app.roads_api import road_routes
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
 from layouts.site import SiteInfo
@@ -38,6 +39,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server.register_blueprint(fleet_routes(twin))
     server.register_blueprint(comparison_routes(twin))
     server.register_blueprint(connection_routes(twin))
+    server.register_blueprint(road_routes(twin.roads))
     add_pages(server, twin, site)
 
     @server.get("/healthz")

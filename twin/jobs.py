@@ -25,6 +25,7 @@ POLL_S = 0.1
 
 Progress = Callable[[float, str], None]
 """Takes the share done, from 0 to 1, and what is being done."""
+Work = Callable[[list[Path], dict[str, Any], Progress], Any]
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ class Job(Record):
 
 @dataclass(frozen=True)
 class JobKind:
-    work: Callable[[list[Path], dict[str, Any], Progress], Any]
+    work: Work
     """Runs in the child, so it must be a module's own function. It returns a result, or yields parts."""
     store: Callable[[Job, Any], str]
     """Stores the result, in the same transaction that ends the job, and says what came of it."""
@@ -207,7 +208,7 @@ class Jobs:
 
 def _work_in_child(
     send: Send,
-    work: Callable[[list[Path], dict[str, Any], Progress], Any],
+    work: Work,
     paths: list[Path],
     options: dict[str, Any],
     scratch: Path,

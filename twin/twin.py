@@ -31,6 +31,7 @@ from twin.radio.tracking import Tracker
 from twin.snapshot import Snapshot
 from twin.store.assets import load_assets, save_assets
 from twin.store.database import Database
+from twin.traffic.roads import Roads
 
 STEP_S = 0.1
 SAVE_POSITIONS_S = 0.5
@@ -40,7 +41,7 @@ class Twin:
     """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead.
 
     Devices and missions are served here. `drawings`, `places`, `training`, `siting`, `map_survey`,
-    `comparisons`, `drivers`, `connections` and `jobs` serve the rest.
+    `comparisons`, `drivers`, `roads`, `connections` and `jobs` serve the rest.
     """
 
     snapshot: Snapshot
@@ -58,6 +59,7 @@ class Twin:
         self.health = self._presence.health
         self.drivers = Drivers(database, self.jobs, lambda: self.snapshot)
         self.pilots = Pilots(lambda: self.drivers.live)
+        self.roads = Roads(database, self.jobs, clock)
         self.connections = Connections(database)
         self._loading, self._saving = threading.Lock(), threading.Lock()
         self.places = Places(
@@ -82,11 +84,13 @@ class Twin:
     def __enter__(self) -> Self:
         for thread in (self._loop.thread, self._saver, self._sampler, self.jobs.thread):
             thread.start()
+        self.roads.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._sampler.stop()
         self.jobs.close()
+        self.roads.close()
         self._saver.stop()
         self._loop.thread.stop()
         self.save_positions()

@@ -1,0 +1,53 @@
+"""The traffic's figures over time, kept in the site."""
+
+import math
+from typing import NamedTuple
+
+import sqlalchemy as sql
+
+from twin.store import schema
+from twin.store.database import Database
+from twin.traffic.state import Figures, Traffic
+
+EVERY_S = 10.0
+KEPT_S = 7 * 24 * 3600.0
+
+
+class StoredFigures(NamedTuple):
+    time_s: float
+    """Epoch seconds."""
+    figures: Figures
+    source: str
+    """The scenario's name, an attached SUMO's address, or "outside"."""
+    road_time_s: float
+    """The simulation's clock."""
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._written_s = -math.inf
+        self._last_moment: tuple[str, float] | None = None
+
+    def note(self, traffic: Traffic, source: str, now_s: float) -> None:
+        """Writes a row if one is due and the traffic has moved on, so a pause or a fault adds none."""
+        moment = (source, traffic.time_s)
+        if traffic.status not in ("running", "outside") or moment == self._last_moment:
+            return
+        if 0 <= now_s - self._written_s < EVERY_S:
+            return
+        table, figures = schema.traffic_figures, traffic.figures._asdict()
+        row = {"time_s": now_s, "source": source, "road_time_s": traffic.time_s, "figures": figures}
+        with self._database.write() as connection:
+            self._database.upsert(table, [row])
+            connection.execute(table.delete().where(table.c.time_s < now_s - KEPT_S))
+        self._written_s, self._last_moment = now_s, moment
+
+    def between(self, since_s: float, until_s: float) -> list[StoredFigures]:
+        """Oldest first."""
+        time_s = schema.traffic_figures.c.time_s
+        query = sql.select(schema.traffic_figures).where(time_s.between(since_s, until_s)).order_by(time_s)
+        return [
+            StoredFigures(row.time_s, Figures(**row.figures), row.source, row.road_time_s)
+            for row in self._database.read(query)
+        ]

@@ -1,0 +1,271 @@
+"""A site's roads: which scenario or SUMO runs, under which controller, and all that can be asked of them."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import IO, NamedTuple
+
+from twin.errors import InputError
+from twin.jobs import Job, JobKind, Jobs, Work
+from twin.loop import Clock, Repeater
+from twin.messages import parse
+from twin.store.database import Database
+from twin.store.files import add_file, file_content, file_on_disk
+from twin.store.scratch import scratch_folder
+from twin.traffic import work
+from twin.traffic.history import History, StoredFigures
+from twin.traffic.live import LiveTraffic
+from twin.traffic.results import CONTROLLERS, Choice, Comparison, Controller, Result, Schooling, Verdict
+from twin.traffic.shelf import RoadTraining, ScenarioShelf, StoredScenario
+from twin.traffic.studies import Contest, Studies
+
+SCENARIO_JOB = "scenario"
+SETTING, DEMO_SETTING = "roads", "demo roads"
+MAX_UPLOAD_BYTES = 200 * 2**20
+STEP_S = 0.5
+NO_FILES = "The twin has no files of an attached SUMO"
+UNTRIED = Verdict(controller="fixed", reason=f"{NO_FILES} to try controllers on, so its own plan runs.")
+
+Address = tuple[str, int]
+
+
+class Setup(Result):
+    """What outlasts a restart. Permission to change an attached SUMO does not."""
+
+    scenario_id: int | None = None
+    attached: Address | None = None
+    """It runs in place of the scenario, which comes back afterwards."""
+    choice: Choice = "best"
+
+
+class Running(NamedTuple):
+    source: int | Address | None = None
+    controller: Controller = "fixed"
+    policy_id: int | None = None
+
+
+class Roads:
+    """Every method may be called from any thread. What acts on the road itself is in `live`.
+
+    Each change is stored first, and `_follow` then brings `live` into line with what is stored.
+    """
+
+    def __init__(self, database: Database, jobs: Jobs, clock: Clock) -> None:
+        self._database, self._jobs, self._clock = database, jobs, clock
+        self._lock = jobs.lock  # so that no result arrives in the middle of a change
+        self.live = LiveTraffic(clock)
+        self._shelf = ScenarioShelf(database)
+        self._studies = Studies(database, jobs, self._shelf, self._follow)
+        self._history = History(database)
+        self._setup = Setup(**database.setting(SETTING) or {})
+        self._running, self._files = Running(), ExitStack()
+        self._changes = 0
+        self._started_s = clock()
+        self._opening_delay_s = self._trial_delay_s = 0.0
+        self._wants_demo_roads = False
+        self._thread = Repeater("upkeep of the roads", self.step, STEP_S)
+        self._stage_with(work.stage_upload)
+        for job in jobs.unfinished(SCENARIO_JOB):
+            if not job.file_ids:
+                jobs.cancel(job.id, "Put off. The demo makes its roads when it is next started.")
+
+    def start(self) -> None:
+        self._started_s = self._clock()
+        self._thread.start()
+
+    def close(self) -> None:
+        self._thread.stop()
+        self.live.close()
+        self._files.close()
+
+    def prepare_demo(self, stage: Work, opening_delay_s: float, trial_delay_s: float) -> None:
+        """Leave the cores free after the start. Then `stage`, given no file, makes the demo's roads once."""
+        self._stage_with(stage)
+        self._opening_delay_s, self._trial_delay_s = opening_delay_s, trial_delay_s
+        self._wants_demo_roads = not self._database.setting(DEMO_SETTING)
+
+    def step(self) -> None:
+        age_s = self._clock() - self._started_s
+        if age_s < self._opening_delay_s:
+            return
+        with self._lock:
+            if self._wants_demo_roads:
+                self._jobs.submit(Job(kind=SCENARIO_JOB, name="The plant's roads", file_ids=(), options={}))
+                self._wants_demo_roads = False
+            self._follow()
+            current = self.current
+            if current and self.choice == "best" and age_s >= self._trial_delay_s:
+                self._studies.try_once(current)
+            self._wake_pipeline()
+            traffic = self.live.traffic
+        self._history.note(traffic, current.name if current else traffic.attached or "outside", self._clock())
+
+    @property
+    def revision(self) -> int:
+        return self._changes + self._shelf.revision + self.live.revision
+
+    def history(self, since_s: float = -math.inf, until_s: float = math.inf) -> list[StoredFigures]:
+        return self._history.between(since_s, until_s)
+
+    # What runs
+
+    def upload(self, name: str, stream: IO[bytes]) -> Job:
+        """The scenario is opened once it has proved sound."""
+        self._shelf.check_room()
+        file_id = add_file(self._database, name, stream, MAX_UPLOAD_BYTES)
+        return self._jobs.submit(Job(kind=SCENARIO_JOB, name=name, file_ids=(file_id,), options={}))
+
+    def scenarios(self) -> list[StoredScenario]:
+        return list(self._shelf.stored.values())
+
+    @property
+    def current(self) -> StoredScenario | None:
+        setup = self._setup
+        return None if setup.attached else self._shelf.stored.get(setup.scenario_id or 0)
+
+    def open(self, scenario_id: int) -> None:
+        with self._lock:
+            self._set_up(scenario_id=self._shelf.get(scenario_id).id, attached=None)
+            self._follow()
+
+    def stop(self) -> None:
+        """Run nothing, which leaves the roads to an outside publisher."""
+        with self._lock:
+            self._set_up(scenario_id=None, attached=None)
+            self._follow()
+
+    def remove(self, scenario_id: int) -> None:
+        with self._lock:
+            self._studies.cancel_all(scenario_id)
+            self._shelf.remove(scenario_id)
+            self._follow()
+
+    def attach(self, host: str, port: int) -> None:
+        with self._lock:
+            controller = UNTRIED.controller if self._setup.choice == "best" else self._setup.choice
+            self._run(Running((host, port), controller))  # first, as it refuses a bad address
+            self._set_up(attached=(host, port))
+
+    def detach(self) -> None:
+        with self._lock:
+            self._set_up(attached=None)
+            self._follow()
+
+    # Control
+
+    @property
+    def choice(self) -> Choice:
+        return self._setup.choice
+
+    def choose(self, choice: Choice) -> None:
+        """Choosing `best` again repeats a trial that failed or was cancelled."""
+        with self._lock:
+            self._set_up(choice=choice)
+            self._follow()
+            if choice == "best" and (current := self.current):
+                self._studies.allow_trial(current.id)
+                self._studies.try_once(current)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        current = self.current
+        return UNTRIED if self._setup.attached else current.verdict if current else None
+
+    def compare(self, controllers: Sequence[Controller] = CONTROLLERS, runs: int = 5) -> Job:
+        contest = parse(Contest, {"controllers": controllers, "runs": runs})
+        with self._lock:
+            return self._studies.compare(self._scenario_to("compare controllers on"), contest)
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return current.comparison if (current := self.current) else None
+
+    def train(self, **options: object) -> Job:
+        """Takes the fields of a `Schooling`."""
+        schooling = parse(Schooling, options)
+        with self._lock:
+            return self._studies.train(self._scenario_to("train on"), schooling)
+
+    @property
+    def training(self) -> RoadTraining | None:
+        with self._lock:
+            return self._studies.training_of(current.id) if (current := self.current) else None
+
+    @property
+    def site_trained(self) -> bool:
+        return bool((current := self.current) and current.policy_id)
+
+    def policy(self) -> bytes | None:
+        """The one that was trained on the open scenario, if any."""
+        with self._lock:
+            return self._policy(current.policy_id if (current := self.current) else None)
+
+    def use_shipped(self) -> None:
+        with self._lock:
+            if current := self.current:
+                self._studies.use_shipped(current)
+                self._follow()
+
+    def _scenario_to(self, purpose: str) -> StoredScenario:
+        if current := self.current:
+            return current
+        if self._setup.attached:
+            raise InputError(f"{NO_FILES} to {purpose}. Upload its scenario as a zip.")
+        raise InputError(f"There is no scenario to {purpose}. Open or upload one first.")
+
+    def _stage_with(self, stage: Work) -> None:
+        self._jobs.register(SCENARIO_JOB, JobKind(stage, self._store, self._follow, lane=SCENARIO_JOB))
+
+    def _store(self, job: Job, packed: work.Packed) -> str:
+        source_id = next(iter(job.file_ids), None)
+        scenario = self._shelf.add(packed.staged, packed.archive, source_id)
+        if not source_id:
+            self._database.set_setting(DEMO_SETTING, True)
+            if self.current or self._setup.attached:  # the operator was there first
+                return f"{scenario.name} was added."
+        self._set_up(scenario_id=scenario.id, attached=None)
+        return f"{scenario.name} is open now."
+
+    def _set_up(self, **changes: object) -> None:
+        setup = parse(Setup, self._setup.model_dump() | changes)
+        if setup != self._setup:
+            self._database.set_setting(SETTING, setup.model_dump())
+            self._setup = setup
+            self._changes += 1
+            self._studies.put_off_trial()
+
+    def _follow(self) -> None:
+        current, verdict, choice = self.current, self.verdict, self._setup.choice
+        controller = choice if choice != "best" else verdict.controller if verdict else "fixed"
+        if current:
+            wanted = Running(current.id, controller, current.policy_id)
+        else:
+            wanted = Running(self._setup.attached, controller)
+        if wanted.source != self._running.source:
+            self._run(wanted)
+        elif wanted != self._running:
+            self.live.use(controller, self._policy(wanted.policy_id))
+            self._running = wanted
+
+    def _run(self, wanted: Running) -> None:
+        policy = self._policy(wanted.policy_id)
+        with ExitStack() as files:
+            if isinstance(wanted.source, int):
+                stored, folder = self._shelf.get(wanted.source), files.enter_context(scratch_folder())
+                with file_on_disk(self._database, stored.archive_id) as archive:
+                    self.live.run(work.unpack(stored.staged, archive, folder), wanted.controller, policy)
+            elif wanted.source:
+                self.live.attach(*wanted.source, wanted.controller, policy)
+            else:
+                self.live.stop()
+            self._files.close()
+            self._running, self._files = wanted, files.pop_all()
+        self._wake_pipeline()
+
+    def _wake_pipeline(self) -> None:
+        """Its thread starts with the first traffic, so a site without roads pays nothing for it."""
+        if self._thread.running and not self.live.thread.running and self.live.traffic.status != "none":
+            self.live.thread.start()
+
+    def _policy(self, policy_id: int | None) -> bytes | None:
+        return file_content(self._database, policy_id) if policy_id else None
