@@ -1,6 +1,7 @@
-"""Socket.IO: scans, positions and paths come in; frames, and the same three as plain JSON, go out."""
+"""Socket.IO: scans, positions, paths and traffic come in; frames, and the same four as JSON, go out."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,14 +10,17 @@ from flask import Flask, request
 from flask_socketio import ConnectionRefusedError, SocketIO
 from pydantic import RootModel
 
-from app import frames
+from app import frames, road_frames
 from twin.errors import InputError
 from twin.loop import Repeater
 from twin.messages import Model, PathMessage, PositionBatch, ScanBatch, parse
 from twin.snapshot import Snapshot
+from twin.traffic.events import TrafficEvents
 from twin.twin import Twin
 
 FRAME_S = 0.1
+LOOK_S = 0.025
+"""The roads keep their own beat. Looking only once a frame would now and then miss one of their states."""
 MAX_SOCKETS = 100
 """Each holds one of the server's threads, so this must stay well below their number."""
 MAX_MESSAGE_BYTES = 16 * 2**20
@@ -24,7 +28,9 @@ FRAME_BACKLOG, JSON_BACKLOG = 2, 200
 """Packets that may wait for a slow reader before newer ones are dropped."""
 PING_S, PING_TIMEOUT_S = 10, 20
 
-Event = Literal["frame", "scans", "positions", "paths"]
+Event = Literal["frame", "road-frame", "scans", "positions", "paths", "traffic"]
+NEWEST_ONLY: tuple[Event, ...] = ("frame", "road-frame", "traffic")
+"""Whoever misses some of these is brought up to date by the next."""
 
 
 class Subscription(RootModel[list[Event]]):
@@ -33,8 +39,13 @@ class Subscription(RootModel[list[Event]]):
 
 @dataclass
 class Listener:
+    """What a socket wants, and what it has been sent since it said so."""
+
     events: set[Event] = field(default_factory=lambda: {"frame"})
     roster_key: object = None
+    road_layout_key: str | None = None
+    road_state: dict[str, Any] | None = None
+    traffic_cursor: int | None = None
 
 
 def assets_json(snapshot: Snapshot, heard_since_s: float = -math.inf) -> dict[str, Any]:
@@ -46,7 +57,8 @@ class Feed:
         self._twin = twin
         self._listeners: dict[str, Listener] = {}
         self._last = twin.snapshot
-        self.thread = Repeater("socket feed", self._send, FRAME_S)
+        self._frame_due_s = 0.0
+        self.thread = Repeater("socket feed", self._round, LOOK_S)
         self._io = SocketIO(
             server,
             async_mode="threading",
@@ -62,6 +74,7 @@ class Feed:
         self._accept("scans", ScanBatch, self.take_scans)
         self._accept("positions", PositionBatch, self._take_positions)
         self._accept("paths", PathMessage, self._take_path)
+        self._accept("traffic", TrafficEvents, lambda events: {"accepted": twin.roads.live.receive(events)})
 
     def take_scans(self, batch: ScanBatch) -> dict[str, Any]:
         located = self._twin.receive_scans(batch.scans)
@@ -78,7 +91,8 @@ class Feed:
         return {"accepted": 1}
 
     def _subscribe(self, subscription: Subscription) -> dict[str, Any]:
-        self._listeners[_sender()].events = set(subscription.root)
+        # Afresh, so that a page that comes back is sent all that it has let go.
+        self._listeners[_sender()] = Listener(set(subscription.root))
         return {"events": subscription.root}
 
     def _accept(self, event: str, model: type[Model], take: Callable[[Model], dict[str, Any]]) -> None:
@@ -97,7 +111,21 @@ class Feed:
             raise ConnectionRefusedError(f"This twin serves {MAX_SOCKETS} sockets at most.")
         self._listeners[_sender()] = Listener()
 
-    def _send(self) -> None:
+    def _round(self) -> None:
+        now_s = time.monotonic()
+        if on_the_beat := now_s >= self._frame_due_s:
+            self._frame_due_s = max(self._frame_due_s + FRAME_S, now_s)
+            self._send_floor()
+            self._send_traffic()
+        self._send_road_frame(on_the_beat)
+
+    def _pulse(self, snapshot: Snapshot) -> dict[str, Any]:
+        twin = self._twin
+        return frames.pulse(
+            snapshot, twin.jobs.revision + twin.connections.status.revision + twin.roads.revision
+        )
+
+    def _send_floor(self) -> None:
         last, now = self._last, self._twin.snapshot
         self._last = now
         self._send_frame(now)
@@ -111,14 +139,39 @@ class Feed:
     def _send_frame(self, snapshot: Snapshot) -> None:
         if not (viewers := self._ready("frame")):
             return
-        revisions = self._twin.jobs.revision + self._twin.connections.status.revision
-        frame, key = frames.frame(snapshot, revisions), frames.roster_key(snapshot)
+        frame, key = frames.frame(snapshot) | self._pulse(snapshot), frames.roster_key(snapshot)
         behind = [sid for sid, viewer in viewers.items() if viewer.roster_key != key]
         self._emit_to([sid for sid in viewers if sid not in behind], "frame", frame)
         if behind:
             self._emit_to(behind, "frame", frame | {"roster": frames.roster(snapshot)})
         for viewer in viewers.values():
             viewer.roster_key = key
+
+    def _send_road_frame(self, on_the_beat: bool) -> None:
+        """A new state goes out at once. A viewer who has it gets only the pulse, on the beat."""
+        if not (viewers := self._ready("road-frame")):
+            return
+        traffic, pulse = self._twin.roads.live.traffic, self._pulse(self._twin.snapshot)
+        layout, state = road_frames.layout(traffic.map), road_frames.state(traffic)
+        new = [sid for sid, viewer in viewers.items() if viewer.road_layout_key != layout["key"]]
+        behind = [sid for sid, viewer in viewers.items() if viewer.road_state != state and sid not in new]
+        self._emit_to(new, "road-frame", pulse | {"layout": layout, "state": state})
+        self._emit_to(behind, "road-frame", pulse | {"state": state})
+        if on_the_beat:
+            self._emit_to([sid for sid in viewers if sid not in (*new, *behind)], "road-frame", pulse)
+        for viewer in viewers.values():
+            viewer.road_layout_key, viewer.road_state = layout["key"], state
+
+    def _send_traffic(self) -> None:
+        listeners = self._ready("traffic")
+        cursors = {sid: listener.traffic_cursor for sid, listener in listeners.items()}
+        for cursor in set(cursors.values()):
+            sids = [sid for sid in listeners if cursors[sid] == cursor]
+            following, events = self._twin.roads.live.events_since(cursor)
+            if events:
+                self._emit_to(sids, "traffic", events)
+            for sid in sids:
+                listeners[sid].traffic_cursor = following
 
     def _emit(self, event: Event, content: Callable[[], object]) -> None:
         if listeners := self._ready(event):
@@ -130,7 +183,7 @@ class Feed:
 
     def _ready(self, event: Event) -> dict[str, Listener]:
         """Those who want the event and have read what they were sent."""
-        most = FRAME_BACKLOG if event == "frame" else JSON_BACKLOG
+        most = FRAME_BACKLOG if event in NEWEST_ONLY else JSON_BACKLOG
         listeners = self._listeners.copy().items()
         return {sid: each for sid, each in listeners if event in each.events and self._backlog(sid) < most}
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from twin.fleet.routes import Point
 from twin.fleet.state import Fleet
@@ -56,13 +56,15 @@ def roster_key(snapshot: Snapshot) -> object:
     return assets.ids, assets.levels, snapshot.paths, floors.stations, floors.zones
 
 
-def frame(snapshot: Snapshot, other_revisions: int) -> dict[str, Any]:
+def pulse(snapshot: Snapshot, other_revisions: int) -> dict[str, Any]:
+    """What every page's frames carry."""
+    fleet = snapshot.fleet
+    return {"held": fleet.held, "revision": fleet.revision + snapshot.site_revision + other_revisions}
+
+
+def frame(snapshot: Snapshot) -> dict[str, Any]:
     rows, fleet = snapshot.assets.rows, snapshot.fleet
-    # float32 is good to half a metre in map coordinates, so positions count from a point nearby.
-    origin = [
-        round(float(np.median(rows[axis])) / ORIGIN_STEP_M) * ORIGIN_STEP_M if len(rows) else 0
-        for axis in "xy"
-    ]
+    origin = origin_near(rows["x"], rows["y"])
     columns = [
         rows["x"] - origin[0],
         rows["y"] - origin[1],
@@ -74,10 +76,8 @@ def frame(snapshot: Snapshot, other_revisions: int) -> dict[str, Any]:
     ]
     return {
         "origin": origin,
-        "columns": _packed(columns),
+        "columns": packed(columns),
         **_packed_lines(list(_lines(fleet)), origin),
-        "held": fleet.held,
-        "revision": fleet.revision + snapshot.site_revision + other_revisions,
     }
 
 
@@ -105,10 +105,17 @@ def _packed_lines(lines: list[Line], origin: list[int]) -> dict[str, Any]:
     counts = zip(lines, shapely.get_num_coordinates(plain).tolist(), strict=True)
     return {
         "lines": [(line.style, line.floor, count, line.ends_at_goal) for line, count in counts],
-        "corners": _packed(shapely.get_coordinates(plain)),
+        "corners": packed(shapely.get_coordinates(plain)),
     }
 
 
-def _packed(numbers: ArrayLike) -> str:
+def origin_near(*axes: NDArray[np.float64]) -> list[int]:
+    """float32 is good to half a metre in map coordinates, so positions count from a point nearby."""
+    return [
+        round(float(np.median(axis)) / ORIGIN_STEP_M) * ORIGIN_STEP_M if len(axis) else 0 for axis in axes
+    ]
+
+
+def packed(numbers: ArrayLike, dtype: str = "<f4") -> str:
     # As bytes this would be a second packet, and another thread's reply could get between the two.
-    return base64.b64encode(np.array(numbers, "<f4").tobytes()).decode()
+    return base64.b64encode(np.array(numbers, dtype).tobytes()).decode()

@@ -1,4 +1,6 @@
-// Receives frames (see app/frames.py), keeps only the newest, and tells Dash when to look again.
+// Receives the open page's frames (see app/feed.py), keeps only the newest, and tells Dash when to look again.
+import { unpack, unpackColumns } from "./packed.js";
+import { forgetRoads, receiveRoads } from "./roads/state.js";
 import { aiming } from "./rows.js";
 import { io } from "./vendor/socket.io.esm.min.js";
 
@@ -14,15 +16,9 @@ export const live = { roster: null, assets: null, origin: [0, 0], lines: [], rec
 
 let pulsed = { revision: null, ms: -Infinity };
 let clickedMs = -Infinity;
+let subscribed = null;
 
 addEventListener("click", ({ timeStamp }) => (clickedMs = timeStamp));
-
-function unpack(packed) {
-  const text = atob(packed);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return new Float32Array(bytes.buffer);
-}
 
 function linesOf({ lines, corners, origin }) {
   const xy = unpack(corners);
@@ -33,18 +29,29 @@ function linesOf({ lines, corners, origin }) {
   });
 }
 
-function receive(frame) {
-  const numbers = unpack(frame.columns);
-  const count = numbers.length / COLUMNS.length;
+function receiveFloor(frame) {
   live.roster = frame.roster ?? live.roster;
-  live.assets = Object.fromEntries(
-    COLUMNS.map((name, index) => [name, numbers.subarray(count * index, count * (index + 1))]),
-  );
+  live.assets = unpackColumns(frame.columns, COLUMNS);
   live.origin = frame.origin;
   live.lines = linesOf(frame);
+  dispatchEvent(new Event("frame"));
+}
+
+/** A page gets one kind of frame, and what the other kind brought is let go. */
+function subscribe() {
+  const wanted = location.pathname === "/roads" ? "road-frame" : "frame";
+  if (wanted === subscribed) return;
+  if (wanted === "frame") forgetRoads();
+  else Object.assign(live, { assets: null, lines: [] });
+  socket.emit("subscribe", [(subscribed = wanted)]);
+}
+
+function receive(event, frame) {
+  subscribe();
+  if (event !== subscribed) return;
   live.receivedMs = performance.now();
   document.body.classList.toggle("held", frame.held);
-  dispatchEvent(new Event("frame"));
+  (event === "frame" ? receiveFloor : receiveRoads)(frame);
   pulse(frame.revision);
 }
 
@@ -72,14 +79,18 @@ function showConnection() {
   const silentMs = performance.now() - live.receivedMs;
   const lost = silentMs > LOST_AFTER_MS;
   document.body.classList.toggle("lost", lost);
-  let words = live.assets ? "Live" : "Connecting";
-  if (lost) words = live.assets ? `No connection: ${ageInWords(silentMs / 1000)} old` : "No connection";
+  let words = live.receivedMs ? "Live" : "Connecting";
+  if (lost) words = live.receivedMs ? `No connection: ${ageInWords(silentMs / 1000)} old` : "No connection";
   const status = document.getElementById("connection");
   if (status && status.textContent !== words) status.textContent = words;
 }
 
 const socket = io({ transports: ["websocket"], reconnectionDelayMax: RETRY_MS });
-socket.on("frame", receive);
+for (const event of ["frame", "road-frame"]) socket.on(event, (frame) => receive(event, frame));
+socket.on("connect", () => {
+  subscribed = null; // the server forgets it with the connection
+  subscribe();
+});
 // The client retries by itself, except when the server turned it away, as a full one does.
 setInterval(() => socket.active || socket.connect(), RETRY_MS);
 setInterval(showConnection, 500);

@@ -6,6 +6,16 @@ const LABEL_CELL_PX = 6;
 const LONGEST_LABEL = 28;
 const TURN = 2 * Math.PI;
 
+/** The canvas's pen, with the canvas cleared and as large as the view. */
+export function freshPen(canvas, view) {
+  const [width, height] = [view.width, view.height].map((px) => Math.round(px * devicePixelRatio));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = canvas.getContext("2d");
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, view.width, view.height);
+  return Object.assign(pen, { lineCap: "round", lineJoin: "round" });
+}
+
 export function trace(pen, view, points) {
   pen.beginPath();
   for (const [x, y] of points) pen.lineTo(view.x(x), view.y(y));
@@ -22,7 +32,7 @@ export function fill(pen, colour, alpha = 1) {
   pen.fill();
 }
 
-function circle(pen, x, y, radius) {
+export function circle(pen, x, y, radius) {
   pen.beginPath();
   pen.arc(x, y, radius, 0, TURN);
 }
@@ -125,19 +135,33 @@ export function labeller(pen, view, symbols) {
   const taken = new Set(symbols.flatMap(({ x, y, size }) => (size ? cellsUnder(x, y, 1.5 * size, 1.5 * size) : [])));
   Object.assign(pen, { textAlign: "center", textBaseline: "middle", globalAlpha: 1 });
   pen.setLineDash([]);
-  return (whole, x, y, { strong = false, halo = false } = {}) => {
+  return (whole, x, y, { strong = false, halo = false, angle = 0, widestPx = Infinity } = {}) => {
     if (x < 0 || y < 0 || x > view.width || y > view.height) return false;
     const text = whole.length > LONGEST_LABEL ? `${whole.slice(0, LONGEST_LABEL - 1)}…` : whole;
     const height = (strong ? 13 : 12) * view.unit;
     pen.font = `${strong ? 600 : 500} ${height}px ${theme.font}`;
-    const cells = cellsUnder(x, y, pen.measureText(text).width + 4, height + 2);
+    const width = pen.measureText(text).width + 4;
+    if (width > widestPx) return false;
+    const cells = angle ? cellsAlong(x, y, width, height, angle) : cellsUnder(x, y, width, height + 2);
     if (cells.some((cell) => taken.has(cell))) return false;
     for (const cell of cells) taken.add(cell);
     Object.assign(pen, { strokeStyle: theme.ground, fillStyle: strong ? theme.ink : theme.muted, lineWidth: 3 });
-    if (halo) pen.strokeText(text, x, y);
-    pen.fillText(text, x, y);
+    pen.save();
+    pen.translate(x, y);
+    pen.rotate(angle);
+    if (halo) pen.strokeText(text, 0, 0);
+    pen.fillText(text, 0, 0);
+    pen.restore();
     return true;
   };
+}
+
+function cellsAlong(x, y, length, height, angle) {
+  const cells = [];
+  for (let along = (height - length) / 2; along <= length / 2; along += height / 2) {
+    cells.push(...cellsUnder(x + along * Math.cos(angle), y + along * Math.sin(angle), height, height));
+  }
+  return cells;
 }
 
 function cellsUnder(x, y, width, height) {

@@ -1,7 +1,9 @@
 // Keeps the canvas in step with Plotly's axes, and turns clicks, taps and buttons into actions.
 import { carry, carrying, paintMarkers, pickUp, putBack } from "./markers.js";
-import { labeller } from "./paint.js";
+import { freshPen, labeller } from "./paint.js";
+import { watchPinches } from "./pinch.js";
 import { stationAt } from "./places.js";
+import { roadScene } from "./roads/scene.js";
 import { paintScene, scene } from "./scene.js";
 
 const CLICK_SLOP_PX = 6;
@@ -9,6 +11,7 @@ const ZOOM_STEP = 1.6;
 const MARGIN_PX = { side: 24, top: 64, bottom: 24 }; // clear of the controls, and of the legend above its own height
 const PAN_STEP_PX = 80;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
 const GLIDE_FRAME_MS = 30;
 
 let requested = false;
@@ -22,6 +25,21 @@ function currentPlot() {
 
 const liveFloor = () => document.getElementById("floor")?.value;
 
+/** A scene paints, and returns the symbols that want a name. It may say what was clicked, and its own bounds. */
+const markerScene = { paint: paintMarkers };
+const floorScene = {
+  paint: (pen, view, plot, nowMs) => paintScene(pen, view, liveFloor(), nowMs),
+  gliding: () => scene.gliding,
+  pick: (view, point) => ({ station: stationAt(view, liveFloor(), point) }),
+};
+
+function sceneOf(plot) {
+  if (plot.closest(".roads")) return roadScene;
+  return liveFloor() === undefined ? markerScene : floorScene;
+}
+
+const boundsOf = (plot) => sceneOf(plot).bounds?.() ?? plot.layout.meta?.bounds ?? null;
+
 /** Plotly has no public way to ask for the ranges in the middle of a drag. */
 function viewOf(plot) {
   const { xaxis, yaxis, width, height } = plot._fullLayout;
@@ -31,6 +49,7 @@ function viewOf(plot) {
     width,
     height,
     pxPerM,
+    bounds: [left, bottom, right, top],
     unit: parseFloat(getComputedStyle(document.documentElement).fontSize) / 16,
     x: (x) => (x - left) * pxPerM,
     y: (y) => (top - y) * pxPerM,
@@ -46,7 +65,7 @@ function lookAt(plot, x, y, pxPerM) {
 }
 
 function fit(plot) {
-  const [leastX, leastY, greatestX, greatestY] = plot.layout.meta?.bounds ?? [0, 0, 20, 10];
+  const [leastX, leastY, greatestX, greatestY] = boundsOf(plot) ?? [0, 0, 20, 10];
   const { width, height, unit } = viewOf(plot);
   const legendPx = plot.closest(".stage").querySelector(".legend").offsetHeight;
   const [topPx, bottomPx] = [MARGIN_PX.top * unit, MARGIN_PX.bottom * unit + legendPx];
@@ -60,7 +79,7 @@ function fit(plot) {
 
 /** Other bounds are always fitted. A resized window is, unless the operator has chosen a view. */
 function keepFitted(plot) {
-  const bounds = JSON.stringify(plot.layout.meta?.bounds ?? null);
+  const bounds = JSON.stringify(boundsOf(plot));
   const size = `${plot._fullLayout.width} ${plot._fullLayout.height}`;
   if (plot.fittedTo !== bounds || (plot.fittedSize !== size && !plot.steered)) fit(plot);
   Object.assign(plot, { fittedTo: bounds, fittedSize: size });
@@ -77,7 +96,7 @@ function showScale(stage, view) {
   const lengthM = decade * [5, 2, 1].find((step) => step * decade <= longestM);
   const bar = stage.querySelector(".scale-bar");
   const width = `${Math.round(lengthM * view.pxPerM)}px`;
-  const text = `${+lengthM.toPrecision(1)} m`;
+  const text = lengthM < 1000 ? `${+lengthM.toPrecision(1)} m` : `${lengthM / 1000} km`;
   if (bar.style.width !== width) bar.style.width = width;
   if (bar.textContent !== text) bar.textContent = text;
 }
@@ -94,16 +113,8 @@ function draw(nowMs) {
   keepFitted(plot);
 
   const view = viewOf(plot);
-  const canvas = stage.querySelector(":scope > canvas");
-  const [width, height] = [view.width, view.height].map((px) => Math.round(px * devicePixelRatio));
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const pen = canvas.getContext("2d");
-  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  pen.clearRect(0, 0, view.width, view.height);
-  Object.assign(pen, { lineCap: "round", lineJoin: "round" });
-
-  const floor = liveFloor();
-  const symbols = floor === undefined ? paintMarkers(pen, view, plot) : paintScene(pen, view, floor, nowMs);
+  const pen = freshPen(stage.querySelector(":scope > canvas"), view);
+  const symbols = sceneOf(plot).paint(pen, view, plot, nowMs);
   const write = labeller(pen, view, symbols);
   for (const { text, x, y, size, quiet } of symbols) {
     const sides = size ? [-1, 1] : [0, -1, 1];
@@ -112,7 +123,7 @@ function draw(nowMs) {
   for (const [text, x, y] of plot.layout.meta?.labels ?? []) write(text, view.x(x), view.y(y));
   showScale(stage, view);
   paintedMs = nowMs;
-  if (floor !== undefined && scene.gliding) requestAnimationFrame(glide);
+  if (sceneOf(plot).gliding?.()) requestAnimationFrame(glide);
 }
 
 function glide(nowMs) {
@@ -159,7 +170,7 @@ function release(event) {
     else dragTo(event, true);
   } else if (pressed && plot) {
     const point = pointOf(plot, pressed);
-    const data = { ...point, station: stationAt(viewOf(plot), liveFloor(), point), timeStamp: event.timeStamp };
+    const data = { ...point, ...sceneOf(plot).pick?.(viewOf(plot), point), timeStamp: event.timeStamp };
     window.dash_clientside.set_props(storeOf(plot, "click"), { data });
   }
   pressed = null;
@@ -180,19 +191,32 @@ for (const type of ["mousedown", "touchstart"]) {
   addEventListener(type, (event) => carrying() && event.stopPropagation(), { capture: true });
 }
 
-addEventListener("click", ({ target }) => {
-  const zoom = target.closest?.("[data-zoom]")?.dataset.zoom;
+function zoom(way) {
   const plot = currentPlot();
-  if (!zoom || !plot) return;
-  if (zoom === "fit") return fit(plot);
+  if (!way || !plot) return;
+  if (way === "fit") return fit(plot);
   const view = viewOf(plot);
   const { x, y } = view.metres(view.width / 2, view.height / 2);
-  lookAt(plot, x, y, view.pxPerM * (zoom === "in" ? ZOOM_STEP : 1 / ZOOM_STEP));
+  lookAt(plot, x, y, view.pxPerM * (way === "in" ? ZOOM_STEP : 1 / ZOOM_STEP));
+}
+
+addEventListener("click", ({ target }) => zoom(target.closest?.("[data-zoom]")?.dataset.zoom));
+addEventListener("bring-into-view", ({ detail: [x, y] }) => bringIntoView(x, y));
+
+// What lay between the fingers when they landed stays between them.
+watchPinches(currentPlot, (plot, landed) => {
+  const [{ width, height, pxPerM }, held] = [viewOf(plot), pointOf(plot, landed)];
+  return ({ clientX, clientY, spreadPx }) => {
+    const [box, scale] = [plot.getBoundingClientRect(), (pxPerM * spreadPx) / landed.spreadPx];
+    const [rightPx, downPx] = [clientX - box.left - width / 2, clientY - box.top - height / 2];
+    lookAt(plot, held.x - rightPx / scale, held.y + downPx / scale, scale);
+  };
 });
 
 addEventListener("keydown", (event) => {
   const [step, plot] = [ARROWS[event.key], currentPlot()];
-  if (!step || !plot || !event.target.matches(".stage")) return;
+  if (!plot || !event.target.matches(".stage") || event.ctrlKey || event.metaKey) return;
+  if (!step) return zoom(ZOOM_KEYS[event.key]);
   event.preventDefault();
   const view = viewOf(plot);
   const { x, y } = view.metres(view.width / 2 + step[0] * PAN_STEP_PX, view.height / 2 + step[1] * PAN_STEP_PX);

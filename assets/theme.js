@@ -1,11 +1,13 @@
 // Light or dark, as the system has it until the operator chooses. The canvas reads the same tokens.
 const root = document.documentElement;
-const TOKENS = ["ink", "muted", "ground", "surface", "accent", "warning", "danger", "person", "tag", "robot", "font"];
+const TOKENS = `font ink muted ground surface accent warning danger person tag robot equipment equipment-edge
+  asphalt kerb marking footway water green yard car red yellow go slow`.split(/\s+/);
 
+/** Each token's value, and the theme's `name`. */
 export const theme = {};
 
 function apply(name) {
-  root.dataset.bsTheme = name;
+  root.dataset.bsTheme = theme.name = name;
   const style = getComputedStyle(root);
   for (const token of TOKENS) theme[token] = style.getPropertyValue(`--${token}`).trim();
   dispatchEvent(new Event("redraw"));

@@ -1,7 +1,7 @@
 """The small pieces that every page is built from."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, get_args, get_origin
 
 import dash_bootstrap_components as dbc
@@ -45,12 +45,13 @@ def notice(text: Any, tone: str = "calm") -> Component:
     return html.Div([icon(icons[tone]), html.Div(text)], className=f"notice {tone}")
 
 
-def figure(label: str, value: Any, unit: str, how: str) -> Component:
+def figure(label: str, value: Any, unit: str, how: str, *beside: Component | None) -> Component:
     """A number with its unit, and a tooltip that says how it is computed."""
     return html.Div(
         [
             html.Span(label, className="figure-label"),
             html.Span([value, html.Small(unit)], className="figure-value"),
+            *beside,
         ],
         className="figure-tile",
         title=how,
@@ -66,10 +67,10 @@ def select(choices: Sequence[object], **properties: Any) -> Component:
     return control
 
 
-def tabs(tabs_id: str, names: Sequence[str]) -> Component:
+def tabs(tabs_id: str, names: Sequence[str], first: str | None = None) -> Component:
     control: Component = dbc.RadioItems(
         list(names),
-        names[0],
+        first or names[0],
         id=tabs_id,
         className="tabs",
         inputClassName="btn-check",
@@ -119,6 +120,15 @@ def row_button(text: str, action: str, row_id: int, label: str, primary: bool = 
     return html.Button(
         text, id={"action": action, "row": row_id}, className=f"btn btn-sm {style}", **aria(label=label)
     )
+
+
+def switch(action: str, label: str, choices: Mapping[Any, str], chosen: object) -> Component:
+    """Buttons of which one is pressed: the one that the twin confirms. Each choice's key is its row."""
+    buttons = [
+        html.Button(words, id={"action": action, "row": key}, **aria(pressed=str(key == chosen).lower()))
+        for key, words in choices.items()
+    ]
+    return html.Div(buttons, className="switch", role="group", title=label, **aria(label=label))
 
 
 def row_clicks(action: str, counter: str = "n_clicks") -> Input:

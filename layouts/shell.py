@@ -16,6 +16,7 @@ from layouts.floor import page as floor
 from layouts.models import page as models
 from layouts.parts import aria, icon, icon_button, notice
 from layouts.radio import page as radio
+from layouts.roads import page as roads
 from layouts.site import SiteInfo
 from twin.errors import InputError
 from twin.twin import Twin
@@ -24,6 +25,7 @@ ASSETS = Path(__file__).parents[1] / "assets"
 PAGES = {
     "/": ("Floor", "broadcast-pin", floor),
     "/fleet": ("Fleet", "truck-flatbed", fleet),
+    "/roads": ("Roads", "stoplights", roads),
     "/surveys": ("Surveys", "wifi", surveys),
     "/models": ("Models", "bar-chart", models),
     "/radio": ("Radio", "reception-4", radio),

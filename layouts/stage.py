@@ -34,5 +34,5 @@ def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any) -> C
         className="stage",
         tabIndex=0,
         role="group",
-        **aria(label="The plan. The arrow keys pan it."),
+        **aria(label="The plan. The arrow keys pan it, plus and minus zoom, and 0 shows it all."),
     )

@@ -55,6 +55,10 @@ def add_job_callbacks(app: Dash, twin: Twin, kind: str) -> None:
         jobs = twin.jobs.recent(kind)
         return [job_row(job) for job in jobs], if_changed(jobs, shown)
 
+    add_cancel_callback(app, twin, kind)
+
+
+def add_cancel_callback(app: Dash, twin: Twin, kind: str) -> None:
     @app.callback(row_clicks(f"cancel-{kind}"))
     def cancel(_: Any) -> None:
         twin.jobs.cancel(clicked_row())

@@ -18,7 +18,7 @@ def lines_of(database, released, **reported):
     twin.receive_robot(RobotReport(id="r1", x=1.5, y=1, order_id=7, **reported))
     twin.step()
     now, order = twin.snapshot, Order(7, 0, POINTS, released, (1.0,) * len(POINTS))
-    sent = frame(replace(now, fleet=replace(now.fleet, orders={"r1": order})), 0)
+    sent = frame(replace(now, fleet=replace(now.fleet, orders={"r1": order})))
     corners = iter(np.frombuffer(base64.b64decode(sent["corners"]), "<f4").reshape(-1, 2).tolist())
     return {style: [next(corners) for _ in range(count)] for style, _, count, _ in sent["lines"]}
 

@@ -1,0 +1,51 @@
+// Unpacks what does not move (`layout` in app/road_frames.py).
+import { unpack } from "../packed.js";
+import { boundsOf, lengthOf, widened } from "./shapes.js";
+
+const USUAL_WIDTH_M = 3.2;
+const MARGIN_M = 15;
+const LABELLED_SCENERY_M = 150; // this far beyond the roads, a named place still belongs to the picture
+
+/** Inside a junction, a footway is a "crossing" or the outline of a "corner", which SUMO marks with a w. */
+export function networkOf(layout) {
+  const [xy, counts] = [unpack(layout.corners), unpack(layout.counts, Uint32Array)];
+  let [read, shapesRead] = [0, 0];
+  function nextShape(properties) {
+    const nextCorner = () => [xy[read++] + layout.origin[0], xy[read++] + layout.origin[1]];
+    const points = Array.from({ length: counts[shapesRead++] }, nextCorner);
+    return { ...properties, points, bounds: boundsOf(points) };
+  }
+  const lanes = layout.lanes.map(([id, road, name, widthM, use]) => nextShape({ id, road, name, widthM, use }));
+  const junctions = Array.from({ length: layout.junctions }, () => nextShape({}));
+  const areas = layout.areas.map(([label, kind]) => nextShape({ label, kind }));
+  lanes.forEach((lane, index) => {
+    if (!lane.road && lane.use === "footway") lane.use = /_w\d+_\d+$/.test(lane.id) ? "corner" : "crossing";
+    lane.lengthM = lengthOf(lane.points);
+    lane.neighbour = lane.road && lanes[index + 1]?.road === lane.road ? lanes[index + 1] : null;
+  });
+  const laneById = new Map(lanes.map((lane) => [lane.id, lane]));
+  const [lights, sensors] = [layout.lights, layout.sensors].map((fixtures) =>
+    fixtures.map(([lane, x, y, heading], index) => {
+      const { widthM = USUAL_WIDTH_M, use } = laneById.get(lane) ?? {};
+      return { index, lane, x, y, heading, widthM, onFoot: use === "crossing" };
+    }),
+  );
+  return {
+    lanes,
+    laneById,
+    junctions: junctions.filter(({ points }) => points.length > 2),
+    areas: areas.filter(({ points }) => points.length > 2),
+    signals: [...Map.groupBy(lights, (light) => light.lane || light.index).values()],
+    sensors,
+    kinds: layout.kinds,
+    colours: layout.colours,
+    bounds: lanes.length ? pictureBounds(lanes, areas) : null,
+  };
+}
+
+function pictureBounds(lanes, areas) {
+  const corners = (shapes) => shapes.flatMap(({ bounds }) => [bounds.slice(0, 2), bounds.slice(2)]);
+  const [left, bottom, right, top] = widened(boundsOf(corners(lanes)), LABELLED_SCENERY_M);
+  const near = ({ bounds }) => bounds[0] >= left && bounds[1] >= bottom && bounds[2] <= right && bounds[3] <= top;
+  return widened(boundsOf(corners([...lanes, ...areas.filter((area) => area.label && near(area))])), MARGIN_M);
+}
