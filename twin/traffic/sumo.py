@@ -100,7 +100,7 @@ def _native_errors() -> Iterator[Callable[[], str]]:
 
     Python's own writing goes on as before. The file has no name, so a killed process leaves none behind.
     """
-    with TemporaryFile(buffering=0) as held, open(os.dup(2), "w", buffering=1, errors="replace") as original:
+    with TemporaryFile(buffering=0) as held, os.fdopen(os.dup(2), "w", 1, errors="replace") as original:
 
         def take() -> str:
             held.seek(0)

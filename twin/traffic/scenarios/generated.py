@@ -11,7 +11,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from twin.traffic.scenario import Scenario
-from twin.traffic.scenarios.sketch import Sketch, add
+from twin.traffic.scenarios.sketch import Sketch, add, add_turn_lane
 from twin.traffic.scenarios.staging import stage
 
 DURATION_S = 1800
@@ -125,23 +125,21 @@ def _draw(sketch: Sketch, streets: nx.DiGraph, walkers: bool, random: Random) ->
         else:
             add(sketch.nodes, "node", id=_name(node), x=x, y=y)
     for start, end, street in streets.edges(data="street"):
+        turn_lane_m = _turn_lane_m(streets, start, end)
         edge = add(
             sketch.edges,
             "edge",
             id=_name(start, end),
             from_=_name(start),
             to=_name(end),
-            numLanes=street.lanes,
+            numLanes=street.lanes + bool(turn_lane_m),
             speed=street.limit_kmh / 3.6,
             priority=street.lanes,
             disallow="pedestrian",
             sidewalkWidth=2 if walkers else None,
         )
-        if length_m := _turn_lane_m(streets, start, end):
-            lanes = list(range(walkers + street.lanes + 1))  # the pavement counts
-            edge.set("numLanes", str(street.lanes + 1))
-            add(edge, "split", pos=0, lanes=lanes[:-1])
-            add(edge, "split", pos=-length_m, lanes=lanes, idAfter=f"{_name(start, end)}.turn")
+        if turn_lane_m:
+            add_turn_lane(edge, walkers + street.lanes, turn_lane_m)
 
 
 def _signal_plan(walkers: bool, random: Random) -> list[str]:

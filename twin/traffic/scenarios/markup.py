@@ -19,7 +19,7 @@ CUT_SHORT = {
 
 Attributes = dict[str, str]
 Filter = Callable[[str, Attributes, str], Attributes | None]
-"""Takes a tag, its attributes and its parent's tag. Gives the attributes to write, or None to leave it out."""
+"""Takes a tag, its attributes and its parent's tag. Gives the attributes to write, or None to drop it."""
 
 
 def read_xml(

@@ -44,7 +44,7 @@ AREAS = {
 
 
 def convert(sources: Sources, extract: PurePosixPath, folder: Path) -> Path:
-    """Returns the sumocfg. Signals are guessed from the traffic that roads can carry if the map shows none."""
+    """Returns the sumocfg. If the map shows no signals, they are guessed from the size of the roads."""
     has_signals = has_roads = False
 
     def keep(tag: str, attributes: Attributes, parent: str) -> Attributes | None:

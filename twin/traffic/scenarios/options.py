@@ -1,4 +1,4 @@
-"""Reads a sumocfg, keeping the options that shape the simulation. SUMO itself lists what options there are."""
+"""Reads a sumocfg, keeping the options that shape the simulation. SUMO itself lists its options."""
 
 import math
 import re
@@ -25,7 +25,7 @@ SECTIONS = {
     *("glosa_device", "friction_device", "fcd_device", "vehroutes_device"),
 }
 """Not among them: outputs, logs, the GUI, the TraCI server, and devices that write files or pick the trips
-that are measured. Those that only watch stay, as all devices are dealt out from one stream of random numbers."""
+that are measured. Those that only watch stay, as one stream of random numbers deals out all devices."""
 OURS_TO_SET = re.compile(r"random|seed|max-depart-delay|.*teleport.*|.*collision\.action|(.*\.)?threads")
 NAMES_A_FILE = re.compile(r"(^|[.-])(files?|output|path)$", re.IGNORECASE)
 UNSUPPORTED = {
@@ -53,7 +53,7 @@ class Configuration:
 @cache
 def known_options() -> dict[str, Option]:
     """By each of their names."""
-    options = {}
+    options = {"osg-view": Option("osg-view", kept=False)}  # known only to SUMO's viewer
     template = run_program("sumo", ["--save-template", "stdout"], SUMO_HOME)
     for section in fromstring(template[template.index("<?xml") :]):
         for each in section:

@@ -35,6 +35,15 @@ def add_area(additional: Element, kind: str, name: str, outline: Sequence[object
         add(area, "param", key="name", value=name)
 
 
+def add_turn_lane(edge: Element, other_lanes: int, length_m: float) -> None:
+    """Makes the edge's leftmost lane begin only near its end, from where the edge is called ID.turn.
+
+    A pavement counts among the other lanes.
+    """
+    add(edge, "split", pos=0, lanes=list(range(other_lanes)))
+    add(edge, "split", pos=-length_m, lanes=list(range(other_lanes + 1)), idAfter=f"{edge.get('id')}.turn")
+
+
 def write_xml(root: Element, path: Path) -> None:
     ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
 

@@ -37,7 +37,7 @@ class Sources(ABC):
         return path
 
     def look_for(self, written: str, named_in: PurePosixPath) -> PurePosixPath | None:
-        """Takes a path as Windows would, and one from another machine for the file of that name nearby."""
+        """Reads a path as Windows would. One from another machine means the file of that name nearby."""
         name = self.expanded(written.strip(), named_in).replace("\\", "/")
         spellings = [name, unquote(name)]  # SUMO saves a space as %20
         if ABSOLUTE.match(name):

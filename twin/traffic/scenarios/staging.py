@@ -148,7 +148,7 @@ class _Copy:
         return name
 
     def _new_name(self, own: str) -> str:
-        """Close to the user's own, since SUMO's messages quote it, but with nothing that SUMO would interpret."""
+        """Close to the user's own, which SUMO's messages quote, with nothing that SUMO would interpret."""
         if len(self._own_names) >= MAX_FILES:
             raise InputError(f"With {own} the scenario reads over {MAX_FILES} files. Join some of them.")
         stem = re.sub(r"(\.xml)?(\.gz|\.bz2)?$", "", own, flags=re.IGNORECASE)
