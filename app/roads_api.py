@@ -78,7 +78,7 @@ def _scenario_routes(api: Blueprint, roads: Roads) -> None:
     def get_scenarios() -> Response:
         current = roads.current
         scenarios = [
-            {"id": each.id, "name": each.name, "begin_s": each.staged.begin_s, "end_s": each.staged.end_s}
+            {"id": each.id} | each.model_dump(exclude={"staged": {"config"}})["staged"]
             for each in roads.scenarios()
         ]
         return reply({"scenarios": scenarios, "open": current.id if current else None})
@@ -219,9 +219,10 @@ def _control_routes(api: Blueprint, roads: Roads) -> None:
 
 def _traffic_json(roads: Roads) -> dict[str, Any]:
     traffic, current, verdict = roads.live.traffic, roads.current, roads.verdict
-    told = ("status", "message", "attached", "allowed", "speed", "controller", "time_s")
+    told = ("status", "attached", "allowed", "speed", "controller", "time_s")
     queues = [queue._asdict() for queue in traffic.pipeline.queues]
     return {name: getattr(traffic, name) for name in told} | {
+        "message": roads.message,
         "scenario": current.id if current else None,
         "choice": roads.choice,
         "verdict": verdict.model_dump() if verdict else None,

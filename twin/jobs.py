@@ -151,7 +151,8 @@ class Jobs:
         except InputError as error:
             self._end(job, JobState.FAILED, str(error))
         except Exception:
-            log.exception("The work on %r failed.", job.name)
+            if job.id in self._unfinished:  # a cancelled job's files may have gone from under it
+                log.exception("The work on %r failed.", job.name)
             self._end(job, JobState.FAILED, f"{job.name} could not be handled. The server's log says why.")
 
     def _follow_child(self, job: Job, paths: list[Path]) -> None:

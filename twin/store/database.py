@@ -7,9 +7,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-import alembic.command
-import alembic.config
-import alembic.util
 import filelock
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
@@ -99,6 +96,10 @@ class Database:
         return engine
 
     def _migrate(self) -> None:
+        import alembic.command  # here, as each job's child imports this file and opens no site
+        import alembic.config
+        import alembic.util
+
         config = alembic.config.Config()
         config.set_main_option("script_location", "twin.store:migrations")
         with self.write() as connection:

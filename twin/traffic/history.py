@@ -27,16 +27,15 @@ class History:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._written_s = -math.inf
-        self._last_moment: tuple[str, float] | None = None
+        self._last_moment: tuple[str | None, float] | None = None
 
-    def note(self, traffic: Traffic, source: str, now_s: float) -> None:
+    def note(self, traffic: Traffic, source: str | None, now_s: float) -> None:
         """Writes a row if one is due and the traffic has moved on, so a pause or a fault adds none."""
         moment = (source, traffic.time_s)
-        if traffic.status not in ("running", "outside") or moment == self._last_moment:
+        moved = traffic.status == "outside" or (traffic.status == "running" and moment != self._last_moment)
+        if not moved or 0 <= now_s - self._written_s < EVERY_S:
             return
-        if 0 <= now_s - self._written_s < EVERY_S:
-            return
-        table, figures = schema.traffic_figures, traffic.figures._asdict()
+        table, figures, source = schema.traffic_figures, traffic.figures._asdict(), source or "outside"
         row = {"time_s": now_s, "source": source, "road_time_s": traffic.time_s, "figures": figures}
         with self._database.write() as connection:
             self._database.upsert(table, [row])

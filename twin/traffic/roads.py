@@ -1,9 +1,10 @@
 """A site's roads: which scenario or SUMO runs, under which controller, and all that can be asked of them."""
 
 import math
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs, Work
@@ -14,10 +15,13 @@ from twin.store.files import add_file, file_content, file_on_disk
 from twin.store.scratch import scratch_folder
 from twin.traffic import work
 from twin.traffic.history import History, StoredFigures
-from twin.traffic.live import LiveTraffic
 from twin.traffic.results import CONTROLLERS, Choice, Comparison, Controller, Result, Schooling, Verdict
 from twin.traffic.shelf import RoadTraining, ScenarioShelf, StoredScenario
 from twin.traffic.studies import Contest, Studies
+from twin.traffic.sumo import missing_libraries
+
+if TYPE_CHECKING:
+    from twin.traffic.live import LiveTraffic
 
 SCENARIO_JOB = "scenario"
 SETTING, DEMO_SETTING = "roads", "demo roads"
@@ -53,7 +57,8 @@ class Roads:
     def __init__(self, database: Database, jobs: Jobs, clock: Clock) -> None:
         self._database, self._jobs, self._clock = database, jobs, clock
         self._lock = jobs.lock  # so that no result arrives in the middle of a change
-        self.live = LiveTraffic(clock)
+        self._live: LiveTraffic | None = None
+        self._making_live = threading.Lock()
         self._shelf = ScenarioShelf(database)
         self._studies = Studies(database, jobs, self._shelf, self._follow)
         self._history = History(database)
@@ -75,7 +80,8 @@ class Roads:
 
     def close(self) -> None:
         self._thread.stop()
-        self.live.close()
+        if self._live:
+            self._live.close()
         self._files.close()
 
     def prepare_demo(self, stage: Work, opening_delay_s: float, trial_delay_s: float) -> None:
@@ -97,12 +103,29 @@ class Roads:
             if current and self.choice == "best" and age_s >= self._trial_delay_s:
                 self._studies.try_once(current)
             self._wake_pipeline()
-            traffic = self.live.traffic
-        self._history.note(traffic, current.name if current else traffic.attached or "outside", self._clock())
+            traffic = self._live and self._live.traffic
+        if traffic:
+            self._history.note(traffic, current.name if current else traffic.attached, self._clock())
+
+    @property
+    def live(self) -> "LiveTraffic":
+        """Made on first use, as loading the pipeline would slow the start of every site."""
+        with self._making_live:
+            if self._live is None:
+                from twin.traffic.live import LiveTraffic
+
+                self._live = LiveTraffic(self._clock)
+            return self._live
 
     @property
     def revision(self) -> int:
-        return self._changes + self._shelf.revision + self.live.revision
+        return self._changes + self._shelf.revision + (self._live.revision if self._live else 0)
+
+    @property
+    def message(self) -> str:
+        """The traffic's own, unless nothing runs and nothing could until SUMO's libraries are installed."""
+        traffic = self.live.traffic
+        return (traffic.status == "none" and missing_libraries()) or traffic.message
 
     def history(self, since_s: float = -math.inf, until_s: float = math.inf) -> list[StoredFigures]:
         return self._history.between(since_s, until_s)
@@ -243,7 +266,7 @@ class Roads:
             wanted = Running(self._setup.attached, controller)
         if wanted.source != self._running.source:
             self._run(wanted)
-        elif wanted != self._running:
+        elif wanted.source and wanted != self._running:
             self.live.use(controller, self._policy(wanted.policy_id))
             self._running = wanted
 
@@ -264,8 +287,9 @@ class Roads:
 
     def _wake_pipeline(self) -> None:
         """Its thread starts with the first traffic, so a site without roads pays nothing for it."""
-        if self._thread.running and not self.live.thread.running and self.live.traffic.status != "none":
-            self.live.thread.start()
+        live = self._live
+        if live and live.traffic.status != "none" and self._thread.running and not live.thread.running:
+            live.thread.start()
 
     def _policy(self, policy_id: int | None) -> bytes | None:
         return file_content(self._database, policy_id) if policy_id else None

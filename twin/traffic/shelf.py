@@ -2,9 +2,11 @@
 
 import io
 import itertools
+import json
+from dataclasses import replace
 from typing import Literal
 
-from pydantic import ConfigDict, computed_field
+from pydantic import computed_field, field_serializer
 
 from twin.errors import InputError, NotFound
 from twin.store import schema
@@ -18,8 +20,6 @@ MAX_SCENARIOS = 50
 
 
 class RoadTraining(Result):
-    model_config = ConfigDict(ser_json_inf_nan="strings")  # a loss may diverge
-
     job_id: int
     state: Literal["training", "stopped", "adopted", "rejected"] = "training"
     curve: tuple[CurvePoint, ...] = ()
@@ -28,8 +28,6 @@ class RoadTraining(Result):
 
 
 class StoredScenario(Record):
-    model_config = ConfigDict(ser_json_inf_nan="strings")
-
     staged: Scenario
     """Its paths are those inside the archive."""
     name: str
@@ -46,6 +44,11 @@ class StoredScenario(Record):
     @property
     def file_ids(self) -> tuple[int, ...]:
         return tuple(filter(None, (self.source_id, self.archive_id, self.policy_id)))
+
+    @field_serializer("comparison", "training", when_used="json-unless-none")
+    def _with_nan_as_text(self, result: Result) -> object:
+        """A loss may diverge, and the database takes only true JSON."""
+        return json.loads(json.dumps(result.model_dump()), parse_constant=str)
 
 
 class ScenarioShelf:
@@ -71,6 +74,7 @@ class ScenarioShelf:
         taken = {each.name for each in self.stored.values()}
         names = itertools.chain([staged.name], (f"{staged.name} ({copy})" for copy in itertools.count(2)))
         name = next(name for name in names if name not in taken)
+        staged = replace(staged, name=name)
         with self._database.write():
             archive_id = add_file(self._database, "scenario.zip", io.BytesIO(archive))
             scenario = StoredScenario(staged=staged, name=name, source_id=source_id, archive_id=archive_id)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic import Field
@@ -58,8 +59,9 @@ class Studies:
     def try_once(self, scenario: StoredScenario) -> None:
         """Start the trial for `best` if the scenario needs one, and nothing that a person asked for waits."""
         if not (scenario.verdict or scenario.id in self._tried or self._jobs.unfinished(*STUDY_JOBS)):
-            self._submit(TRIAL_JOB, scenario)
-            self._tried.add(scenario.id)
+            with suppress(InputError):  # too many jobs wait, and it is tried again later
+                self._submit(TRIAL_JOB, scenario)
+                self._tried.add(scenario.id)
 
     def allow_trial(self, scenario_id: int) -> None:
         self._tried.discard(scenario_id)

@@ -1,0 +1,26 @@
+import tempfile
+import time
+
+from twin.children import Child
+from twin.store.scratch import scratch_folder
+
+
+def use_scratch(send):
+    with scratch_folder() as folder:
+        (folder / "network.xml").touch()
+        send(folder)
+        time.sleep(600)
+
+
+def test_a_killed_process_leaves_its_folder_only_until_the_next_is_made(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "floortwin-notes").mkdir()
+    with Child(use_scratch) as child:
+        theirs = child.receive(90)
+        with scratch_folder():
+            assert (theirs / "network.xml").exists()
+    assert theirs.exists()
+    with scratch_folder():
+        assert not theirs.exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["floortwin-notes"]
