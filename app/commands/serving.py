@@ -1,9 +1,10 @@
 """Commands that run a twin."""
 
+import os
 import sys
-import tempfile
 import time
 from contextlib import ExitStack
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -15,6 +16,9 @@ from twin.plan.options import PlanOptions
 
 if TYPE_CHECKING:
     from twin.store.database import Database
+
+DEMO_ROADS_AFTER_S, DEMO_TRIAL_AFTER_S = 2.0, 45.0
+"""Counted from when the server answers. The first look at the demo gets the cores to itself."""
 
 
 @takes_plan_options
@@ -36,11 +40,14 @@ def demo(
     """
     from twin.children import Child
 
-    # On a first start the pilot takes as long to compile as all the rest, so it gets the second core.
-    with Child(_compile_pilot) as compiler, ExitStack() as stack:
+    with ExitStack() as stack:
+        # On a first start the pilot takes as long to compile as all the rest, so it gets the second core.
+        compiler = None if _pilot_is_compiled() else stack.enter_context(Child(_compile_pilot))
+
         from app import server
         from app.http_server import HttpServer
         from layouts.site import SiteInfo
+        from twin.demo.plant_job import stage_plant_roads_or_upload
         from twin.demo.simulation import STEP_S, Simulation
         from twin.demo.site import LAB, fill_demo_site
         from twin.loop import Repeater
@@ -53,9 +60,17 @@ def demo(
         )
         radio = fill_demo_site(database, plan or LAB, options, time.time(), sensing)
         twin = Twin(database)
+        twin.roads.prepare_demo(stage_plant_roads_or_upload, DEMO_ROADS_AFTER_S, DEMO_TRIAL_AFTER_S)
         info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
-        simulation = Simulation(twin, radio, None, robots, sensing, can_pilot=lambda: compiler.ended)
+        simulation = Simulation(twin, radio, None, robots, sensing, lambda: not compiler or compiler.ended)
         server.serve(twin, info, http, not no_browser, [Repeater("simulation", simulation.step, STEP_S)])
+
+
+def _pilot_is_compiled() -> bool:
+    """Whether Numba has cached the rehearsal's last kernel. Asking Numba itself would delay the compiler."""
+    pilot = Path(str(files("twin"))) / "fleet" / "pilot"
+    cached = Path(os.environ.get("NUMBA_CACHE_DIR") or pilot).rglob("orienting.*.nbi")
+    return any(index.stat().st_mtime > (pilot / "orienting.py").stat().st_mtime for index in cached)
 
 
 def _compile_pilot(_: object) -> None:
@@ -99,10 +114,11 @@ def _open_demo_site(plan: Path, options: PlanOptions, stack: ExitStack) -> "Data
     """Each plan's demo has a site of its own, so that its missions and uploads outlast a restart."""
     from twin.demo.site import demo_identity
     from twin.store.database import Database, SiteInUse
+    from twin.store.scratch import scratch_folder
 
     name = f"demo-{demo_identity(plan, options)}.floortwin"
     try:
         return stack.enter_context(Database(platformdirs.user_data_path("floortwin") / name))
     except SiteInUse:
         print("This demo is running already, so the second one keeps nothing.", file=sys.stderr)
-        return stack.enter_context(Database(Path(stack.enter_context(tempfile.TemporaryDirectory()), name)))
+        return stack.enter_context(Database(stack.enter_context(scratch_folder()) / name))
