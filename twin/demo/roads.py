@@ -15,7 +15,7 @@ PHASES_S = {
     "goods": (51, 3, 6, 3, 1, 12, 3, 1),
     "canal": (35, 3, 5, 3, 1, 20, 3, 6, 3, 1),
 }
-"""In netconvert's order. One cycle of 80 s, shared by demand, where netconvert would give each street half."""
+"""In netconvert's order. The cycle is shared by demand, where netconvert would give each street half."""
 OFFSETS_S = {"mill": 0, "works": 0, "goods": 30, "canal": 40}
 """The best of a dozen tried, for a green wave along Foundry Road."""
 
@@ -119,7 +119,7 @@ def _add_through_traffic(demand: Element, random: Random) -> None:
 
 
 def _add_staff(demand: Element, random: Random) -> None:
-    """A car stands in its bay for a few minutes after it comes or before it goes, and not for the whole shift."""
+    """A car is shown in its bay for a few minutes after it comes or before it goes, not for a shift."""
 
     def wave_s(start_end_peak_s: tuple[int, int, int]) -> list[float]:
         shift = [random.triangular(*start_end_peak_s) for _ in range(SHIFT_CARS)]

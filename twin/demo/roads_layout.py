@@ -10,12 +10,22 @@ Point = tuple[float, float]
 SIGNALS = {"mill": (200, 150), "works": (480, 170), "goods": (770, 150), "canal": (980, 170)}
 PLACES: dict[str, Point] = {
     **SIGNALS,
-    **{"west": (0, 105), "east": (1120, 215), "station": (505, 0)},
-    **{"millSouth": (165, 0), "millNorth": (110, 630), "canalSouth": (1015, 0), "canalNorth": (1005, 630)},
-    **{"side": (200, 290), "gate": (770, 300), "yardEast": (880, 440), "yardWest": (670, 440)},
+    "west": (0, 105),
+    "east": (1120, 215),
+    "station": (505, 0),
+    "millSouth": (165, 0),
+    "millNorth": (110, 630),
+    "canalSouth": (1015, 0),
+    "canalNorth": (1005, 630),
+    "side": (200, 290),
+    "gate": (770, 300),
+    "yardEast": (880, 440),
+    "yardWest": (670, 440),
     **{f"rowEast{row}": (480, 250 + 40 * row) for row in range(3)},
     **{f"rowWest{row}": (300, 250 + 40 * row) for row in range(3)},
 }
+TAKING_TURNS = {"rowEast0", "rowEast1", "rowWest1"}
+"""Where rows of the car park merge. With right of way for one, the others would wait out the whole wave."""
 
 
 class Street(NamedTuple):
@@ -70,7 +80,7 @@ DOCKS = tuple(f"dock{number}" for number in range(1, 9))
 
 def draw_layout(sketch: Sketch) -> None:
     for name, (x, y) in PLACES.items():
-        kind = "traffic_light" if name in SIGNALS else None
+        kind = "traffic_light" if name in SIGNALS else "allway_stop" if name in TAKING_TURNS else None
         add(sketch.nodes, "node", id=name, x=x, y=y, type=kind, radius=10 if name in SIGNALS else 6)
     for street in STREETS:
         _draw_road(sketch, street)

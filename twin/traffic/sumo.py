@@ -67,7 +67,7 @@ def plain_reason(output: str, folder: Path) -> str:
     )
     reasons = [error for error in dict.fromkeys(errors) if error not in ("", "Process Error")]
     sentences = (reason[:MAX_REASON_LETTERS].rstrip(".") + "." for reason in reasons[:MAX_REASONS])
-    return " ".join(sentences) or "It stopped without giving a reason."
+    return " ".join(sentences) or "It crashed without giving a reason."
 
 
 def missing_libraries() -> str | None:

@@ -1,7 +1,7 @@
 """Made-up city districts with signals and half an hour of demand. The shipped policy learns on these only."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from itertools import pairwise, product
 from pathlib import Path
 from random import Random
@@ -18,7 +18,7 @@ DURATION_S = 1800
 PERIODS = 6
 """Demand changes this many times."""
 LANE_CAPACITY_PER_S = 0.45
-GRIDS = {(1, 1): 6, (1, 2): 3, (1, 3): 4, (1, 4): 2, (1, 5): 1, (1, 7): 1, (2, 2): 2, (2, 3): 1, (3, 3): 0.5}
+GRIDS = {(1, 1): 6, (1, 2): 3, (1, 3): 4, (1, 4): 2, (1, 5): 1, (1, 7): 1, (2, 2): 2, (2, 3): 2, (3, 3): 1}
 """Rows and columns of signalled junctions, and how often each occurs."""
 
 Node = tuple[int, int]
@@ -30,11 +30,6 @@ class Street(NamedTuple):
     limit_kmh: int
     turn_lanes: bool
     popularity: float
-
-
-class Trip(NamedTuple):
-    depart_s: float
-    nodes: list[Node]
 
 
 def generate(seed: int, folder: Path) -> Scenario:
@@ -178,13 +173,13 @@ def _journeys(streets: nx.DiGraph, random: Random) -> dict[tuple[Node, ...], flo
 
 def _saturation(streets: nx.DiGraph, rates_per_s: dict[tuple[Node, ...], float]) -> float:
     """The share of time that the busiest junction needs: for each of its streets, the worse direction."""
-    onward: Counter[tuple[Node, Node]] = Counter()
-    left: Counter[tuple[Node, Node]] = Counter()
+    onward: defaultdict[tuple[Node, Node], float] = defaultdict(float)
+    left: defaultdict[tuple[Node, Node], float] = defaultdict(float)
     needs: dict[tuple[Node, bool], float] = {}
     for path, rate in rates_per_s.items():
         for before, at, after in zip(path, path[1:], path[2:], strict=False):
             turn = (at[0] - before[0]) * (after[1] - at[1]) - (at[1] - before[1]) * (after[0] - at[0])
-            (left if turn > 0 else onward)[before, at] += rate  # type: ignore[assignment]
+            (left if turn > 0 else onward)[before, at] += rate
     for before, at in onward | left:
         opposite = (2 * at[0] - before[0], 2 * at[1] - before[1])
         lanes = streets[before][at]["street"].lanes

@@ -67,7 +67,9 @@ def convert(sources: Sources, extract: PurePosixPath, folder: Path) -> Path:
         )
         scenery = _scenery(folder)
     except InputError as error:
-        reason = str(error).replace("map.osm", extract.name)
+        reason = (
+            str(error).replace("map.osm", extract.name).replace("No edges loaded", "None is open to cars")
+        )
         raise InputError(f"SUMO cannot make roads of {extract.name}: {reason}") from None
     demand = _trips(sumolib.net.readNet(str(folder / "map.net.xml")))
     if not len(demand):

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import lzma
 import os
 import posixpath
 import re
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import unquote
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from twin.errors import InputError
 
@@ -20,7 +19,7 @@ MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_ZIP_ENTRIES = 10_000
 CHUNK_BYTES = 2**20
 ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError, NotImplementedError, RuntimeError)
+DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, NotImplementedError, RuntimeError)
 
 
 class Sources(ABC):
@@ -37,7 +36,7 @@ class Sources(ABC):
         return path
 
     def look_for(self, written: str, named_in: PurePosixPath) -> PurePosixPath | None:
-        """Reads a path as Windows would. One from another machine means the file of that name nearby."""
+        """Reads a path as Windows would. Another machine's path means the file of that name nearby."""
         name = self.expanded(written.strip(), named_in).replace("\\", "/")
         spellings = [name, unquote(name)]  # SUMO saves a space as %20
         if ABSOLUTE.match(name):
@@ -94,18 +93,20 @@ class ZipSources(Sources):
             for path, entry in entries.items()
             if not entry.filename.endswith("/") and "__MACOSX" not in path.parts and path.name[:2] != "._"
         }
+        self._by_lower_case = {str(path).lower(): path for path in self._entries}
 
     def ending_in(self, *endings: str) -> list[PurePosixPath]:
         return sorted(path for path in self._entries if path.name.lower().endswith(endings))
 
     def _match(self, path: PurePosixPath) -> PurePosixPath | None:
         path = _tidy(str(path))
-        if path in self._entries:
-            return path
-        return next((each for each in self._entries if str(each).lower() == str(path).lower()), None)
+        return path if path in self._entries else self._by_lower_case.get(str(path).lower())
 
     def _open(self, path: PurePosixPath) -> IO[bytes]:
-        return self._archive.open(self._entries[path])
+        entry = self._entries[path]
+        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others unpack with no bound on memory
+            raise InputError(f"{path.name} is zipped by an unusual method. Zip it again, with Deflate.")
+        return self._archive.open(entry)
 
     def _absence(self) -> str:
         return "which is not in the zip. Add it, and name it by its path from there."

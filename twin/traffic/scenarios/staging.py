@@ -59,6 +59,10 @@ def stage(source: Path, folder: Path, *, confined: bool, sensors: int | None = N
             "or an OpenStreetMap extract (.osm)."
         )
     folder = folder.absolute()
+    if "," in str(folder):
+        raise InputError(
+            f"SUMO cannot work in {folder}, as it splits paths at commas. Set TMPDIR to another folder."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     copy = _Copy(source.name[: -len(ending)], folder, SensorPlanner(sensors))
     if ending == ".zip":

@@ -27,7 +27,7 @@ ENGINE_KEY = re.compile(r"carFollowModel\.cc")
 PATH_LIKE = re.compile(r"[/\\~$]")
 FREE_TEXT_PARENTS = {"poly", "poi", "tlLogic"}
 
-TABLED_EMISSIONS = re.compile(r"\w+|(HBEFA\d|Energy|MMPEVEM|Zero)/.*")
+TABLED_EMISSIONS = re.compile(r"[\w-]+|(HBEFA\d|Energy|MMPEVEM|Zero)/.*")
 PROJECTION = re.compile(
     r"[!.-]|\w+|(\+(no_defs|south|wktext|init=(epsg|EPSG):\d+|nadgrids=@null"
     r"|(proj|zone|ellps|datum|v?units|type|towgs84|axis|pm|alpha|gamma|lonc|[abkR]|r?f|(lat|lon|[kxy])_\w+)"
@@ -38,7 +38,7 @@ PROJECTION = re.compile(
 
 def vet(tag: str, attributes: Attributes, parent: str, bring: Callable[[str], str]) -> Attributes | None:
     """None if the element is left out. `bring` stages a file that it reads, and gives the copy's name."""
-    if (tag in ONLY_OUTPUT and parent) or (tag == "param" and not _is_harmless(attributes, parent)):
+    if tag in ONLY_OUTPUT or ":" in tag or (tag == "param" and not _is_harmless(attributes, parent)):
         return None
     known = _known_attributes()
     if attributes.keys() <= known:
