@@ -135,25 +135,35 @@ export function labeller(pen, view, symbols) {
   const taken = new Set(symbols.flatMap(({ x, y, size }) => (size ? cellsUnder(x, y, 1.5 * size, 1.5 * size) : [])));
   Object.assign(pen, { textAlign: "center", textBaseline: "middle", globalAlpha: 1 });
   pen.setLineDash([]);
-  return (whole, x, y, { strong = false, halo = false, angle = 0, widestPx = Infinity } = {}) => {
+  return (whole, x, y, { strong = false, halo = false, angle = 0, widestPx = Infinity, wraps = false } = {}) => {
     if (x < 0 || y < 0 || x > view.width || y > view.height) return false;
     const text = whole.length > LONGEST_LABEL ? `${whole.slice(0, LONGEST_LABEL - 1)}…` : whole;
     const height = (strong ? 13 : 12) * view.unit;
     pen.font = `${strong ? 600 : 500} ${height}px ${theme.font}`;
-    const width = pen.measureText(text).width + 4;
-    if (width > widestPx) return false;
-    const cells = angle ? cellsAlong(x, y, width, height, angle) : cellsUnder(x, y, width, height + 2);
+    const lines = wraps && pen.measureText(text).width > widestPx ? halved(text) : [text];
+    const width = Math.max(...lines.map((line) => pen.measureText(line).width)) + 4;
+    if (width > widestPx + 4) return false;
+    const cells = angle ? cellsAlong(x, y, width, height, angle) : cellsUnder(x, y, width, lines.length * (height + 2));
     if (cells.some((cell) => taken.has(cell))) return false;
     for (const cell of cells) taken.add(cell);
     Object.assign(pen, { strokeStyle: theme.ground, fillStyle: strong ? theme.ink : theme.muted, lineWidth: 3 });
     pen.save();
     pen.translate(x, y);
     pen.rotate(angle);
-    if (halo) pen.strokeText(text, 0, 0);
-    pen.fillText(text, 0, 0);
+    lines.forEach((line, index) => {
+      const down = (index - (lines.length - 1) / 2) * (height + 2);
+      if (halo) pen.strokeText(line, 0, down);
+      pen.fillText(line, 0, down);
+    });
     pen.restore();
     return true;
   };
+}
+
+function halved(text) {
+  const words = text.split(" ");
+  const half = Math.ceil(words.length / 2);
+  return [words.slice(0, half).join(" "), words.slice(half).join(" ")].filter(Boolean);
 }
 
 function cellsAlong(x, y, length, height, angle) {

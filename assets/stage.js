@@ -16,6 +16,7 @@ const GLIDE_FRAME_MS = 30;
 
 let requested = false;
 let paintedMs = 0;
+let frameMs = GLIDE_FRAME_MS;
 let pressed = null;
 
 function currentPlot() {
@@ -123,12 +124,13 @@ function draw(nowMs) {
   for (const [text, x, y] of plot.layout.meta?.labels ?? []) write(text, view.x(x), view.y(y));
   showScale(stage, view);
   paintedMs = nowMs;
+  frameMs = sceneOf(plot).frameMs?.() ?? GLIDE_FRAME_MS;
   if (sceneOf(plot).gliding?.()) requestAnimationFrame(glide);
 }
 
 function glide(nowMs) {
   if (requested || paintedMs === nowMs || document.body.classList.contains("lost")) return;
-  if (nowMs - paintedMs >= GLIDE_FRAME_MS) draw(nowMs);
+  if (nowMs - paintedMs >= frameMs) draw(nowMs);
   else requestAnimationFrame(glide);
 }
 

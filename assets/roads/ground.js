@@ -1,9 +1,11 @@
 // Scenery, junctions and lanes, on a canvas of their own that is painted again only when the view changes.
-import { fill, freshPen, labeller, stroke, trace } from "../paint.js";
+import { fill, freshPen, stroke, trace } from "../paint.js";
 import { theme } from "../theme.js";
-import { along, face, shifted, traceAll, widened, within } from "./shapes.js";
+import { writeNames } from "./names.js";
+import { along, face, shifted, sideOf, sizePx, traceAll, widened, within } from "./shapes.js";
 
-const REPAINT_MS = 160; // in between, a pan or zoom moves the picture that is there
+const SETTLED_MS = 120;
+const KEPT_FOR_COSTS = 25;
 const FROM_PX_PER_M = { kerbs: 0.7, markings: 1.1, arrows: 3 };
 const NARROWEST_PX = { road: 1.4, footway: 0.5, rail: 0.6, water: 1 };
 const LINES_A_PATH = 64; // one path of thousands of lines is far slower to fill than many short ones
@@ -12,19 +14,20 @@ const RAIL_GAUGE_M = 1.5;
 const ARROW = new Path2D("M-1.5 -.1H.4V-.45L1.5 0 .4 .45V.1H-1.5Z");
 const ARROW_BEFORE_END_M = 12;
 const ZEBRA_M = 2.6;
-const MOST_LABELS = 400;
 
-export function keepGround(canvas, view, network, nowMs) {
-  const painted = canvas.painted;
+/** In the middle of a pan or zoom it moves the picture that is there, the longer the more that cost to paint. */
+export function keepGround(canvas, view, network) {
+  const [{ painted }, nowMs, place] = [canvas, performance.now(), String(view.bounds)];
+  if (canvas.seen?.place !== place) canvas.seen = { place, sinceMs: nowMs };
   const look = `${theme.name} ${view.width} ${view.height} ${devicePixelRatio}`;
   const alike = painted?.network === network && painted.look === look;
-  const moved = alike && painted.view.bounds.some((edge, index) => edge !== view.bounds[index]);
+  const moved = alike && painted.place !== place;
   clearTimeout(canvas.repaint);
-  if (!alike || (moved && nowMs - painted.ms >= REPAINT_MS)) {
+  if (!alike || (moved && nowMs >= Math.min(painted.untilMs, canvas.seen.sinceMs + SETTLED_MS))) {
     const pen = freshPen(canvas, view);
     if (network) paintGround(pen, view, network);
-    canvas.painted = { network, look, view, ms: performance.now() };
-  } else if (moved) canvas.repaint = setTimeout(() => dispatchEvent(new Event("redraw")), REPAINT_MS);
+    canvas.painted = { network, look, place, view, untilMs: nowMs + KEPT_FOR_COSTS * (performance.now() - nowMs) };
+  } else if (moved) canvas.repaint = setTimeout(() => dispatchEvent(new Event("redraw")), SETTLED_MS);
   const { bounds, pxPerM } = canvas.painted.view;
   const transform = `translate(${view.x(bounds[0])}px, ${view.y(bounds[3])}px) scale(${view.pxPerM / pxPerM})`;
   if (canvas.style.transform !== transform) canvas.style.transform = transform;
@@ -34,7 +37,7 @@ function paintGround(pen, view, network) {
   const seen = (shapes) => within(widened(view.bounds, 10), shapes);
   const visible = (shapes) => seen(shapes).filter((shape) => sizePx(view, shape) >= 2);
   const [areas, junctions] = [visible(network.areas), visible(network.junctions)];
-  const lanes = seen(network.lanes).filter(({ points }) => points.length > 1);
+  const lanes = seen(network.lanes).filter((lane) => lane.points.length > 1 && (lane.road || sizePx(view, lane) >= 2));
   const byUse = Object.groupBy(lanes, (lane) => lane.use);
   const { road = [], footway = [], corner = [], crossing = [], rail = [], water = [] } = byUse;
   const between = (lane) => lane.road;
@@ -43,13 +46,13 @@ function paintGround(pen, view, network) {
   paintAreas(pen, view, areas);
   pen.lineCap = "butt";
   strokeLines(pen, view, water, theme["equipment-edge"], NARROWEST_PX.water, [2 * view.unit, 5 * view.unit]);
-  strokeLanes(pen, view, footway, theme.footway);
   if (kerbed) {
     strokeLanes(pen, view, road.filter(between), theme.kerb, 2);
     strokeLines(pen, view, junctions, theme.kerb, 2);
   }
   const surface = kerbed ? theme.asphalt : theme.kerb;
   fillAll(pen, view, junctions, surface);
+  strokeLanes(pen, view, footway, theme.footway);
   if (kerbed) fillAll(pen, view, corner, theme.footway, 2.5);
   // A little wider than they are, so that no seam shows between two lanes.
   strokeLanes(pen, view, road, surface, 0.5);
@@ -62,8 +65,6 @@ function paintGround(pen, view, network) {
   pen.lineCap = "round";
   writeNames(pen, view, areas, road);
 }
-
-const sizePx = (view, { bounds }) => Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]) * view.pxPerM;
 
 function paintAreas(pen, view, areas) {
   const byKind = Object.groupBy(areas, (area) => area.kind);
@@ -126,31 +127,4 @@ function paintMarkings(pen, view, lanes) {
     pen.fill(ARROW);
   }
   pen.restore();
-}
-
-/** 1 if the other lane lies to the left, as where traffic keeps right, or else -1. */
-function sideOf({ points: [from, to] }, { points: [other] }) {
-  return Math.sign((to[0] - from[0]) * (other[1] - from[1]) - (to[1] - from[1]) * (other[0] - from[0])) || 1;
-}
-
-function writeNames(pen, view, areas, lanes) {
-  const write = labeller(pen, view, []);
-  const largestFirst = (shapes) => shapes.toSorted((a, b) => sizePx(view, b) - sizePx(view, a)).slice(0, MOST_LABELS);
-  for (const area of largestFirst(areas.filter(({ label }) => label))) {
-    const [left, bottom, right, top] = area.bounds;
-    const style = { strong: area.kind === "building", widestPx: 1.6 * sizePx(view, area) };
-    write(area.label, view.x((left + right) / 2), view.y((bottom + top) / 2), style);
-  }
-
-  const written = new Set();
-  const outermost = new Map(lanes.filter(({ name, road }) => name && road).map((lane) => [lane.road, lane]).reverse());
-  for (const lane of largestFirst([...outermost.values()])) {
-    const outward = lane.neighbour ? -sideOf(lane, lane.neighbour) : -1;
-    const beside = shifted(lane.points, outward * (lane.widthM / 2 + (11 * view.unit) / view.pxPerM));
-    for (const share of [0.5, 0.25, 0.75, 0.1, 0.9]) {
-      const { x, y, heading } = along(beside, share * lane.lengthM);
-      const style = { halo: true, angle: -Math.atan(Math.tan(heading)), widestPx: 1.3 * lane.lengthM * view.pxPerM };
-      if (!written.has(lane.name) && write(lane.name, view.x(x), view.y(y), style)) written.add(lane.name);
-    }
-  }
 }

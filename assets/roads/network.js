@@ -3,10 +3,13 @@ import { unpack } from "../packed.js";
 import { boundsOf, lengthOf, widened } from "./shapes.js";
 
 const USUAL_WIDTH_M = 3.2;
+const CELL_M = 4;
 const MARGIN_M = 15;
 const LABELLED_SCENERY_M = 150; // this far beyond the roads, a named place still belongs to the picture
 
-/** Inside a junction, a footway is a "crossing" or the outline of a "corner", which SUMO marks with a w. */
+/** By the letter in SUMO's id. The shape of a walking area is its outline. */
+const ON_FOOT = { c: "crossing", w: "corner" };
+
 export function networkOf(layout) {
   const [xy, counts] = [unpack(layout.corners), unpack(layout.counts, Uint32Array)];
   let [read, shapesRead] = [0, 0];
@@ -19,7 +22,7 @@ export function networkOf(layout) {
   const junctions = Array.from({ length: layout.junctions }, () => nextShape({}));
   const areas = layout.areas.map(([label, kind]) => nextShape({ label, kind }));
   lanes.forEach((lane, index) => {
-    if (!lane.road && lane.use === "footway") lane.use = /_w\d+_\d+$/.test(lane.id) ? "corner" : "crossing";
+    lane.use = ON_FOOT[/^:.*_([cw])\d+_\d+$/.exec(lane.id)?.[1]] ?? lane.use;
     lane.lengthM = lengthOf(lane.points);
     lane.neighbour = lane.road && lanes[index + 1]?.road === lane.road ? lanes[index + 1] : null;
   });
@@ -33,7 +36,7 @@ export function networkOf(layout) {
   return {
     lanes,
     laneById,
-    junctions: junctions.filter(({ points }) => points.length > 2),
+    junctions: paved(junctions, lanes),
     areas: areas.filter(({ points }) => points.length > 2),
     signals: [...Map.groupBy(lights, (light) => light.lane || light.index).values()],
     sensors,
@@ -41,6 +44,15 @@ export function networkOf(layout) {
     colours: layout.colours,
     bounds: lanes.length ? pictureBounds(lanes, areas) : null,
   };
+}
+
+/** Those that a road ends at. Waterways and railways have junctions too, but no asphalt. */
+function paved(junctions, lanes) {
+  const cell = ([x, y], right = 0, up = 0) => `${Math.floor(x / CELL_M) + right} ${Math.floor(y / CELL_M) + up}`;
+  const roads = lanes.filter(({ road, use, points }) => road && use === "road" && points.length);
+  const ends = new Set(roads.flatMap(({ points }) => [cell(points[0]), cell(points.at(-1))]));
+  const nearAnEnd = (point) => [0, -1, 1].some((right) => [0, -1, 1].some((up) => ends.has(cell(point, right, up))));
+  return junctions.filter(({ points }) => points.some(nearAnEnd));
 }
 
 function pictureBounds(lanes, areas) {

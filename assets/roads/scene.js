@@ -6,11 +6,14 @@ import { moveVehicles, roads } from "./state.js";
 import { paintVehicles } from "./vehicles.js";
 
 const PICKED_WITHIN_PX = 14;
-const MOST_GLIDING = 1200;
+const CROWD = 600; // more than this in view are small, so they glide in longer strides
+const CROWD_FRAME_MS = 100;
+const DAY_S = 86400;
 const AROUND_VEHICLES_M = 100;
 
 let selected = null;
 let gliding = false;
+let crowded = false;
 let roamed = null;
 
 addEventListener("lane-chosen", ({ detail }) => {
@@ -25,7 +28,7 @@ addEventListener("lane-chosen", ({ detail }) => {
 
 function paint(pen, view, plot, nowMs) {
   const [{ network, state, vehicles }, stage] = [roads, plot.closest(".stage")];
-  keepGround(stage.querySelector(".ground canvas"), view, network, nowMs);
+  keepGround(stage.querySelector(".ground canvas"), view, network);
   gliding = false;
   if (!state) return [];
   showStatus(stage, state);
@@ -38,13 +41,13 @@ function paint(pen, view, plot, nowMs) {
   const inView = paintVehicles(pen, view, vehicles);
   signs.paintSignals(pen, view, network, state.lights);
   signs.paintSigns(pen, view, network, state.measures);
-  gliding = moving && inView > 0 && inView <= MOST_GLIDING;
+  [gliding, crowded] = [moving && inView > 0, inView > CROWD];
   return [];
 }
 
 function showStatus(stage, { status, timeS }) {
   const [page, clock] = [stage.closest(".roads"), stage.querySelector("#road-clock")];
-  const time = new Date(1000 * timeS).toISOString().slice(11, 19);
+  const time = new Date(1000 * (timeS % DAY_S)).toISOString().slice(11, 19);
   if (page.dataset.status !== status) page.dataset.status = status;
   if (clock.textContent !== time) clock.textContent = time;
 }
@@ -75,4 +78,4 @@ function pick(view, point) {
   return { lane: nearest?.distanceM <= reachM ? nearest.id : null };
 }
 
-export const roadScene = { paint, bounds, pick, gliding: () => gliding };
+export const roadScene = { paint, bounds, pick, gliding: () => gliding, frameMs: () => (crowded ? CROWD_FRAME_MS : null) };

@@ -17,6 +17,8 @@ export function within([left, bottom, right, top], shapes) {
   return shapes.filter(({ bounds }) => bounds[0] <= right && bounds[1] <= top && bounds[2] >= left && bounds[3] >= bottom);
 }
 
+export const sizePx = (view, { bounds }) => Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]) * view.pxPerM;
+
 const apart = (from, to) => Math.hypot(to[0] - from[0], to[1] - from[1]);
 const headingOf = (from, to) => Math.atan2(to[1] - from[1], to[0] - from[0]);
 
@@ -42,6 +44,11 @@ export function shifted(points, leftM) {
   });
 }
 
+/** 1 if the other lane lies to the left, as where traffic keeps right, or else -1. */
+export function sideOf({ points: [from, to] }, { points: [other] }) {
+  return Math.sign((to[0] - from[0]) * (other[1] - from[1]) - (to[1] - from[1]) * (other[0] - from[0])) || 1;
+}
+
 export const turnBetween = (from, to) => Math.atan2(Math.sin(to - from), Math.cos(to - from));
 
 export function distanceTo(points, { x, y }) {
@@ -53,6 +60,14 @@ export function distanceTo(points, { x, y }) {
     nearestM = Math.min(nearestM, Math.hypot(fromX + share * runX - x, fromY + share * runY - y));
   }
   return nearestM;
+}
+
+export function encloses({ points }, { x, y }) {
+  const crossings = points.filter(([fromX, fromY], index) => {
+    const [toX, toY] = points.at(index - 1);
+    return fromY > y !== toY > y && x < fromX + ((y - fromY) * (toX - fromX)) / (toY - fromY);
+  });
+  return crossings.length % 2 === 1;
 }
 
 /** One path through many lines. */

@@ -3,8 +3,10 @@ import { circle, fill, stroke, trace } from "../paint.js";
 import { theme } from "../theme.js";
 import { along, face, traceAll, within } from "./shapes.js";
 
-const SHORTEST_M = { slow: 35, jammed: 70 }; // a few cars at a red light fill a short lane, and that is normal
-const FROM_PX_PER_M = { signals: 0.45, sensors: 0.9, eachLight: 4 };
+// A few cars at a red light fill a short lane, and that is normal. It counts as one grade less congested.
+const SHORT_LANE_M = 70;
+const SHORTEST_LANE_M = 35;
+const FROM_PX_PER_M = { signals: 0.3, sensors: 0.9, eachLight: 4 };
 const SIGN_PX = 10;
 
 /** In a box a unit wide across the lane, ahead of the stop line. The legend in roads.css has the same shapes. */
@@ -22,11 +24,12 @@ export function paintCongestion(pen, view, { lanes }, { slow, jammed }) {
   pen.lineCap = "butt";
   for (const indices of [slow, jammed]) {
     for (const lane of within(view.bounds, Array.from(indices, (index) => lanes[index]))) {
-      if (!lane.road || lane.lengthM < SHORTEST_M.slow) continue;
+      const grade = (indices === jammed ? 2 : 1) - (lane.lengthM < SHORT_LANE_M) - (lane.lengthM < SHORTEST_LANE_M);
+      if (!lane.road || grade < 1) continue;
       const width = widthPx(view, lane) + 3 * view.unit;
       trace(pen, view, lane.points);
-      if (indices === jammed && lane.lengthM >= SHORTEST_M.jammed) stroke(pen, theme.red, width, 0.4);
-      else stroke(pen, theme.slow, width, 0.5, [3 * view.unit, 4 * view.unit]);
+      if (grade === 2) stroke(pen, theme.red, width, 0.4);
+      else stroke(pen, theme.slow, width, 0.42, [9 * view.unit, 4 * view.unit]);
     }
   }
 }
@@ -106,7 +109,7 @@ export function paintSignals(pen, view, { signals, colours }, lights) {
       shown = [MOST_OPEN_FIRST.find((colour) => shown.includes(colour))];
     }
     const [{ x, y, heading, onFoot }] = signal;
-    const size = widthPx(view, signal[0], view.pxPerM < 1 ? 5 : 7) / (onFoot ? 2.5 : shown.length);
+    const size = widthPx(view, signal[0], view.pxPerM < 1 ? 5.5 : 8) / (onFoot ? 2.5 : shown.length);
     face(pen, view, x, y, heading, size);
     pen.translate(0, (shown.length - 1) / 2); // SUMO counts the ways out from the right
     for (const colour of shown) {

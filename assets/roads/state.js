@@ -18,9 +18,7 @@ export const forgetRoads = () => Object.assign(roads, { network: null, state: nu
 export function receiveRoads({ layout, state }) {
   if (layout) roads.network = networkOf(layout);
   if (!state || !roads.network) return;
-  const elapsedS = state.timeS - roads.state?.timeS;
-  // An outside publisher's vehicles can move while its clock stands.
-  if (layout || elapsedS !== 0 || state.columns !== roads.state.columns) follow(state, elapsedS);
+  follow(state, state.timeS - roads.state?.timeS);
   roads.state = {
     ...state,
     lights: unpack(state.lights, Uint8Array),
@@ -38,16 +36,18 @@ function follow(state, elapsedS) {
   const continues = elapsedS > 0 && elapsedS <= LONGEST_GLIDE_S;
   const stepMs = (1000 * elapsedS) / state.speed;
   const glides = continues && stepMs >= GLIDE_MS.shortest;
-  glide = { fromMs: nowMs, lastsMs: glides ? Math.min(LATE_BY * stepMs, GLIDE_MS.longest) : 0 };
+  // Without a step, as when only a measure or an outside publisher's vehicle has changed, the glide goes on.
+  if (elapsedS !== 0) glide = { fromMs: nowMs, lastsMs: glides ? Math.min(LATE_BY * stepMs, GLIDE_MS.longest) : 0 };
 
   const [columns, before] = [unpackColumns(state.columns, COLUMNS), roads.vehicles];
   roads.vehicles = new Map();
   unpack(state.serials, Uint32Array).forEach((serial, index) => {
     const [x, y, heading] = [columns.x[index] + state.origin[0], columns.y[index] + state.origin[1], columns.heading[index]];
     const vehicle = { x, y, heading, lengthM: columns.lengthM[index], kind: roads.network.kinds[columns.kind[index]], way: null };
-    const was = glides && before.get(serial);
-    const distanceM = was ? Math.hypot(x - was.x, y - was.y) : 0;
-    if (distanceM > 0 && distanceM <= FASTEST_M_S * elapsedS) {
+    const was = before.get(serial);
+    const distanceM = was && glides ? Math.hypot(x - was.x, y - was.y) : 0;
+    if (elapsedS === 0) vehicle.way = was?.way?.x === x && was.way.y === y ? was.way : null;
+    else if (distanceM > 0 && distanceM <= FASTEST_M_S * elapsedS) {
       vehicle.way = { x, y, heading, byX: x - was.x, byY: y - was.y, turn: turnBetween(was.heading, heading) };
     }
     roads.vehicles.set(serial, vehicle);

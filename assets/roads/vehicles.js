@@ -51,7 +51,8 @@ export function paintVehicles(pen, view, vehicles) {
 }
 
 function paintKind(pen, view, { colour, widthM, widthShare, round, leastPx, body, glass }, vehicles, detailed) {
-  const least = view.unit * (detailed ? 1 : 0.75);
+  // From afar, and in a crowd, they shrink so that a queue is still a row of vehicles.
+  const least = view.unit * (detailed ? Math.min(0.8 + (0.4 * view.pxPerM) / view.unit, 1.3) : 0.75);
   pen.fillStyle = theme[colour];
   for (const { x, y, heading, lengthM } of vehicles) {
     const widthPx = Math.max(leastPx[1] * least, (widthM ?? widthShare * lengthM) * view.pxPerM);

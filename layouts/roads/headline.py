@@ -59,18 +59,19 @@ def _tile(kpi: Kpi, traffic: Traffic, history: Sequence[tuple[float, Figures]]) 
     now = getattr(traffic.figures, kpi.field)
     series = [*((time_s, getattr(then, kpi.field)) for time_s, then in history), (traffic.time_s, now)]
     how = f"{kpi.how} The curve shows the last {SPARK_S // 60} simulated minutes."
-    trend = [_change(series, kpi.decimals), _sparkline(series)] if traffic.time_s > series[0][0] else []
+    trend = [_change(series, kpi), _sparkline(series)] if traffic.time_s > series[0][0] else []
     return figure(kpi.label, f"{now:,.{kpi.decimals}f}", kpi.unit, how, *trend)
 
 
-def _change(series: Sequence[tuple[float, float]], decimals: int) -> Component | None:
+def _change(series: Sequence[tuple[float, float]], kpi: Kpi) -> Component | None:
     now_s, now = series[-1]
     then_s, then = next(point for point in series if now_s - point[0] <= TREND_S)
     if not (minutes := round((now_s - then_s) / 60)):
         return None
-    change = round(now - then, decimals)
+    change = round(now - then, kpi.decimals)
     arrow = "arrow-up-right" if change > 0 else "arrow-down-right" if change < 0 else "arrow-right"
-    amount = f"{change:+,.{decimals}f}".replace("-", "−") if change else "steady"
+    unit = f" {kpi.unit}".removeprefix(" vehicles")
+    amount = f"{change:+,.{kpi.decimals}f}{unit}".replace("-", "−") if change else "No change"
     return html.Span([icon(arrow), f"{amount} in {minutes} min"], className="trend")
 
 

@@ -20,7 +20,7 @@ from layouts.parts import (
 )
 from layouts.roads.lane_names import find_lanes, named_lanes
 from twin.errors import InputError
-from twin.traffic.live import LiveTraffic
+from twin.traffic.roads import Roads
 from twin.traffic.state import Lane, RoadMap, Traffic
 from twin.twin import Twin
 
@@ -74,20 +74,20 @@ def chosen_lane(road_map: RoadMap, chosen: Chosen) -> Lane | None:
 
 
 def impose(
-    live: LiveTraffic, deed: str, lane: Lane | None, limit_kmh: float | None, lorries: float | None
+    roads: Roads, deed: str, lane: Lane | None, limit_kmh: float | None, lorries: float | None
 ) -> None:
     if deed == "surge":
         if lorries is None or lorries % 1:
             raise InputError("Give the number of lorries as a whole number.")
-        live.add_lorries(int(lorries), lane.road if lane else None)
+        roads.live.add_lorries(int(lorries), lane.road if lane else None)
     elif lane is None:
         raise InputError("Choose a lane first: click it on the map, or find it by name.")
     elif deed == "closure":
-        live.close_lane(lane.id)
+        roads.live.close_lane(lane.id)
     elif limit_kmh is None:
         raise InputError("Give the speed limit as a number of km/h.")
     else:
-        live.limit_speed(lane.road, limit_kmh)
+        roads.live.limit_speed(lane.road, limit_kmh)
 
 
 def in_force(traffic: Traffic) -> list[Component]:
@@ -104,7 +104,7 @@ def in_force(traffic: Traffic) -> list[Component]:
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    live = twin.roads.live
+    roads = twin.roads
 
     @app.callback(
         Output("road-measures", "children"),
@@ -114,7 +114,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         State("road-map-shown", "data"),
     )
     def show_measures(_: Any, shown: str | None, map_revision: int | None) -> tuple[list[Component], str]:
-        traffic = live.traffic
+        traffic = roads.live.traffic
         key = if_changed((traffic.measures, traffic.map_revision), shown)
         if traffic.map_revision != map_revision:
             set_props("road-map-shown", {"data": traffic.map_revision})
@@ -133,7 +133,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         if "lane-select" in ctx.triggered_prop_ids.values():
             chosen = {"lane": picked, "clicked": False}
             set_props("lane-chosen", {"data": chosen})
-        road_map = live.traffic.map
+        road_map = roads.live.traffic.map
         lane = chosen_lane(road_map, chosen)
         options = lane_options(road_map, typed or "", lane.id if lane else None)
         if lane is None:
@@ -151,8 +151,10 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         State("road-lorries", "value"),
     )
     def take_measure(_: Any, chosen: Chosen, limit_kmh: float | None, lorries: float | None) -> None:
-        impose(live, clicked_button()["row"], chosen_lane(live.traffic.map, chosen), limit_kmh, lorries)
+        impose(
+            roads, clicked_button()["row"], chosen_lane(roads.live.traffic.map, chosen), limit_kmh, lorries
+        )
 
     @app.callback(row_clicks("road-lift"))
     def lift(_: object) -> None:
-        live.lift(clicked_row())
+        roads.live.lift(clicked_row())

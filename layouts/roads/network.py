@@ -20,6 +20,7 @@ from layouts.parts import (
 from layouts.stage import stage
 from twin.traffic.roads import SCENARIO_JOB, Roads
 from twin.traffic.state import Traffic
+from twin.traffic.sumo import missing_libraries
 from twin.twin import Twin
 
 SPEEDS = (1, 2, 5, 10, 30)
@@ -82,12 +83,14 @@ def source(roads: Roads, traffic: Traffic) -> Component | None:
 
 def condition(traffic: Traffic, preparing: bool) -> Component | None:
     if traffic.status in ("recovering", "failed"):
-        stale = " The picture shows the last that was known." if traffic.map.lanes else ""
+        stale = " The picture is out of date." if traffic.map.lanes else ""
         return notice(traffic.message + stale, "danger" if traffic.status == "failed" else "warning")
     if traffic.status == "starting":
         return notice(traffic.message)
     if traffic.status != "none":
         return None
+    if missing := missing_libraries():
+        return notice(missing, "danger")
     if preparing:
         words = [html.Strong("The roads are being prepared"), "They appear here in a moment."]
         return html.Div([icon("hourglass-split"), *words], className="nothing-yet")
@@ -108,7 +111,6 @@ def overlay(twin: Twin) -> list[Component | None]:
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    live = twin.roads.live
     add_live_part(app, "road-overlay", lambda: overlay(twin))
     app.clientside_callback(
         "chosen => { dispatchEvent(new CustomEvent('lane-chosen', {detail: chosen})) }",
@@ -128,16 +130,16 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
 
     @app.callback(row_clicks("road-play"))
     def play(_: object) -> None:
-        live.play(bool(clicked_row()))
+        twin.roads.live.play(bool(clicked_row()))
 
     @app.callback(row_clicks("road-speed"))
     def set_speed(_: object) -> None:
-        live.set_speed(clicked_row())
+        twin.roads.live.set_speed(clicked_row())
 
     @app.callback(row_clicks("road-restart"))
     def restart(_: object) -> None:
         clicked_row()
-        live.restart()
+        twin.roads.live.restart()
 
     @app.callback(row_clicks("road-scenarios"))
     def show_scenarios(_: object) -> None:
