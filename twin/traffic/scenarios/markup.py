@@ -60,6 +60,8 @@ def read_xml(
             fed_bytes += len(chunk)
             if fed_bytes - parser.CurrentByteIndex > MAX_TAG_BYTES:
                 raise InputError(f"{place()}: one element is over {MAX_TAG_BYTES // 2**20} MB long.")
+        if not fed_bytes:
+            raise InputError(f"{path.name} is empty.")
         parser.Parse(b"", True)
     except expat.ExpatError as error:
         cause = "it ends too early" if depth and error.code in CUT_SHORT else expat.ErrorString(error.code)

@@ -60,8 +60,8 @@ class Sources(ABC):
                     self._bytes_read += len(chunk)
                     if self._bytes_read > MAX_UNPACKED_BYTES:
                         raise InputError(
-                            f"With {path.name} the scenario unpacks to over {MAX_UNPACKED_BYTES // 2**20} MB. "
-                            "Use a smaller area or a shorter time."
+                            f"The scenario unpacks to over {MAX_UNPACKED_BYTES // 2**20} MB, "
+                            f"reached in {path.name}. Use a smaller area or a shorter time."
                         )
                     yield chunk
         except DAMAGE as error:
