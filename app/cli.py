@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from app.commands import compare, driver, plans, radio, serving
+from app.commands import compare, driver, plans, radio, serving, traffic
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -35,6 +35,12 @@ driver_commands = typer.Typer(
 )
 driver_commands.command()(driver.train)
 cli.add_typer(driver_commands, name="driver", no_args_is_help=True)
+traffic_commands = typer.Typer(
+    help="Signal and speed control in SUMO.", epilog="Example: floortwin traffic run town.sumocfg"
+)
+for command in (traffic.run, traffic.compare, traffic.train):
+    traffic_commands.command()(command)
+cli.add_typer(traffic_commands, name="traffic", no_args_is_help=True)
 
 
 def main() -> None:

@@ -1,6 +1,10 @@
 """Reading a stored model's arrays. Each comes out with the promised type and shape, or raises ValueError."""
 
-from collections.abc import Mapping
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,11 +17,44 @@ Arrays = Mapping[str, NDArray[Any]]
 
 LARGEST = 1e15
 """Beyond any weight or coordinate."""
+LARGEST_POLICY_BYTES = 1_000_000
+LARGEST_WEIGHT = 1e4
+UNREADABLE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 def require(holds: bool | np.bool_, what: str) -> None:
     if not holds:
         raise ValueError(f"expected {what}")
+
+
+@contextmanager
+def stored_arrays(stored: bytes, what: str, version: int) -> Iterator[Arrays]:
+    """A small npz file. Whatever is wrong with it, or is found wrong in the block, says it is not `what`."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(stored)) as archive:
+            require(sum(part.file_size for part in archive.infolist()) < LARGEST_POLICY_BYTES, "a small file")
+        with np.load(io.BytesIO(stored), allow_pickle=False) as file:
+            arrays = {name: np.asarray(file[name]) for name in file.files}
+        found = indices(arrays, "version", 1, below=2**31)[0]
+        require(found == version, f"version {version}, not {found}")
+        yield arrays
+    except UNREADABLE as error:
+        raise ValueError(f"not {what}: {error}") from error
+
+
+def layer_weights(arrays: Arrays, shapes: Sequence[tuple[int, ...]]) -> tuple[NDArray[np.float32], ...]:
+    weights = [floats(arrays, f"weights_{index}", *shape) for index, shape in enumerate(shapes)]
+    require(all(np.abs(array).max() < LARGEST_WEIGHT for array in weights), "modest weights")
+    return tuple(array.astype(np.float32, "C") for array in weights)
 
 
 def floats(arrays: Arrays, name: str, *shape: int | None) -> NDArray[Any]:

@@ -1,8 +1,6 @@
 """The learned policy: a small network that scores each manoeuvre from what the look-ahead foresees."""
 
 import io
-import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -12,7 +10,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from models.arrays import floats, indices, require
+from models.arrays import layer_weights, stored_arrays
 from models.driving.clearance import Floats, Singles
 from models.driving.lookahead import FEATURES, HOLONOMIC
 
@@ -21,8 +19,6 @@ VERSION = 1
 WIDTHS = (FEATURES, 64, 32, 2)
 """The two outputs are for the wheeled body and the holonomic one, which share all the rest."""
 SHAPES = tuple(shape for inputs, outputs in pairwise(WIDTHS) for shape in ((inputs, outputs), (outputs,)))
-LARGEST_BYTES = 1_000_000
-LARGEST_WEIGHT = 1e4
 SHIPPED = Path(__file__).with_name("shipped_policy.npz")
 
 Weights = tuple[Singles, ...]
@@ -50,27 +46,8 @@ class Policy:
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         """Raises `ValueError` unless the bytes are a policy that this release can drive with."""
-        try:
-            with zipfile.ZipFile(io.BytesIO(stored)) as archive:
-                require(sum(part.file_size for part in archive.infolist()) < LARGEST_BYTES, "a small file")
-            with np.load(io.BytesIO(stored), allow_pickle=False) as file:
-                arrays = {name: np.asarray(file[name]) for name in file.files}
-            version = indices(arrays, "version", 1, below=2**31)[0]
-            require(version == VERSION, f"version {VERSION}, not {version}")
-            weights = [floats(arrays, f"weights_{index}", *shape) for index, shape in enumerate(SHAPES)]
-            require(all(np.abs(array).max() < LARGEST_WEIGHT for array in weights), "modest weights")
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            MemoryError,
-            OSError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-        ) as error:
-            raise ValueError(f"not a driving policy: {error}") from error
-        return cls(tuple(array.astype(np.float32, "C") for array in weights))
+        with stored_arrays(stored, "a driving policy", VERSION) as arrays:
+            return cls(layer_weights(arrays, SHAPES))
 
 
 @cache

@@ -3,7 +3,6 @@
 `python -m models.driving.training` remakes the shipped weights from nothing, on generated scenes alone.
 """
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -21,15 +20,7 @@ from models.driving.policy import SHIPPED, Policy
 from models.driving.practice import ARRIVED, MOST_STEPS, TIMED_OUT, Experience, practise
 from models.driving.scenes import practice
 from models.driving.sites import Site, generated_site
-
-# TensorFlow reads these as it loads. One thread leaves the other cores to the twin.
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
-
-import keras
-import tensorflow as tf
+from models.keras_loading import keras, tf
 
 CRITIC_WIDTHS = (3 * FEATURES, 64, 32, 1)
 VALUE_UNITS_S = (15.0, 4.0)

@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 Controller = Literal["fixed", "actuated", "max-pressure", "ddpg"]
 CONTROLLERS: tuple[Controller, ...] = get_args(Controller)
 Choice = Literal["best", "fixed", "actuated", "max-pressure", "ddpg"]
+Preset = Literal["default", "published-fast", "published-medium", "published-slow"]
+MOST_RUNS = 30
+"""Of each controller in a comparison."""
 TITLES: dict[Choice, str] = {
     "best": "Best",
     "fixed": "Own plan",
@@ -68,7 +71,7 @@ class Schooling(Result):
     """How to train."""
 
     minutes: float = Field(5.0, gt=0, le=240, description="The longest that training may take.")
-    preset: Literal["default", "published-fast", "published-medium", "published-slow"] = Field(
+    preset: Preset = Field(
         "default", description="The published settings come with three pairs of learning rates."
     )
     seed: int = Field(0, ge=0, lt=2**31)

@@ -1,0 +1,126 @@
+"""Controllers on the same demand: which is best, and by how much."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from twin.children import Child, ChildDied, Send, end_with_starting_thread
+from twin.errors import InputError
+from twin.jobs import Progress
+from twin.traffic.results import (
+    CONTROLLERS,
+    TITLES,
+    Comparison,
+    Controller,
+    Interval,
+    Outcome,
+    Standing,
+    Verdict,
+)
+from twin.traffic.runs import Run, score
+from twin.traffic.scenario import Scenario
+
+TRIAL_SEEDS = (1_000_001, 1_000_002, 1_000_003)
+IN_THE_RACE = 1.2
+"""After the first seed, a controller is dropped if its delay is more than this times the leader's."""
+MOST_AT_ONCE = 8
+
+
+def outcome(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outcome:
+    """In a fresh process, as SUMO repeats a run exactly only there."""
+    with Child(_score_in_child, scenario, run, keep_trips) as child:
+        found: Outcome = answer(child, scenario)
+    return found
+
+
+def answer(child: Child, scenario: Scenario, timeout_s: float | None = None) -> Any:
+    """What a child that runs SUMO sends next. An error that it sends is raised."""
+    try:
+        message = child.receive(timeout_s)
+    except ChildDied:
+        raise InputError(f"SUMO crashed while it ran {scenario.name}.") from None
+    if isinstance(message, InputError):
+        raise message
+    return message
+
+
+def outcomes(scenario: Scenario, runs: Sequence[Run]) -> Iterator[Outcome]:
+    """In order, several at once."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
+        yield from pool.map(lambda run: outcome(scenario, run), runs)
+
+
+def compare(
+    scenario: Scenario, controllers: Sequence[Controller], policy: bytes | None, runs: int, progress: Progress
+) -> Comparison:
+    """Every controller meets the scenario's own demand with the seeds 1 to `runs`."""
+    field = [each for each in CONTROLLERS if each == "fixed" or each in controllers]
+    planned = [Run(controller, seed, policy) for seed in range(1, runs + 1) for controller in field]
+    results: dict[Controller, list[Outcome]] = {controller: [] for controller in field}
+    progress(0.0, f"Run 1 of {len(planned)}")
+    for done, (run, result) in enumerate(zip(planned, outcomes(scenario, planned), strict=True), 1):
+        results[run.controller].append(result)
+        progress(done / len(planned), f"{done} of {len(planned)} runs done")
+    own_s = np.array([each.mean_delay_s for each in results["fixed"]])
+    standings = [
+        Standing(
+            controller=controller,
+            delay_s=interval([each.mean_delay_s for each in found]),
+            trip_s=interval([each.mean_trip_s for each in found]),
+            arrived=interval([each.arrived for each in found]),
+            delay_change_s=interval(([each.mean_delay_s for each in found] - own_s).tolist()),
+        )
+        for controller, found in results.items()
+    ]
+    return Comparison(runs=runs, standings=tuple(standings))
+
+
+def interval(values: Sequence[float]) -> Interval:
+    """Student's, from two values or more."""
+    from scipy.special import stdtrit
+
+    mean = fmean(values)
+    half = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values)))
+    return Interval(mean=mean, low=mean - half, high=mean + half)
+
+
+def choose_best(scenario: Scenario, policy: bytes | None, progress: Progress) -> Verdict:
+    """The least delay on perturbed demand, of those that beat the own plan in every trial."""
+    results: dict[Controller, list[Outcome]] = {controller: [] for controller in CONTROLLERS}
+
+    def delay_s(controller: Controller) -> float:
+        return fmean(each.mean_delay_s for each in results[controller])
+
+    rivals = list(CONTROLLERS[1:])
+    for stage, seeds in enumerate((TRIAL_SEEDS[:1], TRIAL_SEEDS[1:])):
+        field: list[Controller] = [*reversed(rivals), "fixed"]  # the slowest first
+        runs = [Run(controller, seed, policy, perturbed=True) for controller in field for seed in seeds]
+        for done, (run, result) in enumerate(zip(runs, outcomes(scenario, runs), strict=True), 1):
+            results[run.controller].append(result)
+            progress((stage + done / len(runs)) / 2, f"Tried {TITLES[run.controller]}")
+        rivals = [each for each in rivals if all(map(_beats, results[each], results["fixed"]))]
+        if not rivals:
+            return Verdict(controller="fixed", reason="No controller beat the own plan in every trial.")
+        rivals = [each for each in rivals if delay_s(each) <= IN_THE_RACE * min(map(delay_s, rivals))]
+    best = min(rivals, key=delay_s)
+    figures = f"{delay_s(best):.1f} s of delay against {delay_s('fixed'):.1f} s for the own plan"
+    return Verdict(
+        controller=best, reason=f"{TITLES[best]} won {len(TRIAL_SEEDS)} simulated trials, with {figures}."
+    )
+
+
+def _beats(one: Outcome, other: Outcome) -> bool:
+    return one.mean_delay_s < other.mean_delay_s and one.mean_trip_s < other.mean_trip_s
+
+
+def _score_in_child(send: Send, scenario: Scenario, run: Run, keep_trips: Path | None) -> None:
+    end_with_starting_thread()
+    try:
+        send(score(scenario, run, keep_trips))
+    except InputError as error:
+        send(error)
