@@ -50,6 +50,7 @@ function viewOf(plot) {
     width,
     height,
     pxPerM,
+    dots: devicePixelRatio, // slow to ask for thousands of times
     bounds: [left, bottom, right, top],
     unit: parseFloat(getComputedStyle(document.documentElement).fontSize) / 16,
     x: (x) => (x - left) * pxPerM,

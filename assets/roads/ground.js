@@ -6,7 +6,7 @@ import { along, face, shifted, sideOf, sizePx, traceAll, widened, within } from 
 
 const SETTLED_MS = 120;
 const KEPT_FOR_COSTS = 25;
-const FROM_PX_PER_M = { kerbs: 0.7, markings: 1.1, arrows: 3 };
+const FROM_PX_PER_M = { asphalt: 0.25, kerbs: 0.7, markings: 1.1, arrows: 3 };
 const NARROWEST_PX = { road: 1.4, footway: 0.5, rail: 0.6, water: 1 };
 const LINES_A_PATH = 64; // one path of thousands of lines is far slower to fill than many short ones
 const AREA_COLOURS = { green: "green", yard: "yard", water: "water", building: "equipment" };
@@ -50,7 +50,7 @@ function paintGround(pen, view, network) {
     strokeLanes(pen, view, road.filter(between), theme.kerb, 2);
     strokeLines(pen, view, junctions, theme.kerb, 2);
   }
-  const surface = kerbed ? theme.asphalt : theme.kerb;
+  const surface = view.pxPerM >= FROM_PX_PER_M.asphalt ? theme.asphalt : theme.kerb;
   fillAll(pen, view, junctions, surface);
   strokeLanes(pen, view, footway, theme.footway);
   if (kerbed) fillAll(pen, view, corner, theme.footway, 2.5);

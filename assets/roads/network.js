@@ -29,16 +29,18 @@ export function networkOf(layout) {
   const laneById = new Map(lanes.map((lane) => [lane.id, lane]));
   const [lights, sensors] = [layout.lights, layout.sensors].map((fixtures) =>
     fixtures.map(([lane, x, y, heading], index) => {
-      const { widthM = USUAL_WIDTH_M, use } = laneById.get(lane) ?? {};
-      return { index, lane, x, y, heading, widthM, onFoot: use === "crossing" };
+      const { widthM = USUAL_WIDTH_M, use, road } = laneById.get(lane) ?? {};
+      return { index, lane, road, x, y, heading, widthM, onFoot: use === "crossing" };
     }),
   );
+  const grouped = (keyOf) => [...Map.groupBy(lights, keyOf).values()];
   return {
     lanes,
     laneById,
     junctions: paved(junctions, lanes),
     areas: areas.filter(({ points }) => points.length > 2),
-    signals: [...Map.groupBy(lights, (light) => light.lane || light.index).values()],
+    lights,
+    signals: { byLane: grouped(({ lane }) => lane), byRoad: grouped(({ lane, road }) => road || lane) },
     sensors,
     kinds: layout.kinds,
     colours: layout.colours,

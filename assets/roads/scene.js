@@ -59,7 +59,7 @@ function bounds() {
     roamed = null;
     return network?.bounds;
   }
-  const places = [...vehicles.values(), ...network.sensors, ...network.signals.flat()].map(({ x, y }) => [x, y]);
+  const places = [...vehicles.values(), ...network.sensors, ...network.lights].map(({ x, y }) => [x, y]);
   const beyond = ([x, y]) => !roamed || x < roamed[0] || y < roamed[1] || x > roamed[2] || y > roamed[3];
   if (places.some(beyond)) {
     const wanted = widened(boundsOf(places), AROUND_VEHICLES_M);

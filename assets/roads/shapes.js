@@ -81,7 +81,8 @@ export function traceAll(pen, view, lines) {
 
 /** From here on, the pen's x runs along the heading, in pixels from the place. */
 export function face(pen, view, x, y, heading, scaleX = 1, scaleY = scaleX) {
-  const [cos, sin] = [Math.cos(heading) * devicePixelRatio, Math.sin(heading) * devicePixelRatio];
-  const [xPx, yPx] = [view.x(x) * devicePixelRatio, view.y(y) * devicePixelRatio];
-  pen.setTransform(cos * scaleX, -sin * scaleX, sin * scaleY, cos * scaleY, xPx, yPx);
+  const { dots } = view;
+  const cos = Math.cos(heading) * dots;
+  const sin = Math.sin(heading) * dots;
+  pen.setTransform(cos * scaleX, -sin * scaleX, sin * scaleY, cos * scaleY, view.x(x) * dots, view.y(y) * dots);
 }

@@ -6,7 +6,7 @@ import { along, face, traceAll, within } from "./shapes.js";
 // A few cars at a red light fill a short lane, and that is normal. It counts as one grade less congested.
 const SHORT_LANE_M = 70;
 const SHORTEST_LANE_M = 35;
-const FROM_PX_PER_M = { signals: 0.3, sensors: 0.9, eachLight: 4 };
+const FROM_PX_PER_M = { signals: 0.3, sensors: 0.9, eachLane: 1, eachLight: 4 };
 const SIGN_PX = 10;
 
 /** In a box a unit wide across the lane, ahead of the stop line. The legend in roads.css has the same shapes. */
@@ -96,25 +96,25 @@ export function paintSensors(pen, view, { sensors }, occupied) {
   pen.restore();
 }
 
-/** Close up, a lane shows a light for each way out of it. From afar it shows the most open one. */
+/** Close up there is a light for each way out of a lane. Further off, a lane or a whole road shows its most open. */
 export function paintSignals(pen, view, { signals, colours }, lights) {
   if (view.pxPerM < FROM_PX_PER_M.signals) return;
+  const [eachLane, eachLight] = [FROM_PX_PER_M.eachLane, FROM_PX_PER_M.eachLight].map((from) => view.pxPerM >= from);
   pen.save();
   Object.assign(pen, { globalAlpha: 1, strokeStyle: theme.ground });
   pen.setLineDash([]);
-  const close = view.pxPerM >= FROM_PX_PER_M.eachLight;
-  for (const signal of signals.filter(([{ x, y, onFoot }]) => view.shows(x, y) && (close || !onFoot))) {
+  for (const signal of eachLane ? signals.byLane : signals.byRoad) {
+    const { x, y, heading, onFoot } = signal[0];
+    if (!view.shows(x, y) || (onFoot && !eachLight)) continue;
     let shown = signal.map(({ index }) => colours[lights[index]] ?? "off");
-    if (!close || new Set(shown).size === 1) {
-      shown = [MOST_OPEN_FIRST.find((colour) => shown.includes(colour))];
-    }
-    const [{ x, y, heading, onFoot }] = signal;
-    const size = widthPx(view, signal[0], view.pxPerM < 1 ? 5.5 : 8) / (onFoot ? 2.5 : shown.length);
+    if (!eachLight || new Set(shown).size === 1) shown = [MOST_OPEN_FIRST.find((colour) => shown.includes(colour))];
+    const size = widthPx(view, signal[0], eachLane ? 8 : 5.5) / (onFoot ? 2.5 : shown.length);
     face(pen, view, x, y, heading, size);
-    pen.translate(0, (shown.length - 1) / 2); // SUMO counts the ways out from the right
+    pen.lineWidth = 1.5 / size;
+    if (shown.length > 1) pen.translate(0, (shown.length - 1) / 2); // SUMO counts the ways out from the right
     for (const colour of shown) {
-      Object.assign(pen, { fillStyle: theme[LIGHTS[colour].colour], lineWidth: 1.5 / size });
-      pen.stroke(LIGHTS[colour].shape);
+      pen.fillStyle = theme[LIGHTS[colour].colour];
+      if (eachLane) pen.stroke(LIGHTS[colour].shape);
       pen.fill(LIGHTS[colour].shape);
       pen.translate(0, -1);
     }

@@ -15,6 +15,7 @@ from twin.traffic.studies import COMPARISON_JOB, Contest
 from twin.twin import Twin
 
 RUNS = (3, 5, 10, 20, 30)
+KEY = "Whiskers, ± and brackets are 95% confidence intervals. A blue bar is clearly under the own plan's."
 COLUMNS = (
     ("Delay", "s", "Time lost against driving freely, waiting to enter included, for each vehicle due."),
     ("Trip", "s", "From when a vehicle was due until it arrived. A lower speed limit cannot flatter it."),
@@ -32,7 +33,10 @@ def layout(twin: Twin) -> Component:
     )
     runs = [{"label": f"{count} runs each", "value": str(count)} for count in RUNS]
     starting = [
-        field("Repeat", dbc.Select(id="road-runs", options=runs, value=str(Contest().runs))),
+        field(
+            "Repeat",
+            dbc.Select(id="road-runs", options=runs, value=str(Contest.model_fields["runs"].default)),
+        ),
         html.Button("Compare", id="road-compare", className="btn btn-primary"),
     ]
     asking = panel(
@@ -75,10 +79,12 @@ def delay_figure(standings: Sequence[Standing]) -> charts.Figure:
         "type": "bar",
         "orientation": "h",
         "width": 0.55,
-        "marker": {"color": [charts.FAINT if within_noise(each) else charts.ACCENT for each in standings]},
+        "marker": {
+            "color": [charts.ACCENT if each.delay_change_s.high < 0 else charts.FAINT for each in standings]
+        },
         "hovertemplate": "%{y}: %{x:.1f} s<extra></extra>",
     }
-    return charts.figure([trace], "Mean delay (s)", "", yaxis={"autorange": "reversed"})
+    return charts.figure([trace], "Mean delay (s)", "", yaxis={"autorange": "reversed", "showgrid": False})
 
 
 def _cell(interval: Interval, decimals: int) -> Component:
@@ -116,7 +122,7 @@ def result(comparison: Comparison | None) -> Component | None:
         table(standings),
         html.H3("Against the own plan"),
         html.Ul(findings, className="findings"),
-        html.P("Whiskers, ± and brackets are 95% confidence intervals.", className="hint"),
+        html.P(KEY, className="hint"),
     )
 
 

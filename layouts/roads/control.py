@@ -54,7 +54,7 @@ def controller(twin: Twin) -> list[Component | None]:
 
 def best(twin: Twin, traffic: Traffic) -> list[Component]:
     if verdict := twin.roads.verdict:
-        return [notice([html.Strong(f"{TITLES[verdict.controller]} runs. "), verdict.reason])]
+        return [notice([html.Strong(f"Chosen: {TITLES[verdict.controller]}. "), verdict.reason])]
     words = "Best tries each controller in the twin, on other demand, and takes the winner."
     if not twin.roads.current:
         return [html.P(words, className="hint")]

@@ -36,8 +36,9 @@ def _words(lane: Lane, number: int, of: int) -> str:
     (from_x, from_y), (to_x, to_y) = lane.shape[0], lane.shape[-1]
     bound = BOUND[round(math.atan2(to_y - from_y, to_x - from_x) / math.tau * len(BOUND)) % len(BOUND)]
     which = f", lane {number} of {of}" if of > 1 else ""
-    stretch = f" ({lane.road})" if lane.road != lane.name else ""
-    return f"{lane.name}, going {bound}{which}{stretch}"
+    if lane.name == lane.road:
+        return f"Road {lane.road}, going {bound}{which}"
+    return f"{lane.name}, going {bound}{which} ({lane.road})"
 
 
 def find_lanes(road_map: RoadMap, typed: str) -> list[NamedLane]:

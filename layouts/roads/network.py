@@ -61,7 +61,7 @@ def transport(traffic: Traffic) -> Component | None:
     speeds = {speed: f"{speed}×" for speed in SPEEDS}
     restart = icon_button("arrow-counterclockwise", "Restart", id={"action": "road-restart", "row": 0})
     buttons = [
-        icon_button(symbol, words, id={"action": "road-play", "row": int(not playing)}),
+        icon_button(symbol, words, id={"action": "road-play", "row": 0}),
         None if traffic.attached else restart,
         switch("road-speed", "Simulated seconds a second", speeds, traffic.speed),
     ]
@@ -92,14 +92,19 @@ def condition(traffic: Traffic, preparing: bool) -> Component | None:
     if missing := missing_libraries():
         return notice(missing, "danger")
     if preparing:
-        words = [html.Strong("The roads are being prepared"), "They appear here in a moment."]
-        return html.Div([icon("hourglass-split"), *words], className="nothing-yet")
-    words = [
-        html.Strong("No roads yet"),
+        return _nothing_yet(
+            "hourglass-split", "The roads are being prepared", "They appear here in a moment."
+        )
+    return _nothing_yet(
+        "stoplights",
+        "No roads yet",
         "Upload a SUMO scenario or an OpenStreetMap extract, or attach a SUMO that you run.",
         row_button("Go to Scenarios", "road-scenarios", 0, "Go to Scenarios"),
-    ]
-    return html.Div([icon("stoplights"), *words], className="nothing-yet")
+    )
+
+
+def _nothing_yet(symbol: str, title: str, *more: str | Component) -> Component:
+    return html.Div([icon(symbol), html.Strong(title), *more], className="nothing-yet")
 
 
 def overlay(twin: Twin) -> list[Component | None]:
@@ -130,7 +135,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
 
     @app.callback(row_clicks("road-play"))
     def play(_: object) -> None:
-        twin.roads.live.play(bool(clicked_row()))
+        clicked_row()
+        twin.roads.live.play(twin.roads.live.traffic.status == "paused")
 
     @app.callback(row_clicks("road-speed"))
     def set_speed(_: object) -> None:

@@ -63,10 +63,9 @@ def panels(pipeline: PipelineState) -> list[Component]:
 
 
 def queue_card(queue: QueueState) -> Component:
-    dropped = (
-        [icon("exclamation-triangle"), f" {queue.dropped:,} dropped"] if queue.dropped else "none dropped"
-    )
-    heading = [html.H3(TITLES[queue.type]), html.Small([f"{queue.taken:,} taken, ", html.Span(dropped)])]
+    warning = icon("exclamation-triangle") if queue.dropped else None
+    dropped = f" {queue.dropped:,} dropped" if queue.dropped else "none dropped"
+    heading = [html.H3(TITLES[queue.type]), html.Small([f"{queue.taken:,} taken, ", warning, dropped])]
     return html.Div(
         [
             html.Div(heading, className="heading"),

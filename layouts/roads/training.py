@@ -27,7 +27,7 @@ HELD_OUT = "The mean delay without exploration, on demand that is kept out of tr
 
 
 def layout(twin: Twin) -> Component:
-    usual = Schooling()
+    usual = Schooling.model_validate({})
     minutes = [{"label": f"{count} min", "value": str(count)} for count in MINUTES]
     presets = [{"label": words, "value": name} for name, words in PRESETS.items()]
     settings = [

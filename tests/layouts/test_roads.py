@@ -40,16 +40,16 @@ def kept(page, expression):
 def test_an_operator_runs_the_roads_of_an_empty_site(start, visit, choose_file, tmp_path):
     twin = start("serve", "site")
     twin.call("PUT", "traffic/controller", json={"choice": "fixed"})
-    page = visit(twin, "/roads", viewport={"width": 1280, "height": 800}, has_touch=True)
+    page = visit(twin, "/roads", viewport={"width": 1000, "height": 640}, has_touch=True)
     expect(page.locator(".road-condition")).to_contain_text("No roads yet")
     choose_file(page, shutil.move(zipped_city(tmp_path, 3, 3, 40), tmp_path / f"{NAME}.zip"))
     expect(page.locator(".roads")).to_have_attribute("data-status", "running")
     expect(page.locator(".road-source")).to_contain_text(re.compile("img src.*Simulated"))
     wait_until(lambda: kept(page, "roads.vehicles.size") > 20)
 
+    page.get_by_label("Pause").press("Enter")
+    expect(page.get_by_label("Play")).to_be_focused()
     takes_and_lifts_measures(twin, page)
-    page.get_by_label("Pause").click()
-    expect(page.get_by_label("Play")).to_be_visible()
     page.get_by_role("button", name="Max-pressure").click()
     expect(page.get_by_role("button", name="Max-pressure")).to_have_attribute("aria-pressed", "true")
     assert twin.get("traffic")["controller"] == "max-pressure"
@@ -64,7 +64,7 @@ def test_an_operator_runs_the_roads_of_an_empty_site(start, visit, choose_file, 
         link = page.get_by_role("link", name=form).get_attribute("href")
         assert form.lower() in twin.session.get(twin.url + link).headers["Content-Type"]
 
-    page.click("nav >> text=Floor")
+    page.click("nav >> text=Surveys")
     wait_until(lambda: kept(page, "roads.network") is None)
     page.click("nav >> text=Roads")
     wait_until(lambda: kept(page, "roads.network?.lanes.length"))
@@ -75,6 +75,13 @@ def test_an_operator_runs_the_roads_of_an_empty_site(start, visit, choose_file, 
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Remove").click()
     expect(page.locator(".road-condition")).to_contain_text("No roads yet")
+    for tab, button, reason in [
+        ("Compare", "#road-compare", "to compare"),
+        ("Train", "#road-train", "to train"),
+    ]:
+        page.click(f".tabs >> text={tab}")
+        page.locator(button).press("Enter")
+        expect(page.locator("#problem")).to_contain_text(f"no scenario {reason}")
 
 
 def takes_and_lifts_measures(twin, page):
@@ -102,7 +109,7 @@ def keeps_the_view_through_a_restart(page):
 
     fitted_m, devtools = width_m(), page.context.new_cdp_session(page)
     for kind, reaches in (("touchStart", [40]), ("touchMove", [80]), ("touchEnd", [])):
-        fingers = [{"x": 400 + side * px, "y": 400} for px in reaches for side in (-1, 1)]
+        fingers = [{"x": 300 + side * px, "y": 350} for px in reaches for side in (-1, 1)]
         devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     wait_until(lambda: width_m() == pytest.approx(fitted_m / 2, rel=0.01))
     page.locator(".stage").press("+")
