@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html, set_props
+from dash import ALL, Dash, Input, Output, State, dcc, html, set_props
 from dash.development.base_component import Component
 
 from layouts.parts import (
@@ -133,10 +133,10 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
             set_props("roads-tab", {"value": "Control"})
         return {"lane": click["lane"], "clicked": True}
 
-    @app.callback(row_clicks("road-play"))
-    def play(_: object) -> None:
+    @app.callback(row_clicks("road-play"), State({"action": "road-play", "row": ALL}, "title"))
+    def play(_: object, titles: list[str]) -> None:
         clicked_row()
-        twin.roads.live.play(twin.roads.live.traffic.status == "paused")
+        twin.roads.live.play(titles == ["Play"])  # what the operator saw, whatever has happened since
 
     @app.callback(row_clicks("road-speed"))
     def set_speed(_: object) -> None:
