@@ -57,4 +57,4 @@ Event = VehicleEvent | SensorEvent | LightEvent
 
 
 class TrafficEvents(RootModel[list[Event]]):
-    root: Annotated[list[Annotated[Event, Field(discriminator="type")]], Field(max_length=MAX_BATCH)]  # type: ignore[assignment]
+    root: Annotated[list[Annotated[Event, Field(discriminator="type")]], Field(max_length=MAX_BATCH)]

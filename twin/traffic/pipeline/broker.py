@@ -39,9 +39,7 @@ class Broker:
         """Rises with each batch that becomes instances."""
 
     def signal(self, words: str) -> None:
-        """Retries that fail in the same way are noted once."""
-        if [words] * 2 != [each for _, each in self._signals][-4::2]:
-            self._signals.append((self._clock(), words))
+        self._signals.append((self._clock(), words))
 
     def begin_run(self, road_map: RoadMap) -> None:
         self._run += 1

@@ -1,6 +1,7 @@
 """Asks SUMO for one value of many things at once: the only place where libsumo and TraCI differ."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 from traci import constants as tc
@@ -29,10 +30,15 @@ class Reader(Protocol):
 def direct_reader(sumo: Sumo) -> Reader:
     """In libsumo a getter is a function call, and cheaper than a subscription's dictionaries."""
 
+    @cache
+    def native(getter: Getter) -> Any:
+        """Without SWIG's Python wrapper, which adds a third to each call."""
+        return getattr(sumo._libsumo, f"{getter.domain}_{getter.name}")
+
     def read(*asks: Ask) -> list[Any]:
         answers = []
         for getter, ids in asks:
-            get = getattr(getattr(sumo, getter.domain), getter.name)
+            get = native(getter)
             answers.append(get() if ids is None else list(map(get, ids)))
         return answers
 

@@ -19,7 +19,7 @@ PERSON_LENGTH_M = 0.5
 REPORT_ALL_S = 30.0
 """Sensors and lights report when they change, and this often in any case."""
 
-_pack_row = struct.Struct("=" + "".join(VEHICLE_ROW[field].char for field in range(len(VEHICLE_ROW)))).pack
+_pack_row = struct.Struct("=" + "".join(VEHICLE_ROW[field].char for field in VEHICLE_ROW.names or ())).pack
 _KINDS = {
     **dict.fromkeys(("passenger", "private", "taxi", "hov", "evehicle", "vip", "authority"), "car"),
     **dict.fromkeys(("truck", "trailer", "delivery"), "lorry"),
@@ -85,7 +85,7 @@ class Publisher:
 
         is_news = self.time_s > self._counted_until_s
         if is_news:  # a vehicle that is parked off the road gives a large negative number
-            self._co2_kg += sum(each for each in co2_mg_s if each > 0) * (self.time_s - begin_s) * 1e-6
+            self._co2_kg += sum([each for each in co2_mg_s if each > 0]) * (self.time_s - begin_s) * 1e-6
         delay_s = self._arrived_delay_s + self._waited_to_enter_s(pending) + sum(self._losses_s)
         delay_s += sum([each.depart_delay_s for each in traits])
         mean_delay_s = delay_s / max(self._arrived + len(ids) + len(pending), 1)

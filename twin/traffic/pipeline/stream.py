@@ -198,6 +198,8 @@ class Stream:
             self.drop()
         if not self.attached and self._faults >= MAX_FAULTS:
             self.phase, self._start_at_s = "failed", math.inf
+        elif self.link is None:  # the new process warms up during the recovery period
+            self.link = Link(self._lock, self._on_fault)
 
     def _flow(self) -> None:
         self.phase, self.fault = "running", ""
