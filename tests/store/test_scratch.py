@@ -1,8 +1,9 @@
+import os
 import tempfile
 import time
 
 from twin.children import Child
-from twin.store.scratch import scratch_folder
+from twin.store.scratch import PREFIX, scratch_folder
 
 
 def use_scratch(send):
@@ -16,6 +17,8 @@ def test_a_killed_process_leaves_its_folder_only_until_the_next_is_made(tmp_path
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (tmp_path / "floortwin-notes").mkdir()
+    (tmp_path / f"{PREFIX}old.lock").touch()
+    os.utime(tmp_path / f"{PREFIX}old.lock", (0, 0))
     with Child(use_scratch) as child:
         theirs = child.receive(90)
         with scratch_folder():

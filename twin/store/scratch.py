@@ -3,6 +3,7 @@
 import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,15 +11,19 @@ from pathlib import Path
 import filelock
 
 PREFIX = "floortwin-scratch-"
+NEW_LOCK_S = 60.0
+"""A lock without a folder is left alone for this long, as its maker may be just about to take it."""
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """An empty folder that is locked while in use. Making one clears away those that nobody holds."""
     temporary = Path(tempfile.gettempdir())
-    for other in temporary.glob(f"{PREFIX}*/"):
-        with suppress(OSError), _holding(other):  # it is in use, or another user's
-            pass
+    for other in temporary.glob(f"{PREFIX}*"):
+        with suppress(OSError):  # it is in use, or another user's
+            if other.is_dir() or other.stat().st_mtime < time.time() - NEW_LOCK_S:
+                with _holding(other.with_suffix("")):
+                    pass
     folder = temporary / f"{PREFIX}{secrets.token_hex(6)}"
     with _holding(folder):
         folder.mkdir(mode=0o700)
