@@ -23,7 +23,7 @@ from twin.traffic.state import Traffic
 from twin.traffic.studies import TRIAL_JOB
 from twin.twin import Twin
 
-MOST_RECOMMENDATIONS = 6
+MOST_RECOMMENDATIONS = 5
 WHAT_IT_DOES: dict[Choice, str] = {
     "fixed": "The signals follow the scenario's own plan.",
     "actuated": "A green is held while traffic keeps arriving, and ends at a gap.",
@@ -54,7 +54,7 @@ def controller(twin: Twin) -> list[Component | None]:
 
 def best(twin: Twin, traffic: Traffic) -> list[Component]:
     if verdict := twin.roads.verdict:
-        return [notice([html.Strong(f"Chosen: {TITLES[verdict.controller]}. "), verdict.reason])]
+        return [notice([html.H3(f"In charge: {TITLES[verdict.controller]}"), verdict.reason])]
     words = "Best tries each controller in the twin, on other demand, and takes the winner."
     if not twin.roads.current:
         return [html.P(words, className="hint")]
@@ -83,7 +83,7 @@ def advice(traffic: Traffic) -> Component:
     for each in traffic.recommendations[:MOST_RECOMMENDATIONS]:
         symbol, fate = ("check2", "Applied") if each.applied else ("lightbulb", "Not applied")
         minutes, seconds = divmod(int(each.time_s), 60)
-        about = f"{minutes // 60 % 24:02}:{minutes % 60:02}:{seconds:02} · {fate} · {each.junction}"
+        about = f"{minutes // 60 % 24:02}:{minutes % 60:02}:{seconds:02} · {fate} · signal {each.junction}"
         rows.append(html.Li([icon(symbol), html.Div([html.Span(each.words), html.Small(about)])]))
     return html.Ul(rows, className="rows states ruled advice")
 

@@ -80,6 +80,8 @@ def curves(curve: Sequence[CurvePoint]) -> charts.Figure:
         line("reward", "y2", color=charts.TEAL, width=1.5),
         line("critic_loss", "y", color=charts.MUTED, width=1.5),
     ]
+    waiting = not traces[0]["y"]
+    note = {"text": "Not measured yet", "xref": "paper", "yref": "paper", "y": 0.85, "showarrow": False}
     return charts.figure(
         traces,
         "Training time (min)",
@@ -87,7 +89,8 @@ def curves(curve: Sequence[CurvePoint]) -> charts.Figure:
         xaxis={"rangemode": "tozero"},
         yaxis={"domain": [0, 0.25], "exponentformat": "SI"},
         yaxis2=charts.axis("Reward") | {"domain": [0.32, 0.57]},
-        yaxis3=charts.axis("Held-out delay (s)") | {"domain": [0.64, 1]},
+        yaxis3=charts.axis("Held-out delay (s)") | {"domain": [0.64, 1], "showticklabels": not waiting},
+        annotations=[note] if waiting else [],
         showlegend=False,
     )
 
@@ -102,7 +105,7 @@ def last_training(training: RoadTraining | None) -> Component | None:
         return html.Section(parts, className="panel")
     episodes = training.curve[-1].episodes
     tiles = [
-        figure("Episodes", f"{episodes:,}", "run", "Simulated spells of traffic that it has practised on.")
+        figure("Episodes", f"{episodes:,}", "done", "Simulated spells of traffic that it has practised on.")
     ]
     for label, delay_s in (
         ("Delay before", training.before_delay_s),
