@@ -78,4 +78,6 @@ function pick(view, point) {
   return { lane: nearest?.distanceM <= reachM ? nearest.id : null };
 }
 
-export const roadScene = { paint, bounds, pick, gliding: () => gliding, frameMs: () => (crowded ? CROWD_FRAME_MS : null) };
+const frameMs = () => (crowded ? CROWD_FRAME_MS : null);
+
+export const roadScene = { paint, bounds, pick, frameMs, gliding: () => gliding };

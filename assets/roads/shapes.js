@@ -14,7 +14,8 @@ export function boundsOf(points) {
 export const widened = ([left, bottom, right, top], byM) => [left - byM, bottom - byM, right + byM, top + byM];
 
 export function within([left, bottom, right, top], shapes) {
-  return shapes.filter(({ bounds }) => bounds[0] <= right && bounds[1] <= top && bounds[2] >= left && bounds[3] >= bottom);
+  const overlaps = (bounds) => bounds[0] <= right && bounds[1] <= top && bounds[2] >= left && bounds[3] >= bottom;
+  return shapes.filter(({ bounds }) => overlaps(bounds));
 }
 
 export const sizePx = (view, { bounds }) => Math.max(bounds[2] - bounds[0], bounds[3] - bounds[1]) * view.pxPerM;

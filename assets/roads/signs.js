@@ -72,7 +72,8 @@ export function paintSigns(pen, view, network, measures) {
     fill(pen, measure.kind === "limit" ? "#fff" : theme.red);
     stroke(pen, theme.red, 0.28 * size);
     if (measure.kind === "limit") {
-      Object.assign(pen, { font: `700 ${size}px ${theme.font}`, textAlign: "center", textBaseline: "middle", fillStyle: "#000" });
+      pen.font = `700 ${size}px ${theme.font}`;
+      Object.assign(pen, { textAlign: "center", textBaseline: "middle", fillStyle: "#000" });
       pen.fillText(Math.round(parseFloat(measure.words)), x, y + 0.05 * size, 1.5 * size);
     } else {
       pen.fillStyle = "#fff";

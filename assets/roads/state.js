@@ -42,8 +42,9 @@ function follow(state, elapsedS) {
   const [columns, before] = [unpackColumns(state.columns, COLUMNS), roads.vehicles];
   roads.vehicles = new Map();
   unpack(state.serials, Uint32Array).forEach((serial, index) => {
-    const [x, y, heading] = [columns.x[index] + state.origin[0], columns.y[index] + state.origin[1], columns.heading[index]];
-    const vehicle = { x, y, heading, lengthM: columns.lengthM[index], kind: roads.network.kinds[columns.kind[index]], way: null };
+    const [x, y] = [columns.x[index] + state.origin[0], columns.y[index] + state.origin[1]];
+    const [heading, kind] = [columns.heading[index], roads.network.kinds[columns.kind[index]]];
+    const vehicle = { x, y, heading, kind, lengthM: columns.lengthM[index], way: null };
     const was = before.get(serial);
     const distanceM = was && glides ? Math.hypot(x - was.x, y - was.y) : 0;
     if (elapsedS === 0) vehicle.way = was?.way?.x === x && was.way.y === y ? was.way : null;

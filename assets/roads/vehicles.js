@@ -9,6 +9,7 @@ const LONGEST_M = 800;
 /** Outlines run from the rear at -1 to the front at 0, and from -.5 to .5 across. */
 const CAR = new Path2D("M-.92 -.5H-.2Q0 -.5 0 -.15V.15Q0 .5 -.2 .5H-.92Q-1 .5 -1 .3V-.3Q-1 -.5 -.92 -.5Z");
 const BOX = new Path2D("M-1 -.5H-.03L0 -.35V.35L-.03 .5H-1Z");
+const HULL = new Path2D("M-1 -.5H-.25Q-.08 -.45 0 0Q-.08 .45 -.25 .5H-1Z");
 const CAR_GLASS = new Path2D("M-.42 -.33 -.28 -.4Q-.22 0 -.28 .4L-.42 .33ZM-.78 -.3 -.87 -.34V.34L-.78 .3Z");
 const KINDS = {
   car: { colour: "car", widthM: 1.8, leastPx: [5, 2.8], body: CAR, glass: CAR_GLASS },
@@ -28,7 +29,7 @@ const KINDS = {
     glass: new Path2D("M-.08 -.38H-.03V.38H-.08ZM-.42 -.2H-.25V.2H-.42ZM-.8 -.2H-.63V.2H-.8Z"),
   },
   rail: { colour: "person", widthM: 2.8, leastPx: [14, 3.6], body: BOX },
-  ship: { colour: "car", widthShare: 0.15, leastPx: [16, 5], body: new Path2D("M-1 -.5H-.25Q-.08 -.45 0 0Q-.08 .45 -.25 .5H-1Z") },
+  ship: { colour: "car", widthShare: 0.15, leastPx: [16, 5], body: HULL },
   bicycle: { colour: "person", widthM: 0.65, leastPx: [4, 2], body: new Path2D("M-1 0 -.5 -.5 0 0 -.5 .5Z") },
   person: { colour: "person", widthM: 0.6, round: true, leastPx: [3, 3], body: new Path2D("M0 0A.5 .5 0 1 0 0 .001Z") },
 };
