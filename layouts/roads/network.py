@@ -56,12 +56,12 @@ def layout() -> Component:
 def transport(traffic: Traffic) -> Component | None:
     if traffic.status in ("none", "outside"):
         return None
-    playing = traffic.status != "paused"
+    playing, ready = traffic.status != "paused", traffic.status in ("running", "paused")
     symbol, words = ("pause-fill", "Pause") if playing else ("play-fill", "Play")
     speeds = {speed: f"{speed}×" for speed in SPEEDS}
     restart = icon_button("arrow-counterclockwise", "Restart", id={"action": "road-restart", "row": 0})
     buttons = [
-        icon_button(symbol, words, id={"action": "road-play", "row": 0}),
+        icon_button(symbol, words, id={"action": "road-play", "row": 0}, disabled=not ready),
         None if traffic.attached else restart,
         switch("road-speed", "Simulated seconds a second", speeds, traffic.speed),
     ]

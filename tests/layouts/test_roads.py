@@ -47,6 +47,7 @@ def test_an_operator_runs_the_roads_of_an_empty_site(start, visit, choose_file, 
     expect(page.locator(".road-source")).to_contain_text(re.compile("img src.*Simulated"))
     wait_until(lambda: kept(page, "roads.vehicles.size") > 20)
 
+    expect(page.get_by_label("Pause")).to_be_enabled()
     page.get_by_label("Pause").press("Enter")
     expect(page.get_by_label("Play")).to_be_focused()
     takes_and_lifts_measures(twin, page)
@@ -116,9 +117,10 @@ def keeps_the_view_through_a_restart(page):
     wait_until(lambda: width_m() < fitted_m / 3)
     chosen = page.evaluate(VIEW)
 
+    page.get_by_label("Play").click()
+    expect(page.get_by_label("Pause")).to_be_visible()
     page.evaluate(NOTE_GREYING)
     page.get_by_label("Restart").click()
     wait_until(lambda: page.evaluate("window.greyed"))
-    page.get_by_label("Play").click()
     expect(page.locator(".roads")).to_have_attribute("data-status", "running")
     assert page.evaluate(VIEW) == pytest.approx(chosen)
