@@ -14,7 +14,20 @@ from rich.text import Text
 from app.cli import plain_errors
 from benchmarks.report import DATA, Row
 
-Name = Literal["locating", "splits", "workbench", "routes", "crowd", "driving", "fleet", "page", "server"]
+Name = Literal[
+    "locating",
+    "splits",
+    "workbench",
+    "routes",
+    "crowd",
+    "driving",
+    "fleet",
+    "traffic",
+    "pipeline",
+    "page",
+    "roads_page",
+    "server",
+]
 
 
 def main(

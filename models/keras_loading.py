@@ -1,4 +1,4 @@
-"""TensorFlow and Keras, loaded quietly and on one thread, which leaves the other cores to the twin."""
+"""TensorFlow and Keras, loaded quietly. One thread repeats exactly, and leaves the twin its cores."""
 
 import os
 

@@ -50,8 +50,8 @@ def run(
         return
     print(
         f"{TITLES[controller]}, simulated: {result.mean_delay_s:.1f} s of delay in a trip of "
-        f"{result.mean_trip_s:.1f} s, on average.\n{result.arrived:,} of {result.vehicles:,} vehicles arrived, "
-        f"with {result.teleports} teleports and {result.collisions} collisions."
+        f"{result.mean_trip_s:.1f} s, on average.\n{result.arrived:,} of {result.vehicles:,} vehicles "
+        f"arrived, with {result.teleports} teleports and {result.collisions} collisions."
     )
 
 
@@ -115,7 +115,8 @@ def train(
         print(json.dumps(marks | {"curve": curve}))
         return
     print(
-        f"Simulated delay on held-out demand: {graduate.before_delay_s:.1f} s before, {graduate.after_delay_s:.1f} s after."
+        f"Simulated delay on held-out demand: {graduate.before_delay_s:.1f} s before, "
+        f"{graduate.after_delay_s:.1f} s after."
     )
     print(f"{out} holds the {'new policy' if kept else 'earlier policy, as the new one was no better'}.")
 

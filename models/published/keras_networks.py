@@ -1,6 +1,5 @@
 """Building and training the networks in TensorFlow. Only a fit imports this, and only weights leave it."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,18 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from models.keras_loading import keras, tf
 from models.published.network import STRIDE, Layer, Singles
 from models.published.predictor import SEED, FitLog
 from models.published.schedule import BATCH_SCANS, Schedule
-
-# TensorFlow reads these as it loads. One thread repeats exactly, and leaves the other cores to the twin.
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
-
-import keras
-import tensorflow as tf
 
 FILTERS = (16, 16)
 HEAD_UNITS = 128

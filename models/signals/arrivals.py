@@ -5,14 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from models.signals.lookahead import Floats, Habits, Queues, Whole
+from models.signals.lookahead import HORIZON_S, Floats, Queues, Whole
 from models.signals.rights import PERMITTED, PROTECTED
 
 QUEUEING_M_S = 3.0
 WAVE_M_S = 5.0
 """How fast the start of a queue runs back along it."""
 REACTION_S = 4.0
+LONGEST_HOLD_UP_S = 20.0
+ACCELERATION_M_S2 = 2.0
 UNSEEN_EVERY_S = 4.0
+UNSEEN_TRUST = 0.8
+"""Traffic that is only supposed counts for less than what is seen."""
+RARE_PER_S = 0.002
 
 
 class Seen(NamedTuple):
@@ -35,8 +40,8 @@ class Links(NamedTuple):
 
 
 @njit(nogil=True, cache=True)
-def expect(seen: Seen, links: Links, lanes: int, habits: Habits) -> Queues:
-    most = len(seen.link) + lanes * int(habits.horizon_s / UNSEEN_EVERY_S + 1)
+def expect(seen: Seen, links: Links, lanes: int) -> Queues:
+    most = len(seen.link) + lanes * int(HORIZON_S / UNSEEN_EVERY_S + 1)
     starts, backlog = np.zeros(lanes + 1, np.int64), np.zeros(lanes)
     queues = Queues(
         starts,
@@ -54,10 +59,10 @@ def expect(seen: Seen, links: Links, lanes: int, habits: Habits) -> Queues:
             link, distance_m, speed_m_s = seen.link[row], seen.distance_m[row], seen.speed_m_s[row]
             # Standing at a green light for longer than a queue explains, it is held by something else.
             stuck_s = min(seen.stood_s[row], links.green_for_s[link] - REACTION_S - distance_m / WAVE_M_S)
-            held_s = min(habits.blocked_s, REACTION_S + stuck_s * habits.grow) if stuck_s > 0 else 0.0
-            free_s = free_time_s(distance_m, speed_m_s, links.limit_m_s[link], habits.accel)
+            held_s = min(LONGEST_HOLD_UP_S, REACTION_S + stuck_s) if stuck_s > 0 else 0.0
+            free_s = free_time_s(distance_m, speed_m_s, links.limit_m_s[link])
             due_s = max(due_s, free_s + (held_s if links.right[link] == PROTECTED else 0.0))
-            if due_s < habits.horizon_s:
+            if due_s < HORIZON_S:
                 queues.link[count], queues.due_s[count] = link, due_s
                 queues.momentum[count] = min(1.0, speed_m_s / links.limit_m_s[link])
                 queues.yields_until_s[count] = held_s if links.right[link] == PERMITTED else 0.0
@@ -65,23 +70,24 @@ def expect(seen: Seen, links: Links, lanes: int, habits: Habits) -> Queues:
             elif speed_m_s < QUEUEING_M_S:
                 backlog[lane] += 1
             row += 1
-        count = starts[lane + 1] = _add_unseen(queues, count, links, lane, due_s, habits)
+        count = starts[lane + 1] = _add_unseen(queues, count, links, lane, due_s)
     return queues
 
 
 @njit(nogil=True, cache=True)
-def free_time_s(distance_m: float, speed_m_s: float, limit_m_s: float, accel: float) -> float:
+def free_time_s(distance_m: float, speed_m_s: float, limit_m_s: float) -> float:
     top_m_s = max(limit_m_s, speed_m_s)
-    speeding_up_m = (top_m_s**2 - speed_m_s**2) / (2 * accel)
+    speeding_up_m = (top_m_s**2 - speed_m_s**2) / (2 * ACCELERATION_M_S2)
     if distance_m < speeding_up_m:
-        return float((np.sqrt(speed_m_s**2 + 2 * accel * max(distance_m, 0.0)) - speed_m_s) / accel)
-    return (top_m_s - speed_m_s) / accel + (distance_m - speeding_up_m) / top_m_s
+        return float(
+            (np.sqrt(speed_m_s**2 + 2 * ACCELERATION_M_S2 * max(distance_m, 0.0)) - speed_m_s)
+            / ACCELERATION_M_S2
+        )
+    return (top_m_s - speed_m_s) / ACCELERATION_M_S2 + (distance_m - speeding_up_m) / top_m_s
 
 
 @njit(nogil=True, cache=True)
-def _add_unseen(
-    queues: Queues, count: int, links: Links, lane: int, last_due_s: float, habits: Habits
-) -> int:
+def _add_unseen(queues: Queues, count: int, links: Links, lane: int, last_due_s: float) -> int:
     """Behind those in sight, the lane's usual flow goes on. Returns the new count."""
     per_s, notice_s, busiest = 0.0, 0.0, -1
     for link in range(len(links.lane)):
@@ -90,11 +96,11 @@ def _add_unseen(
             notice_s += links.arrivals_per_s[link] * links.notice_s[link]
             if busiest < 0 or links.arrivals_per_s[link] > links.arrivals_per_s[busiest]:
                 busiest = link
-    if per_s < 0.002:
+    if per_s < RARE_PER_S:
         return count
     due_s = max(last_due_s, notice_s / per_s) + UNSEEN_EVERY_S / 2
-    while due_s < habits.horizon_s:
+    while due_s < HORIZON_S:
         queues.link[count], queues.due_s[count] = busiest, due_s
-        queues.weight[count] = per_s * UNSEEN_EVERY_S * habits.unseen
+        queues.weight[count] = per_s * UNSEEN_EVERY_S * UNSEEN_TRUST
         count, due_s = count + 1, due_s + UNSEEN_EVERY_S
     return count

@@ -20,20 +20,20 @@ class Replay:
     """The latest transitions, in a ring."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity, self._added = capacity, 0
+        self._capacity, self.added = capacity, 0
         self._columns: list[Any] = []
 
     def __len__(self) -> int:
-        return min(self._added, self._capacity)
+        return min(self.added, self._capacity)
 
     def add(self, experience: Experience) -> None:
         self._columns = self._columns or [
             np.zeros((self._capacity, *column.shape[1:]), np.float32) for column in experience
         ]
-        rows = (self._added + np.arange(len(experience.reward))) % self._capacity
+        rows = (self.added + np.arange(len(experience.reward))) % self._capacity
         for kept, column in zip(self._columns, experience, strict=True):
             kept[rows] = column
-        self._added += len(rows)
+        self.added += len(rows)
 
     def sample(self, random: np.random.Generator, *shape: int) -> Experience:
         rows = random.integers(len(self), size=shape)
@@ -46,7 +46,7 @@ class Ddpg:
         self._settings, self._random = settings, np.random.default_rng(seed)
         self._residual = start.residual
         self.replay = Replay(settings.replay_capacity)
-        self.steps = 0
+        self.steps, self.critic_loss = 0, 0.0
         self._actor, self._target_actor = _network(WIDTHS), _network(WIDTHS)
         self._critic, self._target_critic = _network(CRITIC_WIDTHS), _network(CRITIC_WIDTHS)
         self._actor.set_weights(start.weights)
@@ -63,13 +63,19 @@ class Ddpg:
         """The target actor, which as an average over many steps is the steadier one."""
         return SignalPolicy(tuple(self._target_actor.get_weights()), self._residual)
 
-    def learn(self) -> float:
-        """Takes STEPS_A_CALL steps, and returns the critic's mean loss."""
+    @property
+    def hungry(self) -> bool:
+        """Whether there is experience enough for more steps."""
+        enough = self.replay.added >= self._settings.batch
+        return enough and self.steps * self._settings.batch < self.replay.added * self._settings.reuse
+
+    def learn(self) -> None:
+        """Takes STEPS_A_CALL steps."""
         batches = self.replay.sample(self._random, STEPS_A_CALL, self._settings.batch)
         # A policy is stored without its critic, and a new critic would mislead it.
         trust = np.float32(self.steps >= self._settings.critic_first_steps)
         self.steps += STEPS_A_CALL
-        return float(self._learn(batches, trust))
+        self.critic_loss = float(self._learn(batches, trust))
 
     def _learn_from_each(self, batches: Experience, trust: Any) -> Any:
         def step(index: Any, total: Any) -> tuple[Any, Any]:

@@ -26,7 +26,7 @@ class Settings:
     target_rate: float = 0.005
     noise: float = 0.7
     """The deviation of what exploring adds to the actor's output."""
-    restraint: float = 0.005
+    restraint: float = 0.003
     """The cost of a correction's square. It keeps to the look-ahead where the critic sees no gain."""
     critic_first_steps: int = 5000
     reuse: int = 100

@@ -1,7 +1,7 @@
 """Foresees the delay at one junction if its green is kept, and if it ends now.
 
-Forward dynamic programming over time and stage, after Sen and Head, Controlled Optimization of Phases at
-an Intersection (1997). Each lane is a queue that lets one vehicle go every headway while its link is green.
+Forward dynamic programming over time and stage, after the controlled optimisation of phases of Sen and
+Head. Each lane is a queue that lets one vehicle go every headway while its link is green.
 """
 
 from typing import NamedTuple
@@ -15,24 +15,18 @@ from models.signals.rights import PERMITTED, PROTECTED, RED
 Floats = NDArray[np.float64]
 Whole = NDArray[np.int64]
 
+HORIZON_S = 40
+EVERY_SECOND_S = 6
+"""Further ahead, a change is tried only every other second."""
+HEADWAY_S = 1.9
+YIELDING_S = 2.5
+"""Added to the headway of a link that must give way."""
+START_UP_S = 1.0
+STOP_S = 2.5
+"""What a vehicle at full speed loses by stopping, beyond its wait."""
+LEFT_OVER_S, PER_PLACE_S = 10.0, 2 * HEADWAY_S
+"""The further wait of a vehicle that is not served in time, and for each that is ahead of it."""
 KEEP, CHANGE = 0, 1
-
-
-class Habits(NamedTuple):
-    headway_s: float = 1.9
-    yielding_s: float = 2.5
-    start_up_s: float = 1.0
-    stop_s: float = 2.5
-    left_over_s: float = 10.0
-    green_left_s: float = 10.0
-    horizon_s: float = 40.0
-    blocked_s: float = 20.0
-    accel: float = 2.0
-    unseen: float = 0.8
-    drain: float = 2.0
-    fine: float = 6.0
-    back: float = 1.0
-    grow: float = 1.0
 
 
 class Layout(NamedTuple):
@@ -55,7 +49,7 @@ class Queues(NamedTuple):
     due_s: Floats
     """When it would reach the stop line, were nothing in its way."""
     weight: Floats
-    """Less than one for a share of a vehicle that is not yet in sight."""
+    """A share of a vehicle, for traffic that is not yet in sight."""
     momentum: Floats
     """What it has to lose by stopping, from 0 to 1."""
     yields_until_s: Floats
@@ -63,54 +57,44 @@ class Queues(NamedTuple):
 
 
 @njit(nogil=True, cache=True)
-def foresee(layout: Layout, queues: Queues, stage: int, habits: Habits) -> tuple[float, float, int]:
-    """The least delay in vehicle-seconds if `stage` is kept, the least if it ends now, and for which stage."""
-    stages, lanes, horizon = len(layout.min_s), len(queues.backlog), int(habits.horizon_s)
-    shape = (horizon + 1, 2, stages)
+def foresee(layout: Layout, queues: Queues, stage: int) -> tuple[float, float, int]:
+    """The least delay in vehicle-seconds if `stage` is kept, the least if it ends now, and its successor."""
+    stages, lanes = len(layout.min_s), len(queues.backlog)
+    # For each second, first choice and stage, the best way there: its cost, and how it leaves the lanes.
+    shape = (HORIZON_S + 1, 2, stages)
     rank, spent, successor = np.full(shape, np.inf), np.zeros(shape), np.zeros(shape, np.int64)
-    heads, frees_s = np.empty((*shape, lanes), np.int64), np.zeros((*shape, lanes))
-    head, free_s = queues.starts[:-1].copy(), np.zeros(lanes)
+    heads, frees_s = np.zeros((*shape, lanes), np.int64), np.zeros((*shape, lanes))
+    head, free_s = np.zeros(lanes, np.int64), np.zeros(lanes)
     rank[0, KEEP, stage] = 0.0
-    _copy(head, free_s, heads[0, KEEP, stage], frees_s[0, KEEP, stage])
-    for now, first, old in np.ndindex(horizon, 2, stages):
+    for now, first, old in np.ndindex(HORIZON_S, 2, stages):
         if rank[now, first, old] == np.inf:
             continue
         for new in range(stages):
             until = now + (1 if new == old else int(layout.change_s[old, new] + layout.min_s[new]))
-            until = min(until + (until % 2 if now >= habits.fine else 0), horizon)
-            _copy(heads[now, first, old], frees_s[now, first, old], head, free_s)
-            cost = spent[now, first, old] + _serve(layout, queues, habits, old, new, now, until, head, free_s)
-            total = cost + _waiting(queues, habits, layout.rights[new], until, head)
-            node = (until, CHANGE if now == 0 and new != old else first, new)
-            if total < rank[node]:
-                rank[node], spent[node] = total, cost
-                successor[node] = new if now == 0 else successor[now, first, old]
-                _copy(head, free_s, heads[node], frees_s[node])
-    last = np.argmin(rank[horizon, CHANGE])
-    return rank[horizon, KEEP].min(), rank[horizon, CHANGE, last], successor[horizon, CHANGE, last]
+            until = min(until + (until % 2 if now >= EVERY_SECOND_S else 0), HORIZON_S)
+            for lane in range(lanes):
+                head[lane] = heads[now, first, old, lane] if now else queues.starts[lane]
+                free_s[lane] = frees_s[now, first, old, lane]
+            cost = spent[now, first, old] + _serve(layout, queues, old, new, now, until, head, free_s)
+            total = cost + _waiting(queues, until, head)
+            choice = CHANGE if now == 0 and new != old else first
+            if total < rank[until, choice, new]:
+                rank[until, choice, new], spent[until, choice, new] = total, cost
+                successor[until, choice, new] = successor[now, first, old] if now else new
+                for lane in range(lanes):
+                    heads[until, choice, new, lane] = head[lane]
+                    frees_s[until, choice, new, lane] = free_s[lane]
+    last = np.argmin(rank[HORIZON_S, CHANGE])
+    return rank[HORIZON_S, KEEP].min(), rank[HORIZON_S, CHANGE, last], successor[HORIZON_S, CHANGE, last]
 
 
-@njit(nogil=True, cache=True)
-def _copy(head: Whole, free_s: Floats, into_head: Whole, into_free_s: Floats) -> None:
-    for lane in range(len(head)):
-        into_head[lane], into_free_s[lane] = head[lane], free_s[lane]
-
-
-@njit(nogil=True, cache=True)
+@njit(nogil=True, cache=True, inline="always")
 def _serve(
-    layout: Layout,
-    queues: Queues,
-    habits: Habits,
-    old: int,
-    new: int,
-    now: int,
-    until: int,
-    head: Whole,
-    free_s: Floats,
+    layout: Layout, queues: Queues, old: int, new: int, now: int, until: int, head: Whole, free_s: Floats
 ) -> float:
     """Let go those who can while `old` gives way to `new`, and return their delay."""
     delay = 0.0
-    opens_s = now + layout.change_s[old, new] + habits.start_up_s
+    opens_s = now + layout.change_s[old, new] + START_UP_S
     for lane in range(len(head)):
         for each in range(head[lane], queues.starts[lane + 1]):
             leaves_s = max(queues.due_s[each], free_s[lane], now)
@@ -124,25 +108,24 @@ def _serve(
             if right == RED or leaves_s >= until:
                 break
             late_s = leaves_s - queues.due_s[each]
-            delay += queues.weight[each] * (late_s + queues.momentum[each] * min(late_s, habits.stop_s))
-            headway_s = habits.headway_s + (habits.yielding_s if right == PERMITTED else 0.0)
+            delay += queues.weight[each] * (late_s + queues.momentum[each] * min(late_s, STOP_S))
+            headway_s = HEADWAY_S + (YIELDING_S if right == PERMITTED else 0.0)
             free_s[lane] = leaves_s + queues.weight[each] * headway_s
             head[lane] += 1
     return delay
 
 
-@njit(nogil=True, cache=True)
-def _waiting(queues: Queues, habits: Habits, rights: Whole, now: int, head: Whole) -> float:
+@njit(nogil=True, cache=True, inline="always")
+def _waiting(queues: Queues, now: int, head: Whole) -> float:
     """The delay so far of those who are still there, and a guess at the rest of it."""
     delay = 0.0
     for lane in range(len(head)):
-        ahead = queues.backlog[lane] * habits.back
+        places = queues.backlog[lane]
         for each in range(head[lane], queues.starts[lane + 1]):
             late_s = now - queues.due_s[each]
             if late_s <= 0:
                 break
-            to_come_s = habits.left_over_s if rights[queues.link[each]] == RED else habits.green_left_s
-            to_come_s += ahead * habits.headway_s * habits.drain + queues.momentum[each] * habits.stop_s
+            to_come_s = LEFT_OVER_S + places * PER_PLACE_S + queues.momentum[each] * STOP_S
             delay += queues.weight[each] * (late_s + to_come_s)
-            ahead += queues.weight[each]
+            places += queues.weight[each]
     return delay

@@ -3,10 +3,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from benchmarks.running import wait_until
-from tests.traffic.conftest import crossroads_config  # noqa: F401
 
 
-def test_the_roads_are_worked_over_http_and_come_back_after_a_kill(start, crossroads_config, tmp_path):  # noqa: F811
+def test_the_roads_are_worked_over_http_and_come_back_after_a_kill(start, crossroads_config, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     serve = ("serve", tmp_path / "roads.floortwin")
     twin = start(*serve, environment={"TMPDIR": str(temporary)})

@@ -70,11 +70,11 @@ class Verdict(Result):
 class Schooling(Result):
     """How to train."""
 
-    minutes: float = Field(5.0, gt=0, le=240, description="The longest that training may take.")
+    minutes: float = Field(default=5.0, gt=0, le=240, description="The longest that training may take.")
     preset: Preset = Field(
-        "default", description="The published settings come with three pairs of learning rates."
+        default="default", description="The published settings come with three pairs of learning rates."
     )
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
 
 class CurvePoint(NamedTuple):

@@ -11,6 +11,8 @@ from xml.etree.ElementTree import iterparse, parse
 
 import numpy as np
 
+from twin.children import Send, end_with_starting_thread
+from twin.errors import InputError
 from twin.traffic.control.control import Control
 from twin.traffic.results import Controller, Outcome
 from twin.traffic.scenario import Scenario
@@ -78,6 +80,14 @@ def score(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outco
         teleports=teleports,
         collisions=collisions,
     )
+
+
+def score_in_child(send: Send, scenario: Scenario, run: Run, keep_trips: Path | None) -> None:
+    end_with_starting_thread()
+    try:
+        send(score(scenario, run, keep_trips))
+    except InputError as error:
+        send(error)
 
 
 def _read_trips(path: Path) -> tuple[list[float], list[float], int]:

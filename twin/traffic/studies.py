@@ -14,6 +14,7 @@ from twin.store.files import add_file
 from twin.traffic import work
 from twin.traffic.results import (
     CONTROLLERS,
+    MOST_RUNS,
     TITLES,
     Comparison,
     Controller,
@@ -33,7 +34,7 @@ MAX_CURVE_POINTS = 600
 
 class Contest(Result):
     controllers: tuple[Controller, ...] = Field(CONTROLLERS, min_length=1, max_length=len(CONTROLLERS))
-    runs: int = Field(5, ge=2, le=30)
+    runs: int = Field(5, ge=2, le=MOST_RUNS)
 
 
 class Studies:

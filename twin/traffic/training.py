@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Generator, Iterator, Sequence
-from functools import partial
 from itertools import count
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from models.signals.experience import PRESETS, Experience, Settings, transitions
-from models.signals.policy import ACTIONS, SignalPolicy
+from models.signals.policy import ACTIONS, SignalPolicy, Singles
 from twin.children import Child, Receive, Send, end_with_starting_thread
 from twin.errors import InputError
 from twin.jobs import Progress
@@ -27,6 +27,14 @@ LEARNING_SHARE = 0.7
 TRAINING_SEEDS, EXAM_SEEDS = (2_000_000, 2**31 - 1), 1_100_000
 MOST_EXAM_PAIRS = 20
 REPORT_EVERY_S = 2.0
+
+
+class Episode(NamedTuple):
+    experience: list[Experience]
+    """Of each junction."""
+    reward: float
+    """Minus the vehicle-seconds lost, for each second and junction."""
+    took_s: float
 
 
 def train(
@@ -67,6 +75,7 @@ def learn(
     seconds: float,
     progress: Progress,
 ) -> Generator[CurvePoint, None, tuple[SignalPolicy, CurvePoint]]:
+    """Returns the policy and the curve's last point. It takes one episode, however short the time."""
     began_s, random = time.monotonic(), np.random.default_rng(seed)
     with Child(_explore, settings, two_way=True) as explorer:
 
@@ -76,30 +85,21 @@ def learn(
             )
 
         send_off(start, 0)
-        from models.signals.ddpg import Ddpg
+        from models.signals.ddpg import Ddpg  # it loads while the first episode runs
 
-        ddpg, gathered = Ddpg(start, settings, seed), 0
-        rewards: list[float] = []
-        loss = reported_s = 0.0
+        ddpg, rewards, reported_s = Ddpg(start, settings, seed), list[float](), 0.0
         for episodes in count(1):
-
-            def may_learn() -> bool:
-                return (
-                    len(ddpg.replay) >= settings.batch
-                    and ddpg.steps * settings.batch < gathered * settings.reuse
-                )
-
-            while (found := answer(explorer, scenarios[0], 0 if may_learn() else None)) is None:
-                loss = ddpg.learn()
-            experience, reward = found
+            while (episode := answer(explorer, scenarios[0], 0 if ddpg.hungry else None)) is None:
+                ddpg.learn()
             send_off(ddpg.policy, episodes)
-            for part in experience:
+            for part in episode.experience:
                 ddpg.replay.add(part)
-                gathered += len(part.reward)
-            rewards.append(reward)
+            rewards.append(episode.reward)
+            if ddpg.hungry:  # even if the next episode is there already
+                ddpg.learn()
             spent_s = time.monotonic() - began_s
-            share = max(spent_s * (1 + 1 / episodes) / seconds, episodes / (settings.episodes or np.inf))
-            point = CurvePoint(spent_s, episodes, fmean(rewards), loss, None)
+            share = max((spent_s + episode.took_s) / seconds, episodes / (settings.episodes or np.inf))
+            point = CurvePoint(spent_s, episodes, fmean(rewards), ddpg.critic_loss, None)
             if share >= 1:
                 break
             if spent_s > reported_s + REPORT_EVERY_S:
@@ -113,7 +113,7 @@ def _examine(
     scenario: Scenario, old: SignalPolicy, new: SignalPolicy, span_s: float | None, ends_s: float
 ) -> tuple[list[Outcome], list[Outcome]]:
     """Both on the same demand, on as many seeds as there is time for."""
-    before, after = [], []
+    before, after = list[Outcome](), list[Outcome]()
     longest_s = 0.0
     for seed in range(EXAM_SEEDS, EXAM_SEEDS + MOST_EXAM_PAIRS):
         began_s = time.monotonic()
@@ -131,22 +131,20 @@ def _explore(send: Send, receive: Receive, settings: Settings) -> None:
     end_with_starting_thread()
     while True:
         try:
-            send(_episode(*receive(), settings))
+            send(_episode(settings, *receive()))
         except InputError as error:
             send(error)
 
 
-def _episode(
-    scenario: Scenario, policy: SignalPolicy, seed: int, settings: Settings
-) -> tuple[list[Experience], float]:
-    """Each junction's experience, and the reward: minus the vehicle-seconds lost a second and junction."""
-    random = np.random.default_rng(seed)
+def _episode(settings: Settings, scenario: Scenario, policy: SignalPolicy, seed: int) -> Episode:
+    began_s, random = time.monotonic(), np.random.default_rng(seed)
     learners: list[Learner] = []
 
+    def noise() -> Singles:
+        return random.normal(0, settings.noise, ACTIONS).astype(np.float32)
+
     def make_rule(lights: Lights, limits: SpeedLimits) -> Learner:
-        learners.append(
-            learner_for(policy, lights, limits, partial(random.normal, 0, settings.noise, ACTIONS))
-        )
+        learners.append(learner_for(policy, lights, limits, noise))
         return learners[-1]
 
     run = Run("ddpg", seed, perturbed=True, span_s=settings.episode_s)
@@ -160,4 +158,5 @@ def _episode(
             f"{scenario.name} has no traffic signal that could be controlled, so there is nothing to learn."
         )
     experience = [transitions(each.decisions, settings) for each in learners if len(each.decisions) > 1]
-    return experience, -fmean(each.delay_s for each in learners) / length_s
+    reward = -fmean(each.delay_s for each in learners) / length_s
+    return Episode(experience, reward, time.monotonic() - began_s)

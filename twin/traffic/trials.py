@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from twin.children import Child, ChildDied, Send, end_with_starting_thread
+from twin.children import Child, ChildDied
 from twin.errors import InputError
 from twin.jobs import Progress
 from twin.traffic.results import (
@@ -22,18 +22,18 @@ from twin.traffic.results import (
     Standing,
     Verdict,
 )
-from twin.traffic.runs import Run, score
+from twin.traffic.runs import Run, score_in_child
 from twin.traffic.scenario import Scenario
 
 TRIAL_SEEDS = (1_000_001, 1_000_002, 1_000_003)
 IN_THE_RACE = 1.2
-"""After the first seed, a controller is dropped if its delay is more than this times the leader's."""
+"""A controller gets the further seeds only if its first delay is within this times the leader's."""
 MOST_AT_ONCE = 8
 
 
 def outcome(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outcome:
     """In a fresh process, as SUMO repeats a run exactly only there."""
-    with Child(_score_in_child, scenario, run, keep_trips) as child:
+    with Child(score_in_child, scenario, run, keep_trips) as child:
         found: Outcome = answer(child, scenario)
     return found
 
@@ -93,34 +93,32 @@ def choose_best(scenario: Scenario, policy: bytes | None, progress: Progress) ->
     """The least delay on perturbed demand, of those that beat the own plan in every trial."""
     results: dict[Controller, list[Outcome]] = {controller: [] for controller in CONTROLLERS}
 
+    def try_out(field: Sequence[Controller], seeds: Sequence[int]) -> None:
+        runs = [Run(controller, seed, policy, perturbed=True) for controller in field for seed in seeds]
+        for run, result in zip(runs, outcomes(scenario, runs), strict=True):
+            results[run.controller].append(result)
+            done = sum(map(len, results.values())) / (len(CONTROLLERS) * len(TRIAL_SEEDS))
+            progress(done, f"Tried {TITLES[run.controller]}")
+
     def delay_s(controller: Controller) -> float:
         return fmean(each.mean_delay_s for each in results[controller])
 
-    rivals = list(CONTROLLERS[1:])
-    for stage, seeds in enumerate((TRIAL_SEEDS[:1], TRIAL_SEEDS[1:])):
-        field: list[Controller] = [*reversed(rivals), "fixed"]  # the slowest first
-        runs = [Run(controller, seed, policy, perturbed=True) for controller in field for seed in seeds]
-        for done, (run, result) in enumerate(zip(runs, outcomes(scenario, runs), strict=True), 1):
-            results[run.controller].append(result)
-            progress((stage + done / len(runs)) / 2, f"Tried {TITLES[run.controller]}")
-        rivals = [each for each in rivals if all(map(_beats, results[each], results["fixed"]))]
-        if not rivals:
-            return Verdict(controller="fixed", reason="No controller beat the own plan in every trial.")
-        rivals = [each for each in rivals if delay_s(each) <= IN_THE_RACE * min(map(delay_s, rivals))]
-    best = min(rivals, key=delay_s)
-    figures = f"{delay_s(best):.1f} s of delay against {delay_s('fixed'):.1f} s for the own plan"
-    return Verdict(
-        controller=best, reason=f"{TITLES[best]} won {len(TRIAL_SEEDS)} simulated trials, with {figures}."
-    )
+    def unfinished(controller: Controller) -> bool:
+        return len(results[controller]) < len(TRIAL_SEEDS)
+
+    try_out(CONTROLLERS[::-1], TRIAL_SEEDS[:1])  # the slowest first
+    while rivals := [each for each in CONTROLLERS if all(map(_beats, results[each], results["fixed"]))]:
+        first_s = {each: results[each][0].mean_delay_s for each in rivals}
+        leaders = [each for each in rivals if first_s[each] <= IN_THE_RACE * min(first_s.values())]
+        if not any(map(unfinished, leaders)):
+            best = min(leaders, key=delay_s)
+            figures = f"{delay_s(best):.1f} s of delay against {delay_s('fixed'):.1f} s for the own plan"
+            reason = f"{TITLES[best]} won {len(TRIAL_SEEDS)} simulated trials, with {figures}."
+            return Verdict(controller=best, reason=reason)
+        field: list[Controller] = [*leaders, "fixed"]
+        try_out(list(filter(unfinished, field)), TRIAL_SEEDS[1:])
+    return Verdict(controller="fixed", reason="No controller beat the own plan in every trial.")
 
 
 def _beats(one: Outcome, other: Outcome) -> bool:
     return one.mean_delay_s < other.mean_delay_s and one.mean_trip_s < other.mean_trip_s
-
-
-def _score_in_child(send: Send, scenario: Scenario, run: Run, keep_trips: Path | None) -> None:
-    end_with_starting_thread()
-    try:
-        send(score(scenario, run, keep_trips))
-    except InputError as error:
-        send(error)

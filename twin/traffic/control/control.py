@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from models.signals.rights import RED
-from twin.traffic.control.junction import TAKEN_OVER, read_junction
+from twin.traffic.control.junction import TAKEN_OVER, Junction, read_junction
 from twin.traffic.control.lights import EARLY_S, Lights
 from twin.traffic.control.limits import KMH, SpeedLimits
 from twin.traffic.control.rules import Actuated, MaxPressure, Rule, Wish
@@ -43,6 +43,7 @@ class Control:
         self._posts: dict[str, _Post] = {}
         self._programmes = dict.fromkeys(sumo.trafficlight.getIDList(), "")
         self._decide_s = -math.inf
+        self._lookout = Lookout(sumo, [])
         self._read_new_programmes(sumo.simulation.getTime())
         self.switch(controller, policy)
 
@@ -92,7 +93,7 @@ class Control:
                 continue
             self._programmes[signal], changed = running, True
             if old := self._posts.pop(signal, None):
-                self._slow(old, Wish(None))
+                self._slow(old, None)
             if junction := read_junction(self._sumo, signal):
                 lights = Lights(self._sumo, junction, now_s, abandoned=running == TAKEN_OVER)
                 rule = self._make_rule(lights, self._limits) if self._make_rule else None
@@ -103,49 +104,44 @@ class Control:
     def _decide(self, post: _Post, apply: bool, now_s: float) -> Recommendation | None:
         lights = post.lights
         if apply and lights.abandoned:
-            lights.change_to(0, now_s)
-        wish, sight = Wish(None), None
-        if post.rule:
-            sight = self._lookout.at(lights.junction)
-            lights.hear(sight.waiting(len(lights.rights)), now_s)
-            post.rule.watch(sight, now_s)
-        stage = lights.stage
-        if stage is None or not lights.free(now_s):
-            return None
-        overdue = lights.overdue(now_s) if post.rule and lights.held else None
-        if overdue is not None and apply:
-            wish = Wish(overdue)
-        elif post.rule and sight:
-            wish = post.rule.wish(sight, stage, now_s)
-        self._carry_out(post, wish if apply else Wish(None), now_s)
-        if not sight or wish.stage in (None, stage) or now_s < post.recommended_s + RECOMMEND_EVERY_S:
-            return None
-        post.recommended_s = now_s
-        words = self._in_words(lights, stage, wish, sight, forced=overdue is not None)
-        return Recommendation(now_s, lights.junction.id, words, apply)
-
-    def _carry_out(self, post: _Post, wish: Wish, now_s: float) -> None:
-        lights = post.lights
-        self._slow(post, wish)
-        if wish.stage == lights.stage:
-            lights.hold()
-        elif wish.stage is not None:
-            lights.change_to(wish.stage, now_s)
-        elif lights.held:
+            lights.go_to(0, now_s)
+        if lights.held and lights.free(now_s) and not (apply and post.rule):
+            self._slow(post, None)
             lights.hand_back(now_s)
             self._programmes[lights.junction.id] = lights.junction.programme
+        if post.rule is None:
+            return None
+        sight, stage = self._lookout.at(lights.junction), lights.stage
+        lights.hear(sight.waiting(len(lights.rights)), now_s)
+        post.rule.watch(sight, now_s)
+        if stage is None or not lights.free(now_s):
+            return None
+        wish = post.rule.wish(sight, stage, now_s)
+        overdue = lights.overdue(wish.stage, now_s) if apply else None
+        if overdue is not None:
+            wish = Wish(overdue)
+        if apply:
+            self._slow(post, wish if wish.speed_share < 1 else None)
+            lights.go_to(wish.stage, now_s)
+        if wish.stage == stage or now_s < post.recommended_s + RECOMMEND_EVERY_S:
+            return None
+        post.recommended_s = now_s
+        words = self._in_words(lights.junction, stage, wish, sight, forced=overdue is not None)
+        return Recommendation(now_s, lights.junction.id, words, apply)
 
-    def _slow(self, post: _Post, wish: Wish) -> None:
-        if wish.speed_share == 1 and not post.slowed:
+    def _slow(self, post: _Post, wish: Wish | None) -> None:
+        """Lower the limit on the lanes that `wish` leaves at red, and on no others."""
+        if not (wish or post.slowed):
             return
-        junction, post.slowed = post.lights.junction, wish.speed_share < 1
-        green = junction.lane_of[junction.rights[wish.stage] > RED].tolist() if post.slowed else []
-        for index, lane in enumerate(junction.lanes):
+        junction, post.slowed = post.lights.junction, wish is not None
+        shares = np.full(len(junction.lanes), wish.speed_share if wish else 1.0)
+        if wish:
+            shares[junction.lane_of[junction.rights[wish.stage] > RED]] = 1.0
+        for lane, share in zip(junction.lanes, shares.tolist(), strict=True):
             if lane and not lane.startswith(":"):
-                self._limits.advise(lane, 1.0 if index in green else wish.speed_share)
+                self._limits.advise(lane, share)
 
-    def _in_words(self, lights: Lights, stage: int, wish: Wish, sight: Sight, forced: bool) -> str:
-        junction = lights.junction
+    def _in_words(self, junction: Junction, stage: int, wish: Wish, sight: Sight, forced: bool) -> str:
         gaining = junction.rights[wish.stage] > junction.rights[stage]
         served = gaining[sight.link]
         busy = np.unique(sight.link[served]) if served.any() else np.flatnonzero(gaining)

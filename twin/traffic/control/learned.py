@@ -6,26 +6,27 @@ from collections.abc import Callable
 import numpy as np
 
 from models.signals.arrivals import QUEUEING_M_S, Links, Seen, expect
-from models.signals.experience import Decision
+from models.signals.experience import DELAY_UNIT_S, Decision
 from models.signals.features import features_of
-from models.signals.lookahead import Habits, Layout, Queues, foresee
+from models.signals.lookahead import STOP_S, Layout, Queues, foresee
 from models.signals.policy import SPEED, TIMING, SignalPolicy, Singles, shipped_policy
 from twin.errors import InputError
 from twin.traffic.control.lights import Lights
 from twin.traffic.control.limits import SpeedLimits
-from twin.traffic.control.rules import Wish
+from twin.traffic.control.rules import Actuated, Wish
 from twin.traffic.control.sight import Sight
 
-H = Habits()
-T = dict(sat0=10.0, sat1=25.0, stretch=1.0, over=1e9, under=0.0, bias=0.0, speed=-1.5)
 MEMORY_S = 300.0
 """Of the flows that are measured."""
 DOUBT_VEHICLE_S = 2.0
 """A difference between keeping and changing that the look-ahead cannot be sure of."""
 DEEPEST_CUT = 0.4
 """Of a speed limit."""
-RELUCTANCE = -1.5
-"""To lower a speed limit."""
+SPEED_PRIOR = -1.0
+"""A limit is lowered only by a positive action."""
+OVERLOADED_QUEUE, RELIEVED_QUEUE = 12.0, 6.0
+"""Vehicles in the longest queue, as a mean over about OVERLOAD_MEMORY_S."""
+OVERLOAD_MEMORY_S = 120.0
 
 
 Explore = Callable[[], Singles]
@@ -44,7 +45,7 @@ def learner_for(
     return (Residual if policy.residual else Published)(lights, limits, policy, explore)
 
 
-class Learner:
+class Learner(Rule):
     """What both kinds share. With `explore`, it adds that noise to its actions and keeps its decisions."""
 
     def __init__(
@@ -62,9 +63,8 @@ class Learner:
             [max(1.0, limits.legal_m_s(lane)) if lane else 1.0 for lane in junction.lanes]
         )[junction.lane_of]
         self._arrivals, self._notice_s = np.zeros((2, len(junction.lane_of)))
-        self._watched_s = 30.0
+        self._watched_s = MEMORY_S / 10  # or the first vehicle would pass for a heavy flow
         self.delay_s = 0.0
-        self._speed_before = 0.0
         self.decisions: list[Decision] = []
 
     def watch(self, sight: Sight, now_s: float) -> None:
@@ -77,9 +77,9 @@ class Learner:
             self._arrivals[link] += 1
             self._notice_s[link] += sight.distance_m[row] / self._limits_m_s[link]
         if self._explore:
-            # Against the legal limit, so that lowering it earns nothing. A stop also costs speed after the line.
+            # Against the legal limit, so that lowering it earns nothing. A stop costs more after the line.
             lag = np.maximum(0, 1 - sight.speed_m_s / self._limits_m_s[sight.link])
-            self.delay_s += lag.sum() + 2.0 * (sight.stood_s == 1).sum()
+            self.delay_s += lag.sum() + STOP_S * (sight.stood_s == 1).sum()
 
     def _queues(self, sight: Sight, now_s: float) -> Queues:
         lane_of, lights = self._junction.lane_of, self._lights
@@ -87,7 +87,7 @@ class Learner:
         seen = Seen(sight.link[order], sight.distance_m[order], sight.speed_m_s[order], sight.stood_s[order])
         flows = self._arrivals / self._watched_s, self._notice_s / (self._arrivals + 1e-9)
         links = Links(lane_of, self._limits_m_s, lights.rights, now_s - lights.green_since_s, *flows)
-        return expect(seen, links, len(self._junction.lanes), H)
+        return expect(seen, links, len(self._junction.lanes))
 
     def _act(
         self,
@@ -98,7 +98,7 @@ class Learner:
         prior: Singles,
         now_s: float,
     ) -> Singles:
-        facts = (
+        facts = (  # each scaled to be near one
             *foreseen,
             (now_s - self._lights.stage_since_s) / 10,
             self._layout.change_s[stage, successor] / 2,
@@ -106,49 +106,37 @@ class Learner:
             self._arrivals.sum() / self._watched_s * 4,
         )
         features = features_of(self._layout, queues, stage, successor, np.array(facts))
-        drive = prior + self._policy.output(features)
-        if not self._explore:
-            return np.tanh(drive)
-        action = np.tanh(drive + self._explore())
-        self.decisions.append(Decision(now_s, features, prior, action, self.delay_s))
+        noise = self._explore() if self._explore else 0.0
+        action: Singles = np.tanh(prior + self._policy.output(features) + noise)
+        if self._explore:
+            self.decisions.append(Decision(now_s, features, prior, action, self.delay_s))
         return action
 
 
 class Residual(Learner):
-    """Ends the green when its timing action is positive. The look-ahead gives that action's prior."""
+    """Ends the green when its timing action is positive. The look-ahead gives that action's prior.
 
-    _load = 0.0
-    _over = False
+    An overloaded junction is left to actuated control. There the look-ahead would favour wide roads,
+    until the queue of a narrow one blocks the junctions behind it.
+    """
 
-    def watch(self, sight, now_s):
+    _longest_queue = 0.0
+    _overloaded = False
+
+    def watch(self, sight: Sight, now_s: float) -> None:
         super().watch(sight, now_s)
-        if T["over"] < 1e9:
-            slow = np.bincount(
-                self._junction.lane_of[sight.link[sight.speed_m_s < QUEUEING_M_S]], minlength=1
-            )
-            self._load += (slow.max() - self._load) / 120
+        queues = np.bincount(self._junction.lane_of[sight.link[sight.speed_m_s < QUEUEING_M_S]], minlength=1)
+        self._longest_queue += (queues.max() - self._longest_queue) / OVERLOAD_MEMORY_S
+        self._overloaded = self._longest_queue > (RELIEVED_QUEUE if self._overloaded else OVERLOADED_QUEUE)
 
     def wish(self, sight: Sight, stage: int, now_s: float) -> Wish:
-        self._over = self._load > (T["under"] if self._over else T["over"])
-        if self._over:
-            return Wish(None)
-        layout = self._layout
-        lane_of = self._junction.lane_of
-        slow = np.bincount(lane_of[sight.link[sight.speed_m_s < QUEUEING_M_S]], minlength=len(lane_of))
-        if slow.max() > T["sat0"]:
-            sat = min(1, (slow.max() - T["sat0"]) / (T["sat1"] - T["sat0"]))
-            need = ((layout.rights > 0) * slow[lane_of]).max(axis=1) * 2.2
-            planned = np.array([each.planned_s for each in self._junction.plan.stages])
-            layout = layout._replace(
-                min_s=np.maximum(layout.min_s, np.minimum(need, sat * T["stretch"] * planned)).round()
-            )
-            if now_s - self._lights.stage_since_s < layout.min_s[stage]:
-                return Wish(stage)
+        if self._overloaded:
+            return Actuated(self._lights).wish(sight, stage, now_s)
         queues = self._queues(sight, now_s)
-        kept, changed, successor = foresee(layout, queues, stage, H)
-        gain = kept - changed - 1e-6 - T["bias"]
-        prior = np.array([math.asinh(gain / DOUBT_VEHICLE_S), T["speed"]], np.float32)
-        action = self._act(queues, stage, successor, (gain / DOUBT_VEHICLE_S, kept / 50), prior, now_s)
+        kept, changed, successor = foresee(self._layout, queues, stage)
+        gain = round(kept - changed, 3) / DOUBT_VEHICLE_S
+        prior = np.array([math.asinh(gain), SPEED_PRIOR], np.float32)
+        action = self._act(queues, stage, successor, (gain, kept / DELAY_UNIT_S), prior, now_s)
         return Wish(successor if action[TIMING] > 0 else stage, _speed_share(action))
 
 

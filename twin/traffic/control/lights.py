@@ -13,8 +13,10 @@ from twin.traffic.sumo import Sumo
 CLEARING_M_S = 2.0
 LONGEST_CLEARING_S = 6.0
 """An all-red grows by up to this while someone is slower than that inside, or cross traffic would lock."""
-SLACK_S = 2.0
+SLACK_S = 3.0
+"""Until the next decision, and for a driver to move off."""
 EARLY_S = 1e-6
+"""Steps of a tenth of a second do not add up exactly."""
 
 
 class Lights:
@@ -44,6 +46,7 @@ class Lights:
             stage.min_s + max(row[index] for row in junction.plan.change_s) + LONGEST_CLEARING_S
             for index, stage in enumerate(self._stages)
         ]
+        """The longest that changing to each stage and showing it can take."""
 
     def follow(self, now_s: float) -> None:
         """Call at every step."""
@@ -65,18 +68,25 @@ class Lights:
         called |= red & np.isfinite(self.called_s)
         self.called_s = np.where(called, np.minimum(self.called_s, now_s), np.inf)
 
-    def overdue(self, now_s: float) -> int | None:
-        """The stage that must come now, or someone would wait too long."""
-        if now_s - self.called_s.min() < LONGEST_WAIT_S - sum(self._turn_s) - SLACK_S:
+    def overdue(self, wanted: int, now_s: float) -> int | None:
+        """The stage that must come now instead of the one wanted, or someone could wait too long."""
+        served_s = now_s + SLACK_S + (0.0 if wanted == self.stage else self._turn_s[wanted])
+        if served_s + sum(self._turn_s) < self.called_s.min() + LONGEST_WAIT_S:
             return None
-        order, served_s, late = self._rota(), now_s + SLACK_S, False
-        for stage, called_s in order:
-            late |= served_s + self._turn_s[stage] - self._stages[stage].min_s >= called_s + LONGEST_WAIT_S
+        rota = self._rota()
+        for stage, called_s in rota:
             served_s += self._turn_s[stage]
-        return order[0][0] if late else None
+            if served_s - self._stages[stage].min_s >= called_s + LONGEST_WAIT_S:
+                return rota[0][0]
+        return None
 
-    def change_to(self, stage: int, now_s: float) -> None:
-        """Takes the signal from its plan, if need be."""
+    def go_to(self, stage: int, now_s: float) -> None:
+        """Keep the stage, or change to it. Either takes the signal from its plan."""
+        if stage == self.stage and not self.abandoned:
+            if not self.held:
+                self._sumo.trafficlight.setRedYellowGreenState(self.junction.id, self.state)
+            self.held = True
+            return
         new = self._stages[stage]
         ending = [
             link
@@ -89,12 +99,6 @@ class Lights:
         self.held, self.abandoned, self.stage, self._until_s = True, False, stage, now_s
         self._carry_on(now_s)
 
-    def hold(self) -> None:
-        """Keep the stage that shows."""
-        if not self.held:
-            self._sumo.trafficlight.setRedYellowGreenState(self.junction.id, self.state)
-            self.held = True
-
     def hand_back(self, now_s: float) -> None:
         """The own plan goes on from the stage that shows."""
         assert self.stage is not None
@@ -106,7 +110,7 @@ class Lights:
         self.held = False
 
     def _rota(self) -> list[tuple[int, float]]:
-        """The stages that would serve all who wait, most urgent first, each with the time of its first call."""
+        """The stages that would serve all who wait, by the time of their first call."""
         order: dict[int, float] = {}
         for link in np.argsort(self.called_s):
             offers = self.junction.rights[:, link]

@@ -1,5 +1,6 @@
 """The classical controllers. Each junction has a rule of its own."""
 
+from abc import abstractmethod
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,15 +12,14 @@ from twin.traffic.sumo import Sumo
 
 GAP_S = 3.0
 PRESSURE_REACH_M = 100.0
-PRESSURE_EVERY_S = 5.0
-PRESSURE_MARGIN = 0.0
-PERMITTED_SHARE = 0.5
-PRESSURE_MIN_S = 5.0
+PERMITTED_SHARE = 0.9
+"""Of its pressure, for a link that must give way."""
+GREEN_FOR_EACH_CHANGE = 2.0
+"""Max-pressure holds a green for this many times as long as a change takes."""
 
 
 class Wish(NamedTuple):
-    stage: int | None
-    """None asks for the own plan."""
+    stage: int
     speed_share: float = 1.0
     """Of the legal limit, on the lanes that the stage leaves at red."""
 
@@ -27,19 +27,18 @@ class Wish(NamedTuple):
 class Rule(Protocol):
     def watch(self, sight: Sight, now_s: float) -> None:
         """Called every second."""
+        return
 
+    @abstractmethod
     def wish(self, sight: Sight, stage: int, now_s: float) -> Wish:
         """Called every second in which `stage`, which shows, may end."""
 
 
-class Actuated:
+class Actuated(Rule):
     """The plan's order, without the stages that nobody calls. A green ends at a gap, or at its maximum."""
 
     def __init__(self, lights: Lights) -> None:
         self._lights, self._rights = lights, lights.junction.rights
-
-    def watch(self, sight: Sight, now_s: float) -> None:
-        pass
 
     def wish(self, sight: Sight, stage: int, now_s: float) -> Wish:
         stages, shown = self._lights.junction.plan.stages, self._rights[stage, sight.link]
@@ -55,7 +54,7 @@ class Actuated:
         return Wish(stage)
 
 
-class MaxPressure:
+class MaxPressure(Rule):
     """Varaiya, Max pressure control of a network of signalized intersections (2013).
 
     A link's pressure is the vehicles near it, less those that stand on the lane it leads to.
@@ -66,16 +65,15 @@ class MaxPressure:
         rights = lights.junction.rights
         self._shares = np.where(rights == PROTECTED, 1.0, PERMITTED_SHARE) * (rights > RED)
 
-    def watch(self, sight: Sight, now_s: float) -> None:
-        pass
-
     def wish(self, sight: Sight, stage: int, now_s: float) -> Wish:
-        if now_s - self._lights.stage_since_s < PRESSURE_MIN_S:
+        if now_s - self._lights.stage_since_s < GREEN_FOR_EACH_CHANGE * max(
+            self._lights.junction.plan.change_s[stage]
+        ):
             return Wish(stage)
         exits = self._lights.junction.exits
         pressure = np.bincount(sight.link[sight.distance_m < PRESSURE_REACH_M], minlength=len(exits))
         for link in np.flatnonzero(pressure):
             pressure[link] = max(0, pressure[link] - self._sumo.lane.getLastStepHaltingNumber(exits[link]))
         of_stages = self._shares @ pressure
-        of_stages[stage] += PRESSURE_MARGIN + 1e-6
+        of_stages[stage] += 1e-6  # a tie changes nothing
         return Wish(int(of_stages.argmax()))

@@ -187,7 +187,7 @@ def _saturation(streets: nx.DiGraph, rates_per_s: dict[tuple[Node, ...], float])
         need = (onward[before, at] + sharing) / lanes + left[opposite, at]
         street = (at, before[0] == at[0])
         needs[street] = max(needs.get(street, 0), need, left[before, at])
-    busiest = max(needs[at, True] + needs[at, False] for at, _ in needs)
+    busiest = max(needs.get((at, True), 0) + needs.get((at, False), 0) for at, _ in needs)
     return busiest / LANE_CAPACITY_PER_S / 0.8  # a fifth of each cycle is lost between greens
 
 
