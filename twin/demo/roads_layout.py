@@ -1,5 +1,6 @@
 """The streets, stops and scenery around the demo plant, on 1,120 by 630 m. The place is invented."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -166,7 +167,7 @@ def _draw_scenery(sketch: Sketch) -> None:
     pond += _curve((125, 335), (90, 280), (45, 330))
     common = [*_curve((0, 130), (90, 168), (178, 172)), *_curve((182, 290), (185, 495), (90, 630)), (0, 630)]
     assembly = [(280, 385), (500, 385), (500, 420), (620, 420), (620, 580), (280, 580)]
-    for kind, name, outline in (
+    areas: Sequence[tuple[str, str, Sequence[object]]] = (
         ("green", "Mill Common", common),
         ("green", "Playing field", _box(550, 15, 760, 120)),
         ("green", "", [(520, 200), (745, 180), (745, 270), (620, 290), (520, 290)]),
@@ -183,5 +184,6 @@ def _draw_scenery(sketch: Sketch) -> None:
         ("building", "Station", _box(370, 15, 460, 55)),
         ("building", "Timber merchant", _box(810, 40, 940, 115)),
         *(("building", "", _box(left, 90, left + 34, 122)) for left in range(240, 440, 44)),
-    ):
+    )
+    for kind, name, outline in areas:
         add_area(sketch.additional, kind, name, outline)

@@ -13,7 +13,7 @@ from models.signals.policy import SPEED, TIMING, SignalPolicy, Singles, shipped_
 from twin.errors import InputError
 from twin.traffic.control.lights import Lights
 from twin.traffic.control.limits import SpeedLimits
-from twin.traffic.control.rules import Actuated, Wish
+from twin.traffic.control.rules import Actuated, Rule, Wish
 from twin.traffic.control.sight import Sight
 
 MEMORY_S = 300.0
