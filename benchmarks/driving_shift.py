@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from models.driving.situation import Drives
+from models.driving.trips import CAUSING_M_S
 from twin.demo.chassis import Sensing
 from twin.demo.people import TOUCHING_M
 from twin.demo.radio import RadioField
@@ -34,8 +35,6 @@ from twin.store.database import Database
 
 ROBOT = "Co-bot"
 STEPS_PER_DISPATCH = 3
-TOWARDS_M_S = 0.05
-"""A contact is robot-caused if the robot was moving towards the person faster than this."""
 
 
 @dataclass(frozen=True)
@@ -131,4 +130,4 @@ class Shift:
         for person in self.world.people.at.tolist():
             if 0 < abs(person - at) < TOUCHING_M:
                 trip.contact = True
-                trip.robot_caused |= (robot.velocity / (person - at)).real * abs(person - at) > TOWARDS_M_S
+                trip.robot_caused |= (robot.velocity / (person - at)).real * abs(person - at) > CAUSING_M_S

@@ -60,7 +60,7 @@ class Choice(NamedTuple):
 def foresee(view: View) -> Outlook:
     motion, plan = view.motion, view.clearance
     echoes = _near_echoes(view.echoes, motion.at)
-    shift = shift = shift_onto_plan(plan, echoes)
+    shift = shift_onto_plan(plan, echoes)
     plan = Clearance(plan.distance_m, plan.least_x - shift.real, plan.least_y - shift.imag, plan.cell_m)
     posts = _posts(echoes, motion.at, plan, view.movers)
 

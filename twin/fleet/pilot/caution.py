@@ -8,7 +8,7 @@ from numba import njit
 
 from models.driving.body import RADIUS_M, Motion, clip
 from models.driving.braking import objection
-from models.driving.clearance import Clearance, Floats, Points, length, points_of, room_at
+from models.driving.clearance import Clearance, Floats, Points, length, pairs_of, points_of, room_at
 from models.driving.guide import guide_along
 from models.driving.pose import Pose, PoseFilter
 from models.driving.situation import NOTHING, Situation
@@ -81,10 +81,6 @@ def can_stop(
         objection(motion, speed_m_s, turn_rad_s, situation.period_s, False, movers, floor, no_echoes)
         == NOTHING
     )
-
-
-def pairs_of(points: Points) -> Floats:
-    return points.view(np.float64).reshape(-1, 2)
 
 
 @njit(nogil=True, cache=True)

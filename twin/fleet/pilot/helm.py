@@ -8,13 +8,13 @@ import numpy as np
 import shapely
 
 from models.driving.body import RADIUS_M, TOP_SPEED_M_S
-from models.driving.clearance import Floats, points_of
+from models.driving.clearance import Floats, pairs_of, points_of
 from models.driving.lookout import Lookout
 from models.driving.pose import Pose, PoseFilter
 from models.driving.scanner import echo_points
 from models.driving.situation import DOUBT, Decision, Drives, Situation
 from twin.fleet.pilot.bumper import Bumper
-from twin.fleet.pilot.caution import GrownFloor, can_stop, pairs_of, with_caution
+from twin.fleet.pilot.caution import GrownFloor, can_stop, with_caution
 from twin.fleet.pilot.company import Neighbour, OtherRobots, name_at, people_near, with_neighbours
 from twin.fleet.pilot.course import SLOWS_WITHIN_M, Course, place_to_rest, speed_before
 from twin.fleet.pilot.floor_map import clearance_of_plan, solids_of_plan

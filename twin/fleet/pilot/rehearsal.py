@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.driving.clearance import clearance_of
+from models.driving.clearance import clearance_of, pairs_of
 from models.driving.driver import Driver
 from models.driving.lookout import Lookout
 from models.driving.policy import shipped_policy
@@ -16,7 +16,7 @@ from models.driving.scanner import echo_points, scan_ranges
 from models.driving.situation import Situation
 from models.locating.places import Places
 from twin.fleet.orders import Order
-from twin.fleet.pilot.caution import GrownFloor, can_stop, pairs_of, with_caution
+from twin.fleet.pilot.caution import GrownFloor, can_stop, with_caution
 from twin.fleet.pilot.course import Course, place_to_rest
 from twin.fleet.pilot.orienting import Orienting
 
