@@ -104,8 +104,8 @@ def _drawing(browser: Browser, folder: Path) -> list[Row]:
         mover.start()
         page = twin.open(browser)
         page.mouse.move(*pixel_of(page, 7, 4))
-        rate, cost_ms = _watch(page, COUNT_PAINTED_FRAMES)
-        kept = _keeps_pan_and_zoom(page)
+        rate, cost_ms = watch(page, COUNT_PAINTED_FRAMES)
+        kept = keeps_pan_and_zoom(page)
         mover.stop()
         page.close()
 
@@ -114,7 +114,7 @@ def _drawing(browser: Browser, folder: Path) -> list[Row]:
     page = browser.new_page(viewport={"width": 1600, "height": 900})
     page.goto(f"http://127.0.0.1:{peer.port}")
     page.wait_for_selector(".gl-canvas")
-    peer_rate, peer_cost_ms = _watch(page, COUNT_PLOTS)
+    peer_rate, peer_cost_ms = watch(page, COUNT_PLOTS)
     page.close()
     peer.shutdown()
 
@@ -138,7 +138,7 @@ def _drawing(browser: Browser, folder: Path) -> list[Row]:
     ]
 
 
-def _watch(page: Page, count_updates: str) -> tuple[float, float]:
+def watch(page: Page, count_updates: str) -> tuple[float, float]:
     """Updates painted a second, and all the main thread's milliseconds divided among them."""
     devtools = page.context.new_cdp_session(page)
     devtools.send("Performance.enable")
@@ -156,7 +156,7 @@ def _watch(page: Page, count_updates: str) -> tuple[float, float]:
     return 1000 * updates / (ended_ms - started_ms), 1000 * (busy_s() - before_s) / max(updates, 1)
 
 
-def _keeps_pan_and_zoom(page: Page) -> bool:
+def keeps_pan_and_zoom(page: Page) -> bool:
     fitted = page.evaluate(VIEW)
     page.mouse.wheel(0, -300)
     page.wait_for_timeout(500)

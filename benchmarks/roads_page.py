@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 
-from benchmarks.page import _keeps_pan_and_zoom, _watch
+from benchmarks.page import keeps_pan_and_zoom, watch
 from benchmarks.report import Row
 from benchmarks.running import RunningTwin, launch_browser, wait_until
 from twin.traffic.scenarios.sketch import Sketch, add
@@ -48,9 +48,9 @@ def run() -> Iterable[Row]:
         wait_until(lambda: twin.get("traffic")["figures"]["on_road"] >= WANTED_VEHICLES, 30)
         page.wait_for_selector('.roads[data-status="running"]')
         page.mouse.move(700, 600)
-        rate, cost_ms = _watch(page, COUNT_PAINTED_STATES)
+        rate, cost_ms = watch(page, COUNT_PAINTED_STATES)
         fewest = page.evaluate("window.fewest")
-        kept = _keeps_pan_and_zoom(page)
+        kept = keeps_pan_and_zoom(page)
     return [
         Row(
             f"Roads page, {fewest:,} vehicles or more: states painted a second",

@@ -229,8 +229,10 @@ class LiveTraffic:
                 self._broker.expire()
                 if not self._broker.streaming:
                     self._broker.tick()
-            if now_s >= self._snapshot_due_s:
-                self._snapshot_due_s = max(self._snapshot_due_s + SNAPSHOT_EVERY_S, now_s)
+            # A new step need not wait for the beat, or at ten steps a second some would never be seen.
+            stepped = self._broker.picture.time_s != self.traffic.time_s
+            if now_s >= self._snapshot_due_s - (SNAPSHOT_EVERY_S / 2 if stepped else 0):
+                self._snapshot_due_s = now_s + SNAPSHOT_EVERY_S
                 self._publish()
 
     def _publish(self) -> None:
