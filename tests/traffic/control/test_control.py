@@ -10,6 +10,8 @@ import pytest
 from models.signals.policy import SPEED, SignalPolicy
 from twin.children import Child
 from twin.traffic.control.control import Control
+from twin.traffic.control.junction import read_junction
+from twin.traffic.control.limits import SpeedLimits
 from twin.traffic.control.plan import LONGEST_WAIT_S
 from twin.traffic.control.rules import Wish
 from twin.traffic.scenarios.sketch import Sketch, add
@@ -93,6 +95,33 @@ def _watch(sumo, rule, apply_until_s):
     return seen
 
 
+def _plans_taken(sumo):
+    signals, plain = sumo.trafficlight, ["GGrr", "yyrr", "rrGG", "rryy"]
+    plans = {
+        "actuated": (plain, ()),
+        "branching": (plain, (0, 2)),
+        "green in a yellow": (["Grrr", "yGrr", "ryrr", "rrGG", "rryy"], ()),
+    }
+    taken = []
+    for name, (states, after_second) in plans.items():
+        phases = [
+            signals.Phase(9, state, 5, 20, after_second if at == 1 else ()) for at, state in enumerate(states)
+        ]
+        signals.setProgramLogic("centre", signals.Logic(name, sumo.TRAFFICLIGHT_TYPE_ACTUATED, 0, phases))
+        taken += [name] if read_junction(sumo, "centre") else []
+    return taken
+
+
+def _limits_under_a_sign(sumo):
+    limits, shown_m_s = SpeedLimits(sumo), []
+    limits.advise("side_1", 0.7)
+    sumo.lane.setMaxSpeed("side_1", 5)  # as a variable speed sign does
+    for share in (0.8, 1.0):
+        limits.advise("side_1", share)
+        shown_m_s.append(sumo.lane.getMaxSpeed("side_1"))
+    return shown_m_s
+
+
 def _watch_all(send, scenario):
     cases = {rule: (rule, 600) for rule in RULES}
     cases |= {"withdrawn": ("published", 300), "advising": ("max-pressure", 0)}
@@ -100,6 +129,8 @@ def _watch_all(send, scenario):
     for name, case in cases.items():
         with embedded(scenario, 1) as sumo:
             found[name] = _watch(sumo, *case)
+    with embedded(scenario, 1) as sumo:
+        found["taken"], found["signed"] = _plans_taken(sumo), _limits_under_a_sign(sumo)
     send(found)
 
 
@@ -140,6 +171,14 @@ def test_nobody_waits_too_long_and_the_crossing_and_bus_lane_are_served_uncalled
 
 def test_speed_limits_are_only_ever_lowered(watched):
     assert (min(watched["published"].limits), max(watched["published"].limits)) == (35, 50)
+
+
+def test_a_limit_is_never_raised_above_the_scenarios_own_sign(watched):
+    assert watched["signed"] == [5, 5]
+
+
+def test_actuated_plans_are_controlled_but_not_those_that_stages_cannot_express(watched):
+    assert watched["taken"] == ["actuated"]
 
 
 def test_withdrawing_gives_back_the_plan_and_the_limits(watched):

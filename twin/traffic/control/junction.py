@@ -1,5 +1,6 @@
 """What does not change about a signalled junction, as SUMO describes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,7 +41,7 @@ class Junction:
 def read_junction(sumo: Sumo, signal_id: str) -> Junction | None:
     """None for a signal that is best left to its own logic."""
     logic = _own_logic(sumo, signal_id)
-    if not logic or logic.type not in ROAD_SIGNALS or any(phase.next for phase in logic.phases):
+    if not logic or logic.type not in ROAD_SIGNALS or _branches(logic.phases):
         return None
     phases = [Phase(each.state, each.duration, each.minDur, each.maxDur) for each in logic.phases]
     described = sumo.trafficlight.getControlledLinks(signal_id)
@@ -55,6 +56,9 @@ def read_junction(sumo: Sumo, signal_id: str) -> Junction | None:
     if len(plan.stages) < 2:
         return None
     rights = np.array([[right_of(letter) for letter in stage.state] for stage in plan.stages])
+    ever_green = np.array([[right_of(letter) for letter in each.state] for each in phases]).any(axis=0)
+    if (ever_green & ~rights.any(axis=0) & (np.array(sources) != "")).any():
+        return None  # a light that is green only during another's yellow would never get its turn
     unseen = [not lane or lane.startswith(":") or _is_bus_lane(sumo, lane) for lane in sources]
     only_pinned = ~rights[[not stage.pinned for stage in plan.stages]].any(axis=0)
     lanes = tuple(dict.fromkeys(sources))
@@ -79,6 +83,11 @@ def _own_logic(sumo: Sumo, signal_id: str) -> Any:
     logics.pop(TAKEN_OVER, None)
     running = sumo.trafficlight.getProgram(signal_id)
     return next(reversed(logics.values()), None) if running == TAKEN_OVER else logics.get(running)
+
+
+def _branches(phases: Sequence[Any]) -> bool:
+    """SUMO gives every phase of an actuated plan a `next`, which is then just the phase that follows."""
+    return any(set(each.next) - {(index + 1) % len(phases)} for index, each in enumerate(phases))
 
 
 def _inside(sumo: Sumo, via: str) -> list[str]:

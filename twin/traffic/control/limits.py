@@ -11,6 +11,7 @@ class SpeedLimits:
     def __init__(self, sumo: Sumo) -> None:
         self._sumo = sumo
         self._legal_m_s: dict[str, float] = {}
+        self._shown_m_s: dict[str, float] = {}
         self._imposed_m_s: dict[str, float] = {}
         self._advised_m_s: dict[str, float] = {}
 
@@ -19,13 +20,15 @@ class SpeedLimits:
         return bool(self._advised_m_s)
 
     def legal_m_s(self, lane: str) -> float:
-        if lane not in self._legal_m_s:
-            self._legal_m_s[lane] = self._sumo.lane.getMaxSpeed(lane)
+        """A limit that was not set here is the law's: a scenario's own signs may change it at any time."""
+        if (now_m_s := self._sumo.lane.getMaxSpeed(lane)) != self._shown_m_s.get(lane):
+            self._legal_m_s[lane] = self._shown_m_s[lane] = now_m_s
         return self._legal_m_s[lane]
 
     def usual_m_s(self, lane: str) -> float:
         """Without the controller's advice."""
-        return min(self.legal_m_s(lane), self._imposed_m_s.get(lane, self.legal_m_s(lane)))
+        legal_m_s = self.legal_m_s(lane)
+        return min(legal_m_s, self._imposed_m_s.get(lane, legal_m_s))
 
     def impose(self, lane: str, limit_m_s: float | None) -> None:
         self._set(self._imposed_m_s, lane, limit_m_s)
@@ -48,4 +51,5 @@ class SpeedLimits:
         else:
             limits_m_s[lane] = limit_m_s
         usual_m_s = self.usual_m_s(lane)
-        self._sumo.lane.setMaxSpeed(lane, min(usual_m_s, self._advised_m_s.get(lane, usual_m_s)))
+        self._shown_m_s[lane] = min(usual_m_s, self._advised_m_s.get(lane, usual_m_s))
+        self._sumo.lane.setMaxSpeed(lane, self._shown_m_s[lane])
