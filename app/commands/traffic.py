@@ -45,11 +45,19 @@ def run(
             print(verdict.reason, file=sys.stderr)
             controller = verdict.controller
         result = outcome(staged, Run(controller, seed, weights), tripinfo)
+    if not result.vehicles:
+        print(
+            f"No vehicle was due from {staged.begin_s:g} s to {staged.end_s:g} s. "
+            f"If the traffic starts later, set begin and end in {scenario.name}.",
+            file=sys.stderr,
+        )
     if as_json:
-        print(json.dumps({"controller": controller, **result.model_dump()}))
+        period = {"begin_s": staged.begin_s, "end_s": staged.end_s}
+        print(json.dumps({"controller": controller, **result.model_dump(), **period}))
         return
     print(
-        f"{TITLES[controller]}, simulated: {result.mean_delay_s:.1f} s of delay in a trip of "
+        f"{TITLES[controller]}, simulated from {staged.begin_s:g} s to {staged.end_s:g} s: "
+        f"{result.mean_delay_s:.1f} s of delay in a trip of "
         f"{result.mean_trip_s:.1f} s, on average.\n{result.arrived:,} of {result.vehicles:,} vehicles "
         f"arrived, with {result.teleports} teleports and {result.collisions} collisions."
     )

@@ -1,5 +1,9 @@
+import tempfile
+from dataclasses import replace
+
 import pytest
 
+from twin.errors import InputError
 from twin.traffic import trials
 from twin.traffic.results import Outcome
 from twin.traffic.runs import Run
@@ -42,6 +46,15 @@ def test_best_is_not_fooled_by_lower_speed_limits(monkeypatch):
 def test_an_interval_is_students():
     found = trials.interval([1, 2, 3])
     assert (found.low, found.mean, found.high) == pytest.approx((2 - 2.484, 2, 2 + 2.484), abs=1e-3)
+
+
+def test_an_error_ends_the_runs_under_way_and_leaves_no_files(crossroads, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    endless = replace(crossroads, end_s=1e9)
+    with pytest.raises(InputError, match="not a signal policy"):
+        list(trials.outcomes(endless, [Run("ddpg", 1, b"broken"), Run("actuated", 1)]))
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_run_repeats_and_perturbed_demand_is_other_trips(crossroads):

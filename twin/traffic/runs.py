@@ -1,11 +1,11 @@
 """One run of a scenario under one controller, scored from SUMO's own record of its trips."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from xml.etree.ElementTree import iterparse, parse
 
@@ -58,7 +58,7 @@ def drive(sumo: Sumo, control: Control, end_s: float) -> None:
 
 def score(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outcome:
     """Starts SUMO in this process. See `trials.outcomes` for runs that repeat."""
-    with TemporaryDirectory(prefix="floortwin-") as folder:
+    with tempfile.TemporaryDirectory(prefix="floortwin-") as folder:
         trips = Path(folder, "trips.xml")
         with started(scenario, run, "--tripinfo-output", str(trips), *WHOLE_DEMAND) as (sumo, end_s):
             if run.controller == "fixed":
@@ -82,8 +82,9 @@ def score(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outco
     )
 
 
-def score_in_child(send: Send, scenario: Scenario, run: Run, keep_trips: Path | None) -> None:
+def score_in_child(send: Send, scenario: Scenario, run: Run, keep_trips: Path | None, scratch: str) -> None:
     end_with_starting_thread()
+    tempfile.tempdir = scratch  # the parent's, as a child that is killed cannot clear up
     try:
         send(score(scenario, run, keep_trips))
     except InputError as error:

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -29,13 +31,22 @@ TRIAL_SEEDS = (1_000_001, 1_000_002, 1_000_003)
 IN_THE_RACE = 1.2
 """A controller gets the further seeds only if its first delay is within this times the leader's."""
 MOST_AT_ONCE = 8
+STOPS_WITHIN_S = 0.2
 
 
-def outcome(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outcome:
+def outcome(
+    scenario: Scenario, run: Run, keep_trips: Path | None = None, stop: Event | None = None
+) -> Outcome:
     """In a fresh process, as SUMO repeats a run exactly only there."""
-    with Child(score_in_child, scenario, run, keep_trips) as child:
-        found: Outcome = answer(child, scenario)
-    return found
+    with (
+        TemporaryDirectory(prefix="floortwin-") as scratch,
+        Child(score_in_child, scenario, run, keep_trips, scratch) as child,
+    ):
+        while not (stop and stop.is_set()):
+            found: Outcome | None = answer(child, scenario, STOPS_WITHIN_S)
+            if found:
+                return found
+    raise CancelledError
 
 
 def answer(child: Child, scenario: Scenario, timeout_s: float | None = None) -> Any:
@@ -50,9 +61,13 @@ def answer(child: Child, scenario: Scenario, timeout_s: float | None = None) -> 
 
 
 def outcomes(scenario: Scenario, runs: Sequence[Run]) -> Iterator[Outcome]:
-    """In order, several at once."""
+    """In order, several at once. Ctrl+C or an error ends those under way."""
+    stop = Event()
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
-        yield from pool.map(lambda run: outcome(scenario, run), runs)
+        try:
+            yield from pool.map(lambda run: outcome(scenario, run, stop=stop), runs)
+        finally:
+            stop.set()
 
 
 def compare(
