@@ -65,7 +65,7 @@ def curves(curve: Sequence[CurvePoint]) -> charts.Figure:
 
     def line(name: str, y_axis: str, **style: Any) -> charts.Trace:
         values = [(point.seconds / 60, getattr(point, name)) for point in curve]
-        known = [(minutes, value) for minutes, value in values if value is not None and math.isfinite(value)]
+        known = [(minutes, value) for minutes, value in values if math.isfinite(value)]
         return {
             "x": [minutes for minutes, _ in known],
             "y": [value for _, value in known],
@@ -76,21 +76,16 @@ def curves(curve: Sequence[CurvePoint]) -> charts.Figure:
         }
 
     traces = [
-        line("validation_delay_s", "y3", color=charts.ACCENT, width=2.5),
-        line("reward", "y2", color=charts.TEAL, width=1.5),
+        line("reward", "y2", color=charts.ACCENT, width=2),
         line("critic_loss", "y", color=charts.MUTED, width=1.5),
     ]
-    waiting = not traces[0]["y"]
-    note = {"text": "Not measured yet", "xref": "paper", "yref": "paper", "y": 0.85, "showarrow": False}
     return charts.figure(
         traces,
         "Training time (min)",
         "Critic's loss",
         xaxis={"rangemode": "tozero"},
-        yaxis={"domain": [0, 0.25], "exponentformat": "SI"},
-        yaxis2=charts.axis("Reward") | {"domain": [0.32, 0.57]},
-        yaxis3=charts.axis("Held-out delay (s)") | {"domain": [0.64, 1], "showticklabels": not waiting},
-        annotations=[note] if waiting else [],
+        yaxis={"domain": [0, 0.35], "exponentformat": "SI"},
+        yaxis2=charts.axis("Reward") | {"domain": [0.45, 1]},
         showlegend=False,
     )
 
@@ -113,7 +108,7 @@ def last_training(training: RoadTraining | None) -> Component | None:
     ):
         if delay_s is not None:
             tiles.append(figure(label, f"{delay_s:,.1f}", "s", HELD_OUT))
-    about = f"Held-out delay, reward and the critic's loss over {episodes:,} episodes of training"
+    about = f"The reward and the critic's loss over {episodes:,} episodes of training"
     parts += [
         html.Div(tiles, className="figures compact"),
         charts.chart("road-curves", curves(training.curve), about),

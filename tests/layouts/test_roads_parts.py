@@ -81,7 +81,7 @@ def test_a_density_below_its_threshold_and_dropped_events_are_said():
 
 
 def test_a_loss_that_diverges_leaves_the_other_curves():
-    curve = (CurvePoint(6, 1, -2.0, 0.5, 30.0), CurvePoint(12, 2, -1.0, math.inf, None))
-    assert [trace["y"] for trace in training.curves(curve)["data"]] == [[30.0], [-2.0, -1.0], [0.5]]
+    curve = (CurvePoint(6, 1, -2.0, 0.5), CurvePoint(12, 2, -1.0, math.inf))
+    assert [trace["y"] for trace in training.curves(curve)["data"]] == [[-2.0, -1.0], [0.5]]
     done = RoadTraining(job_id=1, state="adopted", curve=curve, before_delay_s=30, after_delay_s=21.5)
     assert "Delay after21.5s" in words(training.last_training(done))

@@ -25,5 +25,5 @@ def train_policy(paths, options, progress):
     """Each of the seed's units is a point of the curve. Only a short training improves."""
     points = options["schooling"]["seed"]
     for point in range(points):
-        yield CurvePoint(point, point, -1.0, math.nan, 30.0 if point % 5 == 0 else None)
+        yield CurvePoint(point, point, -1.0, math.nan)
     yield Graduate(b"learned", 30.0, 20.0, improved=points < 10)

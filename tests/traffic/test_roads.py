@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import sqlalchemy as sql
@@ -164,7 +165,8 @@ def test_a_long_curve_is_thinned_and_training_that_finds_nothing_changes_nothing
     site.jobs.run_next()
     seconds = [point.seconds for point in site.roads.training.curve]
     assert (site.roads.training.state, site.roads.site_trained, len(seconds)) == ("rejected", False, 12)
-    assert {*range(0, 40, 5), 39} <= set(seconds)
+    assert (seconds[0], seconds[-1]) == (0, 39)
+    assert max(later - earlier for earlier, later in pairwise(seconds)) <= 8
 
 
 def test_an_attachment_outlasts_a_restart_and_the_scenario_comes_back_after_it(site):

@@ -82,8 +82,6 @@ class CurvePoint(NamedTuple):
     episodes: int
     reward: float
     critic_loss: float
-    validation_delay_s: float | None
-    """Without exploration, on demand that is kept out of training. Not every point has one."""
 
 
 class Graduate(NamedTuple):

@@ -155,15 +155,8 @@ def _scenario_id(job: Job) -> int:
 
 
 def _thinned(curve: tuple[CurvePoint, ...]) -> tuple[CurvePoint, ...]:
-    """A full curve loses the point that is nearest to its neighbours, and a validated one last."""
+    """A full curve loses the point that is nearest to its neighbours."""
     if len(curve) < MAX_CURVE_POINTS:
         return curve
-    _, _, index = min(
-        (
-            curve[index].validation_delay_s is not None,
-            curve[index + 1].seconds - curve[index - 1].seconds,
-            index,
-        )
-        for index in range(1, len(curve) - 1)
-    )
+    index = min(range(1, len(curve) - 1), key=lambda at: curve[at + 1].seconds - curve[at - 1].seconds)
     return curve[:index] + curve[index + 1 :]

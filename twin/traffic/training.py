@@ -56,6 +56,7 @@ def train(
         learning_s,
         lambda share, doing: progress(share * LEARNING_SHARE, doing),
     )
+    yield last
     progress(LEARNING_SHARE, "Trying the old and the new policy on held-out demand")
     # With little time, the exam takes episodes and not whole runs.
     whole_s = last.seconds / last.episodes * (scenario.end_s - scenario.begin_s) / settings.episode_s
@@ -63,7 +64,6 @@ def train(
     before, after = _examine(scenario, present, trained, span_s, ends_s)
     before_s, after_s = (fmean(each.mean_delay_s for each in found) for found in (before, after))
     quicker = sum(each.mean_trip_s for each in after) < sum(each.mean_trip_s for each in before)
-    yield last._replace(validation_delay_s=after_s)
     yield Graduate(trained.to_bytes(), before_s, after_s, improved=after_s < before_s and quicker)
 
 
@@ -99,7 +99,7 @@ def learn(
                 ddpg.learn()
             spent_s = time.monotonic() - began_s
             share = max((spent_s + episode.took_s) / seconds, episodes / (settings.episodes or np.inf))
-            point = CurvePoint(spent_s, episodes, fmean(rewards), ddpg.critic_loss, None)
+            point = CurvePoint(spent_s, episodes, fmean(rewards), ddpg.critic_loss)
             if share >= 1:
                 break
             if spent_s > reported_s + REPORT_EVERY_S:
