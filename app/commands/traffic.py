@@ -1,6 +1,7 @@
 """Commands that run and train the control of a road scenario."""
 
 import json
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -133,6 +134,7 @@ def train(
 def _staged(source: Path) -> Iterator["Scenario"]:
     from twin.traffic.scenarios.staging import stage
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the copy is cleared away
     with tempfile.TemporaryDirectory(prefix="floortwin-") as folder:
         yield stage(source, Path(folder), confined=source.suffix.lower() == ".zip")
 

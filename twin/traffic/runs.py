@@ -1,6 +1,6 @@
 """One run of a scenario under one controller, scored from SUMO's own record of its trips."""
 
-import shutil
+import gzip
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -70,7 +70,8 @@ def score(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outco
                 for name in ("teleports.total", "safety.collisions")
             )
         if keep_trips:
-            shutil.copyfile(trips, keep_trips)
+            with (gzip.open if keep_trips.suffix == ".gz" else open)(keep_trips, "wb") as kept:
+                kept.write(trips.read_bytes())
         delays_s, durations_s, arrived = _read_trips(trips)
     return Outcome(
         mean_delay_s=fmean(delays_s or [0]),

@@ -62,6 +62,8 @@ def train(
     whole_s = last.seconds / last.episodes * (scenario.end_s - scenario.begin_s) / settings.episode_s
     span_s = None if 3 * whole_s < ends_s - time.monotonic() else settings.episode_s
     before, after = _examine(scenario, present, trained, span_s, ends_s)
+    if not any(each.vehicles for each in before):
+        raise InputError(f"{scenario.name} has no traffic between its beginning and end to learn from.")
     before_s, after_s = (fmean(each.mean_delay_s for each in found) for found in (before, after))
     quicker = sum(each.mean_trip_s for each in after) < sum(each.mean_trip_s for each in before)
     yield Graduate(trained.to_bytes(), before_s, after_s, improved=after_s < before_s and quicker)

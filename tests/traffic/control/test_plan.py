@@ -29,7 +29,12 @@ def test_a_protected_turn_gets_a_yellow_before_it_must_give_way():
 def test_a_crossing_keeps_its_whole_time_to_clear():
     plan = plan_of(("GrG", 30), ("Grr", 5), ("yrr", 3), ("rGr", 30), ("ryr", 3), crossings=[2])
     assert [stage.state for stage in plan.stages] == ["GrG", "rGr"]
-    assert plan.change("GrG", "rGr") == [("yrr", 3), ("rrr", 5)]
+    assert plan.change("GrG", "rGr") == [("Grr", 5), ("yrr", 3)]
+
+
+def test_a_start_that_the_plan_holds_back_is_held_back():
+    plan = plan_of(("Grr", 30), ("yrr", 3), ("rGr", 4), ("rGG", 30), ("ryy", 3))
+    assert plan.change("Grr", "rGG") == [("yrr", 3), ("rGr", 4)]
 
 
 def test_red_and_yellow_comes_before_green_where_the_plan_shows_it():

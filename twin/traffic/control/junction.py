@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twin.traffic.control.plan import Phase, SignalPlan, right_of
+from twin.traffic.control.plan import Phase, SignalPlan, rights_of
 from twin.traffic.sumo import Sumo
 
 TAKEN_OVER = "online"
@@ -55,8 +55,8 @@ def read_junction(sumo: Sumo, signal_id: str) -> Junction | None:
     plan = SignalPlan(phases, set(np.flatnonzero(on_foot).tolist()))
     if len(plan.stages) < 2:
         return None
-    rights = np.array([[right_of(letter) for letter in stage.state] for stage in plan.stages])
-    ever_green = np.array([[right_of(letter) for letter in each.state] for each in phases]).any(axis=0)
+    rights = np.array([rights_of(stage.state) for stage in plan.stages])
+    ever_green = np.array([rights_of(each.state) for each in phases]).any(axis=0)
     if (ever_green & ~rights.any(axis=0) & (np.array(sources) != "")).any():
         return None  # a light that is green only during another's yellow would never get its turn
     unseen = [not lane or lane.startswith(":") or _is_bus_lane(sumo, lane) for lane in sources]

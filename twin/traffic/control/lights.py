@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from models.signals.rights import RED
 from twin.traffic.control.junction import Junction
-from twin.traffic.control.plan import LONGEST_WAIT_S, Showing, right_of
+from twin.traffic.control.plan import LONGEST_WAIT_S, Showing, right_of, rights_of
 from twin.traffic.sumo import Sumo
 
 CLEARING_M_S = 2.0
 LONGEST_CLEARING_S = 6.0
 """An all-red grows by up to this while someone is slower than that inside, or cross traffic would lock."""
-SLACK_S = 3.0
-"""Until the next decision, and for a driver to move off."""
+SLACK_S = 3.0 + LONGEST_CLEARING_S
+"""For the next decision, a driver moving off, and one blocked junction."""
 EARLY_S = 1e-6
 """Steps of a tenth of a second do not add up exactly."""
 
@@ -42,11 +42,8 @@ class Lights:
         self._coming: list[Showing] = []
         self._clearing: set[str] = set()
         self._clear_by_s = math.inf
-        self._turn_s = [
-            stage.min_s + max(row[index] for row in junction.plan.change_s) + LONGEST_CLEARING_S
-            for index, stage in enumerate(self._stages)
-        ]
-        """The longest that changing to each stage and showing it can take."""
+        longest_change_s = max(map(max, junction.plan.change_s))
+        self._round_s = sum(stage.min_s + longest_change_s for stage in self._stages)
 
     def follow(self, now_s: float) -> None:
         """Call at every step."""
@@ -70,14 +67,16 @@ class Lights:
 
     def overdue(self, wanted: int, now_s: float) -> int | None:
         """The stage that must come now instead of the one wanted, or someone could wait too long."""
-        served_s = now_s + SLACK_S + (0.0 if wanted == self.stage else self._turn_s[wanted])
-        if served_s + sum(self._turn_s) < self.called_s.min() + LONGEST_WAIT_S:
+        assert self.stage is not None
+        if now_s + SLACK_S + 2 * self._round_s < self.called_s.min() + LONGEST_WAIT_S:
             return None
-        rota = self._rota()
-        for stage, called_s in rota:
-            served_s += self._turn_s[stage]
-            if served_s - self._stages[stage].min_s >= called_s + LONGEST_WAIT_S:
+        rota, last, free_s = self._rota(), self.stage, now_s + SLACK_S
+        first = [] if wanted == last or (rota and wanted == rota[0][0]) else [(wanted, math.inf)]
+        for stage, called_s in first + rota:
+            starts_s = free_s + self.junction.plan.change_s[last][stage]
+            if starts_s >= called_s + LONGEST_WAIT_S:
                 return rota[0][0]
+            last, free_s = stage, starts_s + self._stages[stage].min_s
         return None
 
     def go_to(self, stage: int, now_s: float) -> None:
@@ -125,9 +124,10 @@ class Lights:
     def _carry_on(self, now_s: float) -> None:
         if not self._coming or now_s < self._until_s - EARLY_S:
             return
-        if len(self._coming) == 1:
+        gains = (rights_of(self._coming[0].state) > self.rights).any()
+        if gains:
             self._clear_by_s = min(self._clear_by_s, now_s + LONGEST_CLEARING_S)
-        if len(self._coming) == 1 and now_s < self._clear_by_s and self._blocked():
+        if gains and now_s < self._clear_by_s and self._blocked():
             state, seconds = self.state.replace("y", "r"), 1.0
         else:
             state, seconds = self._coming.pop(0)
@@ -143,7 +143,7 @@ class Lights:
         )
 
     def _note(self, state: str, now_s: float) -> None:
-        rights = np.array([right_of(letter) for letter in state])
+        rights = rights_of(state)
         gained = rights > self.rights
         self.green_since_s[gained], self.called_s[gained] = now_s, np.inf
         self.state, self.rights, self.stage_since_s = state, rights, now_s

@@ -3,9 +3,14 @@
 A state has SUMO's letter for each link.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from models.signals.rights import PERMITTED, PROTECTED, RED
 
@@ -53,11 +58,16 @@ def right_of(letter: str) -> int:
     return PROTECTED if letter == "G" else PERMITTED if letter == "g" else RED
 
 
+def rights_of(state: str) -> NDArray[np.int64]:
+    return np.array([right_of(letter) for letter in state])
+
+
 class SignalPlan:
     def __init__(self, phases: Sequence[Phase], crossings: set[int]) -> None:
         self.stages = _stages(phases)
         links = range(len(phases[0].state))
         self._endings = [_ending(phases, link, link in crossings) for link in links]
+        self._intergreens_s = _intergreens_s(phases)
         self._red_yellow_s = [
             max((phase.duration_s for phase in phases if phase.state[link] == "u"), default=0.0)
             for link in links
@@ -68,34 +78,47 @@ class SignalPlan:
         ]
 
     def change(self, old: str, new: str) -> list[Showing]:
-        """What to show between two states.
-
-        Links that lose right of way all end at once. Others gain it only when the last has cleared.
-        """
-        pairs = list(enumerate(zip(old, new, strict=True)))
+        """What to show between two states. No link gains right of way until all that lose it have cleared."""
+        links = range(len(old))
         ending = {
             link: self._endings[link]
-            for link, (was, becomes) in pairs
-            if right_of(becomes) < right_of(was) or was in "yY"
+            for link in links
+            if right_of(new[link]) < right_of(old[link]) or old[link] in "yY"
         }
         warnings_s = {
-            link: self._red_yellow_s[link]
-            for link, (was, becomes) in pairs
-            if was in "ru" and right_of(becomes)
+            link: self._red_yellow_s[link] for link in links if old[link] in "ru" and right_of(new[link])
         }
-        yellow_s = max((each.yellow_s for each in ending.values()), default=0.0)
-        cleared_s = [each.red_s + (yellow_s if each.yellow_s else 0.0) for each in ending.values()]
-        total_s = max([yellow_s + max(warnings_s.values(), default=0.0), *cleared_s])
+        vehicles = [each for each in ending.values() if each.yellow_s]
+        vehicles_s = max((each.yellow_s for each in vehicles), default=0.0)
+        vehicles_s += max([0.0, *(each.red_s for each in vehicles), *warnings_s.values()])
+        gaining = [link for link in links if right_of(new[link]) > right_of(old[link])] or list(links)
+        # needs_s[one, other] must pass between the end of one link's green and another's gain.
+        needs_s = {
+            (one, other): max(vehicles_s if each.yellow_s else each.red_s, self._intergreens_s[one, other])
+            for one, each in ending.items()
+            for other in gaining
+        }
+        cleared_s = max([vehicles_s, *(each.red_s for each in ending.values())])
+        gains_s = {other: max([cleared_s, *(needs_s[one, other] for one in ending)]) for other in gaining}
+        starts_s = [gains_s.get(link, min(gains_s.values())) for link in links]
+        # Vehicles keep their green for as long as the others are still clearing anyway.
+        ends_s = {
+            one: min(gains_s[other] - needs_s[one, other] for other in gaining) if each.yellow_s else 0.0
+            for one, each in ending.items()
+        }
 
         def letter(link: int, at_s: float) -> str:
-            if link in ending:
-                return "y" if at_s < ending[link].yellow_s else "r"
-            return "u" if at_s >= total_s - warnings_s.get(link, 0.0) else old[link]
+            if at_s >= starts_s[link]:
+                return new[link]
+            if link in ending and at_s >= ends_s[link]:
+                return "y" if at_s < ends_s[link] + ending[link].yellow_s else "r"
+            return "u" if at_s >= starts_s[link] - warnings_s.get(link, 0.0) else old[link]
 
-        moments_s = {0.0, total_s, *(each.yellow_s for each in ending.values())}
-        moments_s |= {total_s - each for each in warnings_s.values()}
+        moments_s = {0.0, *starts_s, *ends_s.values()}
+        moments_s |= {ends_s[link] + each.yellow_s for link, each in ending.items()}
+        moments_s |= {starts_s[link] - each for link, each in warnings_s.items()}
         return [
-            Showing("".join(letter(link, start_s) for link, _ in pairs), end_s - start_s)
+            Showing("".join(letter(link, start_s) for link in links), end_s - start_s)
             for start_s, end_s in pairwise(sorted(moments_s))
         ]
 
@@ -126,20 +149,50 @@ def _outdoes(one: str, other: str) -> bool:
     )
 
 
-def _ending(phases: Sequence[Phase], link: int, is_crossing: bool) -> Ending:
-    """The longest yellow and all-red that the plan ever gives a link."""
-    endings = [
-        _ending_after([*phases[index:], *phases[: index + 1]], link, is_crossing)
+def _green_ends(phases: Sequence[Phase], link: int) -> list[list[Phase]]:
+    """For each time that a link's green ends, a whole cycle from its last green phase on."""
+    return [
+        [*phases[index:], *phases[: index + 1]]
         for index, (phase, following) in enumerate(pairwise([*phases, phases[0]]))
         if right_of(phase.state[link]) and not right_of(following.state[link])
     ]
+
+
+def _intergreens_s(phases: Sequence[Phase]) -> dict[tuple[int, int], float]:
+    """From one link's end to the start of a rival: one that is never green with it."""
+    links = range(len(phases[0].state))
+    found: dict[tuple[int, int], float] = defaultdict(float)
+    for link in links:
+        friends = {
+            other
+            for each in phases
+            if right_of(each.state[link])
+            for other in links
+            if right_of(each.state[other])
+        }
+        for cycle in _green_ends(phases, link):
+            since_s, first_gain_s = 0.0, math.inf
+            for last, now in pairwise(cycle):
+                if since_s >= first_gain_s + MIN_GREEN_S:
+                    break  # a whole green has passed, so what follows is another change
+                for other in links:
+                    if right_of(now.state[other]) > right_of(last.state[other]):
+                        first_gain_s = min(first_gain_s, since_s)
+                        if other not in friends:
+                            found[link, other] = min(since_s, found.get((link, other), math.inf))
+                since_s += now.duration_s
+    return found
+
+
+def _ending(phases: Sequence[Phase], link: int, is_crossing: bool) -> Ending:
+    """The longest yellow and all-red that the plan ever gives a link."""
+    endings = [_ending_after(cycle, link, is_crossing) for cycle in _green_ends(phases, link)]
     yellow_s = max((each.yellow_s for each in endings), default=0.0)
     red_s = max((each.red_s for each in endings), default=0.0)
     return Ending(yellow_s if is_crossing else yellow_s or SHORTEST_YELLOW_S, red_s)
 
 
 def _ending_after(phases: Sequence[Phase], link: int, is_crossing: bool) -> Ending:
-    """The first phase is the link's last green one."""
     yellow_s = red_s = 0.0
     for last, now in pairwise(phases):
         gains = any(right_of(new) > right_of(old) for old, new in zip(last.state, now.state, strict=True))

@@ -11,6 +11,7 @@ from twin.traffic.control.sight import AT_THE_LINE_M, Sight
 from twin.traffic.sumo import Sumo
 
 GAP_S = 3.0
+MOVING_M_S = 1.0
 PRESSURE_REACH_M = 100.0
 PERMITTED_SHARE = 0.9
 """Of its pressure, for a link that must give way."""
@@ -42,16 +43,22 @@ class Actuated(Rule):
 
     def wish(self, sight: Sight, stage: int, now_s: float) -> Wish:
         stages, shown = self._lights.junction.plan.stages, self._rights[stage, sight.link]
-        arriving = sight.distance_m < GAP_S * sight.speed_m_s
+        near = sight.distance_m < AT_THE_LINE_M
+        arriving = (sight.distance_m < GAP_S * sight.speed_m_s) | (near & (sight.speed_m_s > MOVING_M_S))
         # A link that is green in every stage says nothing about this one.
         matters = shown > self._rights.min(axis=0)[sight.link]
         if (arriving & matters).any() and now_s - self._lights.stage_since_s < stages[stage].max_s:
             return Wish(stage)
-        calling = (sight.distance_m < AT_THE_LINE_M) & ((shown == RED) | (sight.stood_s > 0))
-        for other in np.roll(np.arange(len(stages)), -stage)[1:]:
-            if (calling & (self._rights[other, sight.link] > shown)).any():
-                return Wish(int(other))
-        return Wish(stage)
+        calling = near & ((shown == RED) | (sight.stood_s > 0))
+        helped = [
+            (int(other), links)
+            for other in np.roll(np.arange(len(stages)), -stage)[1:]
+            if (links := set(sight.link[calling & (self._rights[other, sight.link] > shown)].tolist()))
+        ]
+        # A stage is skipped, too, if the one after it would serve the same callers and more.
+        while len(helped) > 1 and helped[0][1] < helped[1][1]:
+            del helped[0]
+        return Wish(helped[0][0] if helped else stage)
 
 
 class MaxPressure(Rule):
