@@ -1,0 +1,1 @@
+"""The shop: machines and orders, what they did, and what they could do."""
