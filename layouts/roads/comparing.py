@@ -10,7 +10,8 @@ from layouts import charts
 from layouts.parts import add_live_part, aria, field, live_part, panel
 from layouts.uploads import add_job_callbacks, job_list
 from twin.errors import InputError
-from twin.traffic.results import CONTROLLERS, TITLES, Comparison, Controller, Interval, Standing
+from twin.intervals import Interval
+from twin.traffic.results import CONTROLLERS, TITLES, Comparison, Controller, Standing
 from twin.traffic.studies import COMPARISON_JOB, Contest
 from twin.twin import Twin
 

@@ -6,8 +6,9 @@ from plotly.io.json import to_json_plotly
 
 from layouts.roads import comparing, headline, measures, network, pipeline, training
 from layouts.roads.lane_names import find_lanes
+from twin.intervals import Interval
 from twin.traffic.live import LiveTraffic
-from twin.traffic.results import Comparison, CurvePoint, Interval, Standing
+from twin.traffic.results import Comparison, CurvePoint, Standing
 from twin.traffic.shelf import RoadTraining
 from twin.traffic.state import Figures, Lane, QueueState, RoadMap
 

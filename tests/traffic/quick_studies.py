@@ -3,7 +3,8 @@
 import math
 
 from twin.errors import InputError
-from twin.traffic.results import Comparison, CurvePoint, Graduate, Interval, Standing, Verdict
+from twin.intervals import Interval
+from twin.traffic.results import Comparison, CurvePoint, Graduate, Standing, Verdict
 
 
 def try_controllers(paths, options, progress):

@@ -43,11 +43,6 @@ def test_best_is_not_fooled_by_lower_speed_limits(monkeypatch):
     assert choose(monkeypatch, fixed=[(40, 90)] * 3, ddpg=[(10, 95)] * 3) == "fixed"
 
 
-def test_an_interval_is_students():
-    found = trials.interval([1, 2, 3])
-    assert (found.low, found.mean, found.high) == pytest.approx((2 - 2.484, 2, 2 + 2.484), abs=1e-3)
-
-
 def test_an_error_ends_the_runs_under_way_and_leaves_no_files(crossroads, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setenv("TMPDIR", str(tmp_path))

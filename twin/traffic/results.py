@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from twin.intervals import Interval
+
 Controller = Literal["fixed", "actuated", "max-pressure", "ddpg"]
 CONTROLLERS: tuple[Controller, ...] = get_args(Controller)
 Choice = Literal["best", "fixed", "actuated", "max-pressure", "ddpg"]
@@ -34,14 +36,6 @@ class Outcome(Result):
     arrived: int
     teleports: int
     collisions: int
-
-
-class Interval(Result):
-    """A mean with its 95% confidence interval."""
-
-    mean: float
-    low: float
-    high: float
 
 
 class Standing(Result):

@@ -13,13 +13,13 @@ import numpy as np
 
 from twin.children import Child, ChildDied
 from twin.errors import InputError
+from twin.intervals import interval
 from twin.jobs import Progress
 from twin.traffic.results import (
     CONTROLLERS,
     TITLES,
     Comparison,
     Controller,
-    Interval,
     Outcome,
     Standing,
     Verdict,
@@ -93,15 +93,6 @@ def compare(
         for controller, found in results.items()
     ]
     return Comparison(runs=runs, standings=tuple(standings))
-
-
-def interval(values: Sequence[float]) -> Interval:
-    """Student's, from two values or more."""
-    from scipy.special import stdtrit
-
-    mean = fmean(values)
-    half = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values)))
-    return Interval(mean=mean, low=mean - half, high=mean + half)
 
 
 def choose_best(scenario: Scenario, policy: bytes | None, progress: Progress) -> Verdict:
