@@ -1,6 +1,8 @@
 """Moments as people and loggers write them, as seconds since 1970 in UTC."""
 
-from typing import Literal
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -12,6 +14,8 @@ DateOrder = Literal["dmy", "mdy", "either"]
 """With "either", dates that can be read both ways are not refused."""
 
 DAY_S = 86_400
+_QUARTER_S = 900
+"""Clocks change on a quarter of an hour."""
 _SECONDS_IN = {"h": 3600.0, "min": 60.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _SPREADSHEET_1970, _SPREADSHEET_2000, _SPREADSHEET_2100 = 25_569, 36_526, 73_051
 """Spreadsheets count days, and these are their numbers for 1 January."""
@@ -20,8 +24,8 @@ _MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, start=1)}
 
 _CLOCK = (
     r"^(?<date>.*?)[t_, ]*(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d))?(?:[.,:](?<fraction>\d+))?"
-    r" ?(?:(?<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)? ?(?:(?<sign>[-+])(?<zone_h>\d\d?):?(?<zone_min>\d\d)?)?"
-    r"(?: utc)?(?: (?<year>\d{4}))?$"
+    r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<utc>z|utc|gmt)?"
+    r" ?(?:(?<sign>[-+])(?<zone_h>\d\d?):?(?<zone_min>\d\d)?)?(?: utc)?(?: (?<year>\d{4}))?$"
 )
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? *"
 _GAP = r"(?:st|nd|rd|th)?[-/., ]+"
@@ -30,54 +34,89 @@ _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[t_ -]?(\d\d)[-.]?(\d\d)[-.]?(\d\d)"
 _DASHED_CLOCK = r"^(\d{4}-\d\d-\d\d)[t_ -](\d\d)[-.](\d\d)[-.](\d\d)"
 
 
+class _Moments(NamedTuple):
+    seconds: NDArray[np.float64]
+    is_local: NDArray[np.bool_]
+    """Read off a wall clock, with no zone. A count of seconds since 1970 is not."""
+
+
 def epoch_seconds(
-    time: Column, date: Column | None = None, date_order: DateOrder | None = None
+    time: Column,
+    date: Column | None = None,
+    date_order: DateOrder | None = None,
+    zone: ZoneInfo | None = None,
 ) -> NDArray[np.float64]:
-    """NaN where a cell is missing. A time with no zone is UTC, and one with no date falls on `date`."""
-    seconds = _column_seconds(time, date_order)
-    if not (np.nan_to_num(seconds) <= DAY_S).all():
-        return seconds
-    if date is not None:
-        seconds += np.floor(_column_seconds(date, date_order) / DAY_S) * DAY_S
-    elif time.text_cells():  # a bare clock that jumps back by most of a day has passed midnight
-        seconds += DAY_S * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -0.75 * DAY_S)
+    """NaN where a cell is missing. A time with no date falls on `date`, and one with no zone is in `zone`.
+
+    Without `zone`, or under a heading that says so, it is in UTC.
+    """
+    seconds, is_local = _column_seconds(time, date_order)
+    if (np.nan_to_num(seconds) <= DAY_S).all():
+        if date is None:
+            if time.text_cells():  # a bare clock that jumps back by most of a day has passed midnight
+                seconds += DAY_S * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -0.75 * DAY_S)
+            return seconds
+        seconds += np.floor(_column_seconds(date, date_order).seconds / DAY_S) * DAY_S
+        is_local |= not time.text_cells()
+    if zone and time.unit != "utc":
+        is_local &= ~np.isnan(seconds)
+        seconds[is_local] = _from_wall_clock(seconds[is_local], zone)
     return seconds
 
 
-def _column_seconds(column: Column, date_order: DateOrder | None) -> NDArray[np.float64]:
+def _from_wall_clock(wall_s: NDArray[np.float64], zone: ZoneInfo) -> NDArray[np.float64]:
+    """Of the hour that comes twice in autumn, the first is meant until the rows step back into it."""
+    quarters, which = np.unique(wall_s // _QUARTER_S, return_inverse=True)
+    walls = [datetime(1970, 1, 1) + timedelta(seconds=quarter * _QUARTER_S) for quarter in quarters.tolist()]
+    first_s, second_s = (
+        wall_s - np.array([_offset_s(wall.replace(fold=fold), zone) for wall in walls])[which]
+        for fold in (0, 1)
+    )
+    seconds: NDArray[np.float64] = first_s
+    for row in np.flatnonzero(second_s[1:] > first_s[1:]) + 1:
+        if abs(second_s[row] - seconds[row - 1]) <= seconds[row - 1] - first_s[row] < 2 * 3600:
+            seconds[row] = second_s[row]
+    return seconds
+
+
+def _offset_s(wall: datetime, zone: ZoneInfo) -> float:
+    return (zone.utcoffset(wall) or timedelta()).total_seconds()
+
+
+def _column_seconds(column: Column, date_order: DateOrder | None) -> _Moments:
     missing = column.is_missing()
     texts, index = column.texts()
     if 2 * column.text_cells() <= (~missing).sum() and not texts.str.contains(r"^20\d{12}$").all():
-        seconds = _counted_seconds(column)
+        seconds, are_dates = _counted_seconds(column)
+        is_local = np.full(len(column), are_dates)
     else:
-        seconds = _written_seconds(column, texts, index, date_order)
+        seconds, is_local = _written_seconds(column, texts, index, date_order)
     if (unread := ~(np.abs(seconds) < 1e10) & ~missing).any():
-        raise column.error(int(unread.argmax()), "is not a time. Write it as 2026-01-31 14:05:09, in UTC.")
-    return seconds
+        raise column.error(int(unread.argmax()), "is not a time. Write it as 2026-01-31 14:05:09.")
+    return _Moments(seconds, is_local)
 
 
-def _counted_seconds(column: Column) -> NDArray[np.float64]:
-    """Seconds, or the finer unit or the spreadsheet days that the size of the numbers shows."""
+def _counted_seconds(column: Column) -> tuple[NDArray[np.float64], bool]:
+    """Seconds, or the finer unit or the calendar days that the size of the numbers shows; and if days."""
     counts = column.numbers()
     known = counts[~np.isnan(counts)]
     if column.unit in _SECONDS_IN or not known.size:
-        return counts * _SECONDS_IN.get(column.unit, 1.0)
+        return counts * _SECONDS_IN.get(column.unit, 1.0), False
     is_date = "date" in column.name.casefold()
     # A count of seconds could be as large as a spreadsheet's days, but has no more than six decimals.
     is_finely_written = (np.abs(known - known.round(6)) > 1e-9).any()
     if known.min() > _SPREADSHEET_2000 and known.max() < _SPREADSHEET_2100 and (is_date or is_finely_written):
-        return ((counts - _SPREADSHEET_1970) * DAY_S).round(3)
+        return ((counts - _SPREADSHEET_1970) * DAY_S).round(3), True
     if is_date and known.min() > 1970_00_00 and known.max() < 2100_00_00:
-        return _midnights(pl.DataFrame({"y": counts // 10_000, "m": counts // 100 % 100, "d": counts % 100}))
-    per_second: NDArray[np.float64] = np.select(
-        [counts > 1e17, counts > 1e14, counts > 1e11], [1e9, 1e6, 1e3], 1.0
-    )
-    return counts / per_second
+        fields = pl.DataFrame({"y": counts // 10_000, "m": counts // 100 % 100, "d": counts % 100})
+        return _midnights(fields), True
+    per_second = np.select([counts > 1e17, counts > 1e14, counts > 1e11], [1e9, 1e6, 1e3], 1.0)
+    return counts / per_second, False
 
 
 def _written_seconds(
     column: Column, texts: pl.Series, index: NDArray[np.int32], date_order: DateOrder | None
-) -> NDArray[np.float64]:
+) -> _Moments:
     texts = texts.str.to_lowercase().str.replace_all(r"\s+", " ")
     for pattern, spelt_out in ((_COMPACT, "$1-$2-$3 $4:$5:$6"), (_DASHED_CLOCK, "$1 $2:$3:$4")):
         texts = texts.str.replace(pattern, spelt_out)
@@ -99,7 +138,8 @@ def _written_seconds(
         date_order = "dmy" if failures[0] <= failures[1] else "mdy"
     midnight = day_first if date_order == "dmy" else month_first
     seconds: NDArray[np.float64] = (midnight + _clock_seconds(clock))[index]
-    return np.where(column.is_missing(), np.nan, seconds)
+    is_local = clock["utc"].is_null() & clock["sign"].is_null()
+    return _Moments(np.where(column.is_missing(), np.nan, seconds), is_local.to_numpy()[index])
 
 
 def _date_seconds(dates: pl.Series, order: str) -> NDArray[np.float64]:

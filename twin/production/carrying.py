@@ -1,0 +1,50 @@
+"""How long a robot drives between machines."""
+
+import math
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twin.errors import InputError
+from twin.fleet.trips import SPEED_M_S
+from twin.messages import Point
+from twin.production.shop import Shop
+
+if TYPE_CHECKING:
+    from twin.fleet.routes import RouteMap
+
+REACH_M = 2.0
+"""A machine's position may be this far from where a robot can stand, as when it is the machine's centre."""
+
+
+def carrying_s(shop: Shop, routes: "RouteMap | None") -> NDArray[np.float64]:
+    """Shape (machines, machines), in the shop's order. Driving only: the shop's handling time is apart.
+
+    By the shortest route on a plan, and in a straight line without one. 0 for a machine with no position.
+    """
+    if routes and len({each.floor for each in shop.machines if each.position}) > 1:
+        raise InputError("The machines stand on several floors, and robots drive on one. Leave the plan out.")
+    stops = {
+        at: _stop(machine.name, machine.position, routes) if routes else machine.position
+        for at, machine in enumerate(shop.machines)
+        if machine.position
+    }
+    length_m = np.zeros((len(shop.machines), len(shop.machines)))
+    for a, b in combinations(stops, 2):
+        try:
+            way_m = routes.route(stops[a], stops[b]).length_m if routes else math.dist(stops[a], stops[b])
+        except InputError as error:
+            raise InputError(f"From {shop.machines[a].name} to {shop.machines[b].name}: {error}") from None
+        length_m[a, b] = length_m[b, a] = way_m
+    return length_m / SPEED_M_S
+
+
+def _stop(name: str, position: Point, routes: "RouteMap") -> Point:
+    if stop := routes.nearest_free(position, REACH_M):
+        return stop
+    raise InputError(
+        f"No robot can stand within {REACH_M:g} m of {name} at ({position[0]:g}, {position[1]:g}). "
+        "Move it to the open floor of the plan."
+    )
