@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from app.commands import compare, driver, plans, radio, serving, traffic
+from app.commands import compare, driver, forecast, plans, radio, serving, traffic
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -41,6 +41,12 @@ traffic_commands = typer.Typer(
 for command in (traffic.run, traffic.compare, traffic.train):
     traffic_commands.command()(command)
 cli.add_typer(traffic_commands, name="traffic", no_args_is_help=True)
+forecast_commands = typer.Typer(
+    help="Failure risk and remaining life.", epilog="Example: floortwin forecast train pumps.csv --out model"
+)
+for command in (forecast.train, forecast.run):
+    forecast_commands.command()(command)
+cli.add_typer(forecast_commands, name="forecast", no_args_is_help=True)
 
 
 def main() -> None:

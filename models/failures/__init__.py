@@ -1,0 +1,1 @@
+"""Failure risk and remaining life: fitted by scikit-learn, evaluated in NumPy."""

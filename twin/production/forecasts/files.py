@@ -1,0 +1,106 @@
+"""A history's file as a table, with or without a row of names, and its columns by name."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from twin.errors import InputError
+from twin.production.forecasts.options import FileOptions
+from twin.tables import Column, Heading, Settings, Table, limits, parse_table, read_table
+
+MOST_COLUMNS = 300
+MOST_CELLS = 30_000_000
+
+_NUMBER = re.compile(rb"(?i)[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|nan")
+
+
+def open_table(path: Path, options: FileOptions, expected: Sequence[str]) -> Table:
+    """`expected` holds names and words that point to the header and the sheet."""
+    known = {plain(name) for name in expected}
+
+    def familiarity(headings: Sequence[Heading]) -> int:
+        return sum(plain(name) in known or not known.isdisjoint(words(name)) for name, _ in headings)
+
+    settings = Settings(
+        familiarity=familiarity, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal
+    )
+    if headed := _with_header(path):
+        table = parse_table(headed, path.name, settings)
+        lines = table.lines - 1
+        table = replace(table, lines=lines, columns=tuple(replace(c, lines=lines) for c in table.columns))
+    else:
+        table = read_table(path, settings)
+    if not len(table):
+        raise table.source.error("it has no readings below its header.")
+    if len(table.columns) > MOST_COLUMNS:
+        raise table.source.error(limits.too_large("columns", MOST_COLUMNS))
+    if len(table.columns) * len(table) > MOST_CELLS:
+        raise table.source.error(limits.too_large("cells", MOST_CELLS))
+    names = [plain(title(column)) for column in table.columns if column.name]
+    if twice := [c for c in table.columns if c.name and names.count(plain(title(c))) > 1]:
+        raise table.source.error(f"two columns are named {title(twice[0])!r}. Rename one.")
+    return replace(table, columns=tuple(column for column in table.columns if column.name))
+
+
+def title(column: Column) -> str:
+    return f"{column.name} [{column.unit}]" if column.unit else column.name
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def plain(name: str) -> str:
+    """A name without its case, spaces and brackets."""
+    return re.sub(r"[\s_()\[\]]+", "", name).casefold()
+
+
+def find(table: Table, name: str) -> Column | None:
+    for spelt in (title, lambda column: column.name):
+        for column in table.columns:
+            if plain(spelt(column)) == plain(name):
+                return column
+    return None
+
+
+def named(table: Table, name: str) -> Column:
+    if (column := find(table, name)) is None:
+        raise table.source.error(
+            f"it has no column {name.strip()!r}. Its columns are {listed(table.columns)}."
+        )
+    return column
+
+
+def listed(columns: Sequence[Column]) -> str:
+    return ", ".join(repr(title(column)) for column in columns[:30]) + " and more" * (len(columns) > 30)
+
+
+def _with_header(path: Path) -> bytes | None:
+    """A file that starts with a row of numbers, under the names "column 1", "column 2" and so on."""
+    try:
+        with path.open("rb") as file:
+            is_packed = file.peek(2).startswith(b"\x1f\x8b")
+            stream = gzip.GzipFile(fileobj=file) if is_packed else file
+            start = stream.read(10_000).removeprefix(b"\xef\xbb\xbf")
+            first = start.lstrip().split(b"\n")[0].split(b"\r")[0].strip()
+            separator = b";" if b";" in first else b"," if re.search(rb", |^\S*$", first) else None
+            cells = [cell.strip() for cell in first.rstrip(b";,").split(separator)]
+            if len(cells) < 3 or not all(map(_NUMBER.fullmatch, cells)) or _are_counted(cells):
+                return None
+            content = start + stream.read(limits.MAX_UNPACKED_BYTES // 4)
+            if stream.read(1):
+                raise InputError(f"{path.name}: {limits.too_large('bytes', limits.MAX_UNPACKED_BYTES // 4)}")
+    except (OSError, EOFError, zlib.error):
+        return None  # the table reader says what is wrong
+    if separator is None:
+        content = b"\n".join(b"\t".join(line.split()) for line in content.splitlines())
+    names = (b"column %d" % (at + 1) for at in range(len(cells)))
+    return (separator or b"\t").join(names) + b"\n" + content
+
+
+def _are_counted(cells: list[bytes]) -> bool:
+    """Columns may be named 0, 1, 2."""
+    return any(cells == [b"%d" % (start + at) for at in range(len(cells))] for start in (0, 1))

@@ -1,0 +1,246 @@
+"""From a history to a forecaster: choose what to learn, validate it, then fit it on everything."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from models.failures import folds
+from models.failures.folds import Fold
+from models.failures.intervals import Intervals
+from models.failures.life import LifeModel
+from models.failures.risk import RiskModel
+from models.failures.series import Flags, Series, first_rows
+from models.locating.readings import Floats, Indices
+from twin.jobs import Progress
+from twin.production.forecasts.files import title
+from twin.production.forecasts.forecaster import Forecaster, Quality, Summary, Validation
+from twin.production.forecasts.history import FEWEST_FAILURES, History
+from twin.production.forecasts.inputs import Input, LeftOut, input_values
+from twin.production.forecasts.timeline import Timeline
+from twin.tables import Table
+
+HORIZON_SHARE = 0.6
+FEWEST_READINGS_A_LIFE = 10
+EXAMPLES_A_LIFE = 70
+"""Neighbouring readings say the same, so more add only time."""
+MOST_LIFE_EXAMPLES = 50_000
+MOST_FAILED_SHARE = 0.08
+"""Above this, marks label readings rather than end lives."""
+FEWEST_MACHINES = 3
+LEAST_GAIN = 0.15
+"""Over the naive error, for a life to be worth forecasting where a risk could be."""
+
+Model = TypeVar("Model", RiskModel, LifeModel)
+
+
+class HeldOut(NamedTuple):
+    """One fold's forecasts."""
+
+    forecast: Floats
+    truth: Floats
+
+
+def train(history: History, progress: Progress) -> Forecaster:
+    kind, line = history.options.kind, history.line
+    if kind == "life" or history.roles.failure is None:
+        return _train_life(history, progress)
+    if kind == "risk" or _without_lives(history) or (line.marks == 1).mean() > MOST_FAILED_SHARE:
+        return _train_risk(history, progress)
+    life = _train_life(history, lambda share, doing: progress(share / 2, doing))
+    if life.summary.quality.score < (1 - LEAST_GAIN) * life.summary.quality.naive_score:
+        return life
+    note = "The sensors say little about the time to the next failure, so this forecasts the risk instead."
+    return _train_risk(history, lambda share, doing: progress((1 + share) / 2, doing), note)
+
+
+def risk_series(table: Table, inputs: Sequence[Input], line: Timeline, is_ordered: bool) -> Series:
+    """Not cut into lives, as the cuts would give the failures away."""
+    begins = line.machine_begins | (not is_ordered)
+    return Series(input_values(table, inputs, line, begins), first_rows(begins), line.time)
+
+
+def life_series(table: Table, inputs: Sequence[Input], line: Timeline, age: Floats) -> Series:
+    return Series(input_values(table, inputs, line, line.life_begins), first_rows(line.life_begins), age)
+
+
+def _train_risk(history: History, progress: Progress, *notes: str) -> Forecaster:
+    from sklearn.metrics import average_precision_score
+
+    line = history.line
+    inputs, left_out = history.inputs(for_life=False)
+    series = risk_series(history.table, inputs, line, history.is_ordered)
+    rows = np.flatnonzero(~np.isnan(line.marks))
+    failed = line.marks[rows] == 1
+    validation, splits = _splits(history, rows, failed, line.time[rows])
+    splits = [(learn, test) for learn, test in splits if 0 < failed[learn].sum() < len(learn)]
+    if not any(failed[test].any() for _, test in splits):
+        raise history.table.source.error(
+            f"its failures are too close together to be validated by {validation}. Add more history."
+        )
+    model, held = _validated(
+        lambda at: RiskModel.fit(series, rows[at], failed[at]),
+        series,
+        rows,
+        line.marks[rows],
+        splits,
+        progress,
+    )
+    forecast, truth = _pooled(held)
+    quality = Quality(
+        validation=validation,
+        folds=len(held),
+        measure="PR-AUC",
+        score=average_precision_score(truth, forecast),
+        naive_score=truth.mean(),
+        coverage=_coverage(
+            held,
+            lambda rest, own: Intervals.of_risk(rest.forecast, rest.truth == 1).bands_hold(
+                own.forecast, own.truth == 1
+            ),
+        ),
+    )
+    if quality.score > 0.99:
+        notes += ("The forecasts are nearly perfect. Check that every input is known before a failure.",)
+    if quality.score < 1.5 * quality.naive_score:
+        notes += ("The forecasts are little better than chance.",)
+    summary = _summary(history, inputs, left_out, quality, int(failed.sum()), None, notes)
+    return Forecaster(summary, model, Intervals.of_risk(forecast, truth == 1))
+
+
+def _train_life(history: History, progress: Progress) -> Forecaster:
+    if cause := _without_lives(history):
+        raise history.table.source.error(f"remaining life cannot be learnt, as {cause}.")
+    line = history.line
+    inputs, left_out = history.inputs(for_life=True)
+    age = line.age(line.counts_age, line.step)
+    series = life_series(history.table, inputs, line, age)
+    remaining, ended = line.remaining(history.roles.failure is not None)
+    lengths = (age + remaining)[line.life_begins & ended]
+    horizon = history.options.horizon or float(f"{HORIZON_SHARE * np.median(lengths):.2g}")
+    # Of a life that goes on, we know only that its earlier readings had the whole horizon left.
+    rows = np.flatnonzero(np.where(ended, remaining >= 0, remaining >= horizon))
+    count = min(EXAMPLES_A_LIFE * (line.life[-1] + 1), MOST_LIFE_EXAMPLES, len(rows))
+    rows = rows[np.linspace(0, len(rows) - 1, count).astype(int)]
+    target = np.minimum(remaining[rows], horizon)
+    validation, splits = _splits(history, rows, ended[rows], _life_order(line)[rows])
+    splits = [(learn, test) for learn, test in splits if ended[rows[learn]].any()]
+    if not splits:
+        raise history.table.source.error("its failures all come last, and cannot be validated. Add history.")
+    model, held = _validated(
+        lambda at: LifeModel.fit(series, rows[at], target[at], horizon),
+        series,
+        rows,
+        target,
+        splits,
+        progress,
+    )
+    forecast, truth = _pooled(held)
+    naive = np.concatenate([_by_age(age[rows], target, *split) for split in splits])
+    quality = Quality(
+        validation=validation,
+        folds=len(held),
+        measure="RMSE",
+        score=np.sqrt(np.mean((forecast - truth) ** 2)),
+        naive_score=np.sqrt(np.mean((naive - truth) ** 2)),
+        coverage=_coverage(held, lambda rest, own: Intervals.of_life(*rest, horizon).holds(*own)),
+    )
+    notes = ["The forecasts are no better than age alone."] * (quality.score >= quality.naive_score)
+    summary = _summary(history, inputs, left_out, quality, len(lengths), horizon, notes)
+    return Forecaster(summary, model, Intervals.of_life(forecast, truth, horizon))
+
+
+def _without_lives(history: History) -> str | None:
+    if not history.is_ordered:
+        return "no column gives the machine or the time. Name one with the option machine or time"
+    line = history.line
+    remaining, ended = line.remaining(history.roles.failure is not None)
+    readings = np.bincount(line.life[ended & (remaining > 0)], minlength=line.life[-1] + 1)
+    readings = readings[ended[line.life_begins]]
+    if len(readings) < FEWEST_FAILURES:
+        return f"it takes {FEWEST_FAILURES} lives that end in failure, and there are {len(readings)}"
+    if np.median(readings) < FEWEST_READINGS_A_LIFE:
+        return f"most lives have fewer than {FEWEST_READINGS_A_LIFE} readings"
+    return None
+
+
+def _life_order(line: Timeline) -> Floats:
+    """For each row, when its life began, so that lives are held out whole."""
+    first = first_rows(line.life_begins)
+    if line.restarts.any():
+        return (line.life - line.life[first_rows(line.machine_begins)]).astype(np.float64)
+    return line.time[first]
+
+
+def _splits(history: History, rows: Indices, telling: Flags, time: Floats) -> tuple[Validation, list[Fold]]:
+    machine = history.line.machine[rows]
+    if len(np.unique(machine[telling])) >= FEWEST_MACHINES:
+        return "machine", folds.by_machine(machine, telling)
+    if history.is_ordered:
+        return "time", folds.by_time(time)
+    return "stratified", folds.stratified(telling, history.options.seed)
+
+
+def _validated(
+    fit: Callable[[Indices], Model],
+    series: Series,
+    rows: Indices,
+    truth: Floats,
+    splits: list[Fold],
+    progress: Progress,
+) -> tuple[Model, list[HeldOut]]:
+    held = []
+    for done, (learn, test) in enumerate(splits):
+        progress(done / (len(splits) + 1), f"Validating, fold {done + 1} of {len(splits)}")
+        held.append(HeldOut(fit(learn).predict(series, rows[test]), truth[test]))
+    progress(len(splits) / (len(splits) + 1), "Learning from the whole history")
+    return fit(np.arange(len(rows))), held
+
+
+def _pooled(held: list[HeldOut]) -> HeldOut:
+    return HeldOut(*map(np.concatenate, zip(*held, strict=True)))
+
+
+def _coverage(held: list[HeldOut], holds: Callable[[HeldOut, HeldOut], Flags]) -> float | None:
+    if len(held) < 2:
+        return None
+    checks = [holds(_pooled(held[:at] + held[at + 1 :]), own) for at, own in enumerate(held)]
+    return float(np.concatenate(checks).mean())
+
+
+def _by_age(age: Floats, remaining: Floats, learn: Indices, test: Indices) -> Floats:
+    """The naive forecast: what machines of that age had left, on average."""
+    from sklearn.isotonic import IsotonicRegression
+
+    curve = IsotonicRegression(increasing=False, out_of_bounds="clip").fit(age[learn], remaining[learn])
+    return np.asarray(curve.predict(age[test]))
+
+
+def _summary(
+    history: History,
+    inputs: list[Input],
+    left_out: list[LeftOut],
+    quality: Quality,
+    failures: int,
+    horizon: float | None,
+    notes: Sequence[str],
+) -> Summary:
+    machine, time, date, failure = (None if column is None else title(column) for column in history.roles)
+    return Summary(
+        kind="risk" if horizon is None else "life",
+        readings=len(history.table),
+        failures=failures,
+        machine=machine,
+        time=time,
+        date=date,
+        failure=failure,
+        failed_value=history.options.failed_value,
+        unit=history.line.unit,
+        step=history.line.step,
+        counts_age=history.line.counts_age,
+        horizon=horizon,
+        inputs=tuple(inputs),
+        left_out=tuple(left_out),
+        quality=quality,
+        notes=(*history.notes, *notes),
+    )
