@@ -1,0 +1,246 @@
+"""Kernels that turn a list of jobs into times under a real shop's conditions, and anneal that list.
+
+A job's nth entry in the list stands for its nth operation, so every order of the list is a schedule.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from models.scheduling.problem import ENERGY, LATENESS, MAKESPAN, NEVER, Conditions, Floats, Ints, JobShop
+
+SOONEST = -1
+"""In place of a way: whichever ends first."""
+MEAN_END_WEIGHT = 0.3
+"""Few moves change when the last job ends. The mean end tells the others apart."""
+
+
+class Draft(NamedTuple):
+    jobs: Ints
+    """(operations,) The list."""
+    wish: Ints
+    """(operations,) A way, or SOONEST."""
+
+
+class Board(NamedTuple):
+    """A schedule as it is being laid out."""
+
+    way: Ints
+    start: Ints
+    end: Ints
+    setup: Ints
+    next_operation: Ints
+    """(jobs,) As are the next two."""
+    ready: Ints
+    place: Ints
+    free: Ints
+    """(machines,) As are the next two."""
+    family: Ints
+    span: Ints
+    """None before this one is open when the machine is free."""
+    order_end: Ints
+    totals: Floats
+    """Makespan, lateness and energy."""
+
+
+def empty_board(shop: JobShop, conditions: Conditions) -> Board:
+    sizes = [len(shop.job)] * 4 + [len(conditions.release)] * 3 + [shop.machines] * 3 + [len(conditions.due)]
+    return Board._make([*(np.zeros(size, np.int64) for size in sizes), np.zeros(3)])
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def _clear(shop: JobShop, conditions: Conditions, board: Board) -> None:
+    for job in range(len(board.ready)):
+        board.next_operation[job] = shop.first_operation[job]
+        board.ready[job] = conditions.release[job]
+        board.place[job] = conditions.place[job]
+    for machine in range(shop.machines):
+        board.free[machine] = board.span[machine] = 0
+        board.family[machine] = conditions.set_up_for[machine]
+    for order in range(len(board.order_end)):
+        board.order_end[order] = 0
+
+
+@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+def _setup(shop: JobShop, conditions: Conditions, board: Board, job: int, way: int) -> int:
+    changes = board.family[shop.machine[way]] != conditions.family[board.next_operation[job]]
+    return int(conditions.setup[way] * changes)
+
+
+@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+def _fit(shop: JobShop, conditions: Conditions, board: Board, job: int, way: int) -> tuple[int, int, int]:
+    """The start, end and last span of a job's next operation, if it came next on this way's machine."""
+    machine = shop.machine[way]
+    start = max(board.free[machine], board.ready[job] + conditions.carrying[board.place[job], machine])
+    span = board.span[machine]
+    while conditions.closes[machine, span] <= start:
+        span += 1
+    start = max(start, conditions.opens[machine, span])
+    end = start + _setup(shop, conditions, board, job, way) + shop.time[way]
+    while end > conditions.closes[machine, span]:
+        end += conditions.opens[machine, span + 1] - conditions.closes[machine, span]
+        span += 1
+    return start, end, span
+
+
+@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+def _book_next(shop: JobShop, conditions: Conditions, board: Board, job: int, wish: int) -> int:
+    """Put a job's next operation last on a machine. Returns the way that it takes."""
+    operation = board.next_operation[job]
+    way, last = (
+        (shop.first_way[operation], shop.first_way[operation + 1]) if wish == SOONEST else (wish, wish)
+    )
+    fit = _fit(shop, conditions, board, job, way)
+    for other in range(way + 1, last):
+        other_fit = _fit(shop, conditions, board, job, other)
+        if other_fit[1] < fit[1]:
+            way, fit = other, other_fit
+    machine = shop.machine[way]
+    board.way[operation] = way
+    board.setup[operation] = _setup(shop, conditions, board, job, way)
+    board.start[operation], board.end[operation], board.span[machine] = fit
+    board.ready[job] = board.free[machine] = board.end[operation]
+    board.place[job] = machine
+    board.family[machine] = conditions.family[operation]
+    board.next_operation[job] += 1
+    return way
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def queue_up(shop: JobShop, conditions: Conditions, draft: Draft, board: Board) -> None:
+    """Fill the draft's list with jobs in the order in which they become ready."""
+    _clear(shop, conditions, board)
+    for entry in range(len(draft.jobs)):
+        first, earliest = entry, NEVER
+        if entry >= conditions.running:
+            for job in range(len(board.ready)):
+                if board.ready[job] < earliest and board.next_operation[job] < shop.first_operation[job + 1]:
+                    first, earliest = job, board.ready[job]
+        draft.jobs[entry] = first
+        _book_next(shop, conditions, board, first, draft.wish[board.next_operation[first]])
+
+
+@njit(nogil=True, cache=True, _nrt=False, error_model="numpy")
+def lay_out(shop: JobShop, conditions: Conditions, draft: Draft, board: Board, goal: int) -> float:
+    """Fill the board. Returns the goal's value plus a little for jobs that end late, to guide the search."""
+    _clear(shop, conditions, board)
+    energy = 0.0
+    for job in draft.jobs:
+        way = _book_next(shop, conditions, board, job, draft.wish[board.next_operation[job]])
+        machine = shop.machine[way]
+        energy += shop.time[way] * (conditions.running_power[machine] - conditions.idle_power[machine])
+    makespan, lateness, mean_end, idle_power = 0, 0, 0.0, 0.0
+    for job in range(len(board.ready)):
+        order = conditions.order[job]
+        board.order_end[order] = max(board.order_end[order], board.ready[job])
+        mean_end += board.ready[job] / len(board.ready)
+    for order in range(len(board.order_end)):
+        makespan = max(makespan, board.order_end[order])
+        lateness += max(0, board.order_end[order] - conditions.due[order])
+    for machine in range(shop.machines):
+        idle_power += conditions.idle_power[machine]
+        span = 0
+        while span < conditions.opens.shape[1] and conditions.opens[machine, span] < makespan:
+            open_for = min(makespan, conditions.closes[machine, span]) - conditions.opens[machine, span]
+            energy += open_for * conditions.idle_power[machine]
+            span += 1
+    board.totals[0], board.totals[1], board.totals[2] = makespan, lateness, energy
+    return float(board.totals[goal]) + MEAN_END_WEIGHT * mean_end * (idle_power if goal == ENERGY else 1.0)
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def dispatch(
+    shop: JobShop, conditions: Conditions, delay: Floats, thrift: float, draft: Draft, board: Board
+) -> None:
+    """Fill the draft by always booking the way that scores least.
+
+    It scores its end, plus its own `delay`, plus `thrift` times its set-up.
+    """
+    _clear(shop, conditions, board)
+    for entry in range(len(draft.jobs)):
+        least, chosen_job, chosen_way = np.inf, 0, 0
+        for job in range(len(board.ready)):
+            operation = board.next_operation[job]
+            if operation == shop.first_operation[job + 1] or job != entry < conditions.running:
+                continue
+            for way in range(shop.first_way[operation], shop.first_way[operation + 1]):
+                score = _fit(shop, conditions, board, job, way)[1] + delay[way]
+                score += thrift * _setup(shop, conditions, board, job, way)
+                if score < least:
+                    least, chosen_job, chosen_way = score, job, way
+        draft.jobs[entry] = chosen_job
+        operation = board.next_operation[chosen_job]
+        draft.wish[operation] = chosen_way
+        _book_next(shop, conditions, board, chosen_job, draft.wish[operation])
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def _copy(source: Draft, target: Draft) -> None:
+    for entry in range(len(source.jobs)):
+        target.jobs[entry], target.wish[entry] = source.jobs[entry], source.wish[entry]
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def _vary(shop: JobShop, conditions: Conditions, draft: Draft, dice: Floats, varied: Draft) -> None:
+    """Move a job or its whole order to one end of a stretch of the list, or change ways, or do both."""
+    kind, where, reach, side, scope, pick = dice[0], dice[1], dice[2], dice[3], dice[4], dice[5]
+    _copy(draft, varied)
+    entries = len(draft.jobs)
+    origin = conditions.running + int(where * (entries - conditions.running))
+    job, whole_order = draft.jobs[origin], scope < 0.3
+    order, length = conditions.order[job], int((entries + 1.0) ** reach)
+    if kind < 0.8:
+        step = 1 if side < 0.5 else -1
+        far = min(max(origin - step * length, conditions.running), entries - 1)
+        slot = far
+        for turn in range(2):
+            for offset in range(abs(origin - far) + 1):
+                other = draft.jobs[far + step * offset]
+                moves = conditions.order[other] == order if whole_order else other == job
+                if moves == (turn == 0):
+                    varied.jobs[slot] = other
+                    slot += step
+    if kind > 0.6:
+        operation = shop.first_operation[job]
+        for entry in range(origin):
+            operation += draft.jobs[entry] == job
+        ways = shop.first_way[operation + 1] - shop.first_way[operation]
+        nth = int(pick * (ways + 1))
+        for other in range(operation, min(entries, operation + (8 * length if whole_order else 1))):
+            alike = conditions.family[other] == conditions.family[operation]
+            if alike and conditions.order[shop.job[other]] == order:
+                way = shop.first_way[other] + nth
+                varied.wish[other] = way if way < shop.first_way[other + 1] else SOONEST
+
+
+@njit(nogil=True, cache=True, _nrt=False)
+def anneal(
+    shop: JobShop,
+    conditions: Conditions,
+    goal: int,
+    most_lateness: float,
+    drafts: tuple[Draft, Draft, Draft],
+    board: Board,
+    dice: Floats,
+    tolerances: Floats,
+) -> None:
+    """Try a move for each row of dice, and keep it unless it costs more than its tolerance.
+
+    The drafts are the current one, the best one, and room for a trial.
+    """
+    current, best, trial = drafts
+    lay_out(shop, conditions, best, board, goal)
+    least = board.totals[goal]
+    cost = lay_out(shop, conditions, current, board, goal)
+    for move in range(len(dice)):
+        _vary(shop, conditions, current, dice[move], trial)
+        trial_cost = lay_out(shop, conditions, trial, board, goal)
+        if board.totals[MAKESPAN] > conditions.horizon or board.totals[LATENESS] > most_lateness:
+            continue
+        if board.totals[goal] < least:
+            least = board.totals[goal]
+            _copy(trial, best)
+        if trial_cost <= cost + tolerances[move]:
+            cost = trial_cost
+            _copy(trial, current)

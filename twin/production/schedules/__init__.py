@@ -1,0 +1,1 @@
+"""Which machine does each step of each lot, and when. Start at search.py."""
