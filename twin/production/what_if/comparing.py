@@ -1,0 +1,122 @@
+"""A changed shop beside the shop as it is, on the same random numbers."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from twin.errors import InputError
+from twin.intervals import Interval, interval
+from twin.jobs import Progress
+from twin.production.shop import Shop
+from twin.production.standing import Standing
+from twin.production.what_if.changes import Change, MoveMaintenance, clock
+from twin.production.what_if.results import (
+    MEANINGS,
+    Comparison,
+    Difference,
+    Measure,
+    Outcome,
+    State,
+    TimeUse,
+    Trial,
+    Verdict,
+    WhatIf,
+)
+from twin.production.what_if.simulation import simulate
+from twin.production.what_if.workload import Workload, workload
+
+if TYPE_CHECKING:
+    from twin.fleet.routes import RouteMap
+
+ROUNDING = 1e-7
+"""A difference below this share of the figure comes from arithmetic, and not from the change."""
+
+
+def what_if(
+    shop: Shop,
+    standing: Standing,
+    routes: "RouteMap | None",
+    changes: Sequence[Change],
+    trial: Trial,
+    progress: Progress,
+) -> WhatIf:
+    """The changes are made together, in order. With none, both sides are the baseline."""
+    loads = [baseline_load(shop, standing, routes, trial)]
+    words = []
+    for change in changes:
+        if isinstance(change, MoveMaintenance) and change.to_s < standing.now_s:
+            raise InputError(f"Maintenance cannot move to before the start, {clock(shop, standing.now_s)}.")
+        words.append(change.words(shop))
+        shop = change.apply(shop)
+    if changes:
+        still_ordered = {order.name for order in shop.orders}
+        lots = tuple(lot for lot in standing.lots if lot.order in still_ordered)
+        loads.append(workload(shop, standing.model_copy(update={"lots": lots}), routes, trial))
+    sides = replicate(loads, range(trial.runs), progress)
+    return WhatIf(
+        start_s=standing.now_s,
+        trial=trial,
+        changes=tuple(changes),
+        words=tuple(words),
+        comparison=compare(sides[0], sides[-1]),
+    )
+
+
+def baseline_load(shop: Shop, standing: Standing, routes: "RouteMap | None", trial: Trial) -> Workload:
+    load = workload(shop, standing, routes, trial)
+    period = f"from {clock(shop, standing.now_s)} to {clock(shop, load.end_s)}"
+    if not any(job.lot.ready_s < load.end_s for job in load.jobs):
+        raise InputError(f"No order is open {period}. Add orders, or choose another start.")
+    if not load.shifts.total_s:
+        raise InputError(f"There is no shift {period}. Simulate more days, or choose another start.")
+    return load
+
+
+def replicate(loads: Sequence[Workload], runs: range, progress: Progress) -> list[list[Outcome]]:
+    """For each workload, the outcome of each run."""
+    outcomes: list[list[Outcome]] = [[] for _ in loads]
+    for done, run in enumerate(runs):
+        progress(done / len(runs), f"Run {done + 1} of {len(runs)}")
+        for found, load in zip(outcomes, loads, strict=True):
+            found.append(simulate(load, run))
+    return outcomes
+
+
+def compare(baseline: Sequence[Outcome], changed: Sequence[Outcome]) -> Comparison:
+    """Both are of the same runs, in the same order."""
+    return Comparison(
+        runs=len(baseline),
+        measures={measure: _difference(measure, baseline, changed) for measure in MEANINGS},
+        baseline=time_use(baseline),
+        changed=time_use(changed),
+    )
+
+
+def time_use(outcomes: Sequence[Outcome]) -> TimeUse:
+    def mean(shares: Sequence[dict[State, float]]) -> dict[State, float]:
+        return {state: fmean(each[state] for each in shares) for state in shares[0]}
+
+    return TimeUse(
+        machines={name: mean([each.machines[name] for each in outcomes]) for name in outcomes[0].machines},
+        robots=mean([each.robots for each in outcomes]),
+    )
+
+
+def _difference(measure: Measure, baseline: Sequence[Outcome], changed: Sequence[Outcome]) -> Difference:
+    before, after = ([each.measures[measure] for each in side] for side in (baseline, changed))
+    own = _known(before)
+    change = _known([None if a is None or b is None else b - a for a, b in zip(before, after, strict=True)])
+    verdict: Verdict = "unknown"
+    if own and change:
+        least = ROUNDING * abs(own.mean)
+        if change.low <= least and change.high >= -least:
+            verdict = "within the noise"
+        else:
+            verdict = "better" if (change.mean > 0) == MEANINGS[measure].more_is_better else "worse"
+    return Difference(baseline=own, changed=_known(after), change=change, verdict=verdict)
+
+
+def _known(values: Sequence[float | None]) -> Interval | None:
+    """Only if every run has a figure: those that have none are no random sample."""
+    known = [value for value in values if value is not None]
+    return interval(known) if len(known) == len(values) else None

@@ -1,0 +1,122 @@
+"""The lots and machines of one run, as they stand at each moment of it."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from heapq import heappop
+from typing import get_args
+
+from simpy import Environment, Event
+
+from twin.production.shop import Way
+from twin.production.what_if.chance import stream
+from twin.production.what_if.results import State
+from twin.production.what_if.workload import Job, Task, Turn, Workload
+
+
+@dataclass(slots=True, eq=False)
+class LiveLot:
+    index: int
+    job: Job
+    luck: list[list[float]]
+    parts: int
+    step: int
+    left_s: float | None
+    started_s: float | None = None
+    gone_s: float | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.job.tasks[self.step]
+
+    @property
+    def setting(self) -> tuple[str, int]:
+        """What a machine must be set up for."""
+        return self.job.lot.product.name, self.step
+
+    def mean_s(self, way: Way) -> float:
+        return self.parts * way.cycle_s
+
+
+class Station:
+    """A machine with its buffer."""
+
+    def __init__(self, load: Workload, index: int, run: int) -> None:
+        self.index = index
+        self.machine = load.shop.machines[index]
+        self.timetable = load.timetables[index]
+        self.places = math.inf if self.machine.buffer is None else self.machine.buffer + 1
+        """For lots: the buffer's, and one on the machine."""
+        self.taken = 0
+        """By the lots that are here or on their way."""
+        self.buffer: list[tuple[int, int]] = []
+        self.store: list[tuple[int, int]] = []
+        """Heaps of ranks and lots. Those in the store are not started, and other machines see them too."""
+        self.turns: deque[Turn] = deque(load.turns[index])
+        self.held: LiveLot | None = None
+        """The finished lot that blocks it."""
+        self.asking: dict[Station, None] = {}
+        """The blocked stations that wait for a place here, the longest first."""
+        self._asleep: Event | None = None
+        self.set_up_for = load.standing.set_up_for.get(self.machine.name)
+        self.last_sent = self.set_up_for
+        self.queued_s = 0.0
+        self.free_s = 0.0
+        """When it is expected to be through with its lot."""
+
+        self._chance = stream(load.trial.seed, run, "machine", self.machine.name)
+        self.to_failure_s = self._chance.exponential(self.machine.mtbf_s) if self.machine.mtbf_s else math.inf
+        self.state: State = "starved"
+        self.spent_s: dict[State, float] = dict.fromkeys(get_args(State), 0.0)
+        self.work: list[tuple[float, float]] = []
+        self._since_s = 0.0
+
+    def enter(self, state: State, now_s: float) -> None:
+        worked_s = self.timetable.worked_s(now_s)
+        self.spent_s[self.state] += worked_s - self._since_s
+        if self.state in ("busy", "setup"):
+            self.work.append((self._since_s, worked_s))
+        self.state, self._since_s = state, worked_s
+
+    def fail(self) -> float:
+        """How long the repair takes."""
+        self.to_failure_s = self._chance.exponential(self.machine.mtbf_s or 0.0)
+        return self._chance.exponential(self.machine.mttr_s)
+
+    def sleep(self, env: Environment) -> Event:
+        self._asleep = env.event()
+        return self._asleep
+
+    def wake(self) -> None:
+        if self._asleep:
+            self._asleep.succeed()
+            self._asleep = None
+
+    def is_up(self, now_s: float) -> bool:
+        return self.state != "down" and self.timetable.opens(now_s) == now_s
+
+    def would_finish(self, lot: LiveLot, now_s: float) -> tuple[float, bool]:
+        """A guess from mean times. Of two that would not finish in the period, prefer one that works."""
+        way = lot.task.ways[self.index]
+        work_s = self.queued_s + lot.mean_s(way) + (way.setup_s if self.last_sent != lot.setting else 0.0)
+        return self.timetable.after(max(now_s, self.free_s), work_s), self.timetable.opens(now_s) == math.inf
+
+    def take_next(self, lots: list[LiveLot]) -> LiveLot | None:
+        """The lowest rank that is here, unless the schedule has another first.
+
+        A full station waits for nobody, as the lot that it expects might never get in.
+        """
+        while self.store and lots[self.store[0][1]].started_s is not None:
+            heappop(self.store)
+        while self.turns and _is_past(lots[self.turns[0].job], self.turns[0].step):
+            self.turns.popleft()
+        has_room = self.taken < self.places
+        from_store = has_room and self.store and not (self.buffer and self.buffer[0] < self.store[0])
+        heap = self.store if from_store else self.buffer
+        if not heap or (has_room and self.turns and self.turns[0].rank < heap[0][0]):
+            return None
+        return lots[heappop(heap)[1]]
+
+
+def _is_past(lot: LiveLot, step: int) -> bool:
+    return lot.step > step or lot.gone_s is not None

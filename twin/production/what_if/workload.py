@@ -1,0 +1,170 @@
+"""All that is the same in every run of one shop, worked out once."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from twin.errors import InputError
+from twin.production.calendar import shift_spans, working_spans
+from twin.production.carrying import carrying_s
+from twin.production.shop import Shop, Way
+from twin.production.standing import LotToMake, Standing, lots_to_make
+from twin.production.what_if.results import Trial
+from twin.production.what_if.timetable import Timetable
+
+if TYPE_CHECKING:
+    from twin.fleet.routes import RouteMap
+    from twin.production.schedules.plan import Schedule
+
+DAY_S = 86_400
+MOST_STEPS = 500_000
+MOST_FAILURES = 500_000
+"""Both in one run."""
+
+
+class Task(NamedTuple):
+    """One step of one lot."""
+
+    rank: int
+    """Of the lots in front of a machine, the lowest goes first."""
+    ways: dict[int, Way]
+    """By machine, the fastest first."""
+
+
+class Job(NamedTuple):
+    lot: LotToMake
+    ready_s: float
+    """When it is released and has its material. Infinite if that never comes."""
+    tasks: tuple[Task, ...]
+
+
+class Turn(NamedTuple):
+    rank: int
+    job: int
+    step: int
+
+
+@dataclass(frozen=True)
+class Workload:
+    shop: Shop
+    standing: Standing
+    trial: Trial
+    end_s: float
+    jobs: list[Job]
+    """In the order in which they are ready."""
+    turns: list[list[Turn]]
+    """For each machine, the steps that it waits for in turn. Empty without a schedule."""
+    shifts: Timetable
+    timetables: list[Timetable]
+    driving_s: list[list[float]]
+
+
+def workload(
+    shop: Shop,
+    standing: Standing,
+    routes: "RouteMap | None",
+    trial: Trial,
+    schedule: "Schedule | None" = None,
+) -> Workload:
+    """Without a schedule, and for steps that it leaves out, the lot that was released first goes first."""
+    now_s, end_s = standing.now_s, standing.now_s + trial.days * DAY_S
+    timetables = [
+        Timetable(working_spans(shop, each.name, back_s, end_s) if back_s < end_s else ())
+        for each in shop.machines
+        for back_s in [max(now_s, standing.down_until_s.get(each.name, now_s))]
+    ]
+    _check_size(shop, timetables)
+    lots = sorted(lots_to_make(shop, standing), key=lambda lot: (lot.at is None, lot.ready_s))
+    tasks, planned = _tasks(shop, lots, schedule)
+    ready_s = _with_material(shop, lots, [each[0].rank for each in tasks], now_s)
+    jobs = sorted(map(Job, lots, ready_s, tasks), key=lambda job: job.ready_s)
+
+    turns: list[list[Turn]] = [[] for _ in shop.machines]
+    for at, job in enumerate(jobs):
+        if job.ready_s == job.lot.ready_s:  # no machine waits for a lot that is short of material
+            for step, task in list(enumerate(job.tasks))[job.lot.step :]:
+                if task.rank < planned:
+                    turns[next(iter(task.ways))].append(Turn(task.rank, at, step))
+    return Workload(
+        shop,
+        standing,
+        trial,
+        end_s,
+        jobs,
+        [sorted(each) for each in turns],
+        Timetable((span.start_s, span.end_s) for span in shift_spans(shop, now_s, end_s)),
+        timetables,
+        carrying_s(shop, routes).tolist(),
+    )
+
+
+def _check_size(shop: Shop, timetables: Sequence[Timetable]) -> None:
+    products = [shop.product_named[order.product] for order in shop.orders]
+    steps = sum(
+        math.ceil(order.quantity / product.lot_size) * len(product.steps)
+        for order, product in zip(shop.orders, products, strict=True)
+    )
+    if steps > MOST_STEPS:
+        raise InputError(
+            f"The orders come to {steps:,} steps of lots, and a what-if takes {MOST_STEPS:,}. "
+            "Use larger lots or fewer orders."
+        )
+    failures = {
+        machine.name: table.total_s / (machine.mtbf_s + machine.mttr_s)
+        for machine, table in zip(shop.machines, timetables, strict=True)
+        if machine.mtbf_s
+    }
+    if sum(failures.values()) > MOST_FAILURES:
+        raise InputError(
+            f"The machines could fail more than {MOST_FAILURES:,} times in a run. "
+            f"Check the MTBF of {max(failures, key=failures.__getitem__)}, or simulate fewer days."
+        )
+
+
+def _tasks(
+    shop: Shop, lots: Sequence[LotToMake], schedule: "Schedule | None"
+) -> tuple[list[tuple[Task, ...]], int]:
+    """Each lot's, and how many of the lowest ranks are the schedule's."""
+    index = {machine.name: at for at, machine in enumerate(shop.machines)}
+    ways = {
+        product.name: [
+            {index[way.machine]: way for way in sorted(step.ways, key=lambda way: way.cycle_s)}
+            for step in product.steps
+        ]
+        for product in shop.products
+    }
+    in_order = sorted(schedule.operations if schedule else (), key=lambda each: (each.start_s, each.step))
+    plan = {(each.order, each.lot, each.step): (rank, each.machine) for rank, each in enumerate(in_order)}
+
+    def task(place: int, lot: LotToMake, step: int) -> Task:
+        possible = ways[lot.product.name][step]
+        rank, machine = plan.get((lot.order.name, lot.number, step), (0, ""))
+        if (at := index.get(machine, -1)) in possible:
+            return Task(rank, {at: possible[at]})
+        return Task(len(in_order) + place, possible)
+
+    tasks = [
+        tuple(task(place, lot, step) for step in range(len(lot.product.steps)))
+        for place, lot in enumerate(lots)
+    ]
+    return tasks, len(in_order)
+
+
+def _with_material(shop: Shop, lots: Sequence[LotToMake], ranks: Sequence[int], now_s: float) -> list[float]:
+    """When each lot can start. Stock and deliveries go to the lots in the order of their ranks."""
+    materials = {material.name: material for material in shop.materials}
+    taken = defaultdict[str, float](float)
+    ready_s = [lot.ready_s for lot in lots]
+    for at in sorted(range(len(lots)), key=ranks.__getitem__):
+        lot = lots[at]
+        if lot.at is None and (material := materials.get(lot.product.material or "")):
+            taken[material.name] += lot.parts * lot.product.material_per_part
+            short = round(taken[material.name] - material.on_hand, 9)
+            if short > 0 and material.delivery and material.delivery_every_s:
+                deliveries = math.ceil(short / material.delivery)
+                ready_s[at] = max(lot.ready_s, now_s + deliveries * material.delivery_every_s)
+            elif short > 0:
+                ready_s[at] = math.inf
+    return ready_s
