@@ -127,7 +127,9 @@ def train(
         f"Simulated delay on held-out demand: {graduate.before_delay_s:.1f} s before, "
         f"{graduate.after_delay_s:.1f} s after."
     )
-    print(f"{out} holds the {'new policy' if kept else 'earlier policy, as the new one was no better'}.")
+    print(
+        f"{out} holds the {'new policy' if kept else 'earlier policy, as the new one was not clearly better'}."
+    )
 
 
 @contextmanager

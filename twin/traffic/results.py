@@ -83,4 +83,4 @@ class Graduate(NamedTuple):
     before_delay_s: float
     after_delay_s: float
     improved: bool
-    """If not, training found nothing better than the policy it started from."""
+    """If not, training found nothing clearly better than the policy it started from."""

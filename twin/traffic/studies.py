@@ -147,7 +147,7 @@ class Studies:
         training = self._shelf.get(_scenario_id(job)).training
         if training and training.state == "adopted":
             return "The new policy did better on demand that it was not trained on, and was adopted."
-        return "Training found nothing better, so the present policy stays."
+        return "Training found nothing clearly better, so the present policy stays."
 
 
 def _scenario_id(job: Job) -> int:

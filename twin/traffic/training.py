@@ -12,6 +12,7 @@ from models.signals.experience import PRESETS, Experience, Settings, transitions
 from models.signals.policy import ACTIONS, SignalPolicy, Singles
 from twin.children import Child, Receive, Send, end_with_starting_thread
 from twin.errors import InputError
+from twin.intervals import interval
 from twin.jobs import Progress
 from twin.traffic.control.control import Control
 from twin.traffic.control.learned import Learner, learner_for, read_policy
@@ -65,8 +66,15 @@ def train(
     if not any(each.vehicles for each in before):
         raise InputError(f"{scenario.name} has no traffic between its beginning and end to learn from.")
     before_s, after_s = (fmean(each.mean_delay_s for each in found) for found in (before, after))
-    quicker = sum(each.mean_trip_s for each in after) < sum(each.mean_trip_s for each in before)
-    yield Graduate(trained.to_bytes(), before_s, after_s, improved=after_s < before_s and quicker)
+    yield Graduate(trained.to_bytes(), before_s, after_s, clearly_better(before, after))
+
+
+def clearly_better(before: Sequence[Outcome], after: Sequence[Outcome]) -> bool:
+    """Less delay beyond the noise, and quicker trips. Luck alone would swap a good policy for a worse one."""
+    pairs = list(zip(before, after, strict=True))
+    if len(pairs) < 2 or sum(new.mean_trip_s - old.mean_trip_s for old, new in pairs) >= 0:
+        return False
+    return interval([new.mean_delay_s - old.mean_delay_s for old, new in pairs]).high < 0
 
 
 def learn(
