@@ -24,6 +24,7 @@ Name = Literal[
     "fleet",
     "traffic",
     "pipeline",
+    "failures",
     "page",
     "roads_page",
     "server",

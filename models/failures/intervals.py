@@ -24,12 +24,14 @@ class Intervals(NamedTuple):
     high: Floats
 
     @classmethod
-    def of_life(cls, forecast: Floats, truth: Floats, horizon: float) -> Self:
+    def of_life(cls, forecast: Floats, truth: Floats, horizon: float, lives: int) -> Self:
         """For the true time left: the errors of the most similar held-out forecasts."""
         knots = np.linspace(0, horizon, LIFE_KNOTS)
         count = max(len(forecast) // 12, FEWEST_NEIGHBOURS)
         errors = [(truth - forecast)[np.argsort(np.abs(forecast - knot))[:count]] for knot in knots]
-        low, high = knots + np.quantile(errors, [TAIL, 1 - TAIL], axis=1)
+        # One life's errors are alike, so a few lives show less than the whole spread.
+        tail = max(TAIL * (1 - 5 / lives), TAIL / 10)
+        low, high = knots + np.quantile(errors, [tail, 1 - tail], axis=1)
         # An error of a forecast near the horizon is cut off by it, and must not be shifted below it.
         high[high > 0.97 * horizon] = horizon
         return cls(knots, low.clip(0, horizon), high.clip(0, horizon))

@@ -15,11 +15,12 @@ FEWEST_TO_LEARN_FROM = 10
 
 
 def numbers_the_rows(values: Floats) -> bool:
-    """Whole numbers that never repeat, and either keep rising, keep falling or leave no gaps."""
+    """Whole numbers that never repeat, and run one way or lie too close to all differ by chance."""
     if len(np.unique(values)) < len(values) or (values != values.round()).any():
         return False
     steps = np.diff(values)
-    return bool((steps > 0).all() or (steps < 0).all() or np.ptp(values) < 1.05 * len(values))
+    repeats_by_chance = len(values) ** 2 / (2 * np.ptp(values))
+    return bool((steps > 0).all() or (steps < 0).all() or repeats_by_chance > 20)
 
 
 def marks_failures(values: Floats, failed: Flags) -> bool:
@@ -42,6 +43,13 @@ def follows_failures(values: Floats, failed: Flags) -> bool:
     return bool(max(bad.min() - good.max(), good.min() - bad.max()) > 2 * np.ptp(good))
 
 
+def counts_down(values: Floats, time: Floats, begins: Flags) -> bool:
+    """Within each life it falls exactly as time passes, once it has left any cap."""
+    falls, passed = -np.diff(values)[~begins[1:]], np.diff(time)[~begins[1:]]
+    in_step = np.isclose(falls, passed) & (passed > 0)
+    return bool(in_step.any() and in_step.mean() > 0.1 and (in_step | (falls == 0)).mean() > 0.98)
+
+
 def is_stray_flag(values: Floats, failed: Flags) -> bool:
     """A flag that is rarer than failure, and set on too few failures to learn from."""
     if len(np.unique(values)) != 2:
@@ -51,7 +59,7 @@ def is_stray_flag(values: Floats, failed: Flags) -> bool:
 
 
 def knows_the_end(values: Floats, life: Indices, age: Floats, remaining: Floats) -> bool:
-    """On lives that ended: it is the time left, perhaps capped or in classes, the share used, or the length."""
+    """On lives that ended: it is the time left, capped or in classes, the share used, or the length."""
     known = ~np.isnan(values)
     values, life, age, remaining = values[known], life[known], age[known], remaining[known]
     _, starts, which = np.unique(life, return_index=True, return_inverse=True)

@@ -1,15 +1,16 @@
 """A sensor history, read and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from models.failures import leaks
 from twin.production.forecasts.files import find, listed, named, open_table, title
 from twin.production.forecasts.inputs import Input, LeftOut, choose_inputs
 from twin.production.forecasts.options import HistoryOptions
 from twin.production.forecasts.roles import USUAL_WORDS, Roles, find_roles
-from twin.production.forecasts.timeline import Timeline, arrange
+from twin.production.forecasts.timeline import Timeline, arrange, last_rows
 from twin.tables import Column, Table
 
 FEWEST_READINGS = 50
@@ -55,6 +56,11 @@ def read_history(path: Path, options: HistoryOptions) -> History:
     notes = list(table.notes)
     if roles.failure is not None:
         notes += _checked_marks(roles.failure, line)
+    elif countdown := _countdown(table, line):
+        marks, last = np.zeros(len(table)), last_rows(line.life_begins)
+        marks[last] = countdown.numbers()[line.rows[last]] <= line.step
+        line = replace(line, marks=marks, is_marked=True)
+        notes.append(f"No column marks failures, so one is assumed wherever {title(countdown)!r} runs out.")
     elif line.restarts.any():
         notes.append("No column marks failures, so one is assumed wherever a machine's count starts again.")
     else:
@@ -66,6 +72,16 @@ def _columns(table: Table, names: str | None) -> list[Column]:
     if not names:
         return []
     return [named(table, name) for name in ([names] if find(table, names) else names.split(","))]
+
+
+def _countdown(table: Table, line: Timeline) -> Column | None:
+    """A column of the time left, which tells the lives that ended from those that go on."""
+    for column in table.columns:
+        if column.text_cells() or leaks.numbers_the_rows(values := column.numbers()):
+            continue
+        if leaks.counts_down(values[line.rows], line.time, line.life_begins):
+            return column
+    return None
 
 
 def _checked_marks(column: Column, line: Timeline) -> list[str]:

@@ -41,9 +41,9 @@ def choose_inputs(
     coded = {column: _coded(column) for column in columns}
     verdicts = {column: _useless(column, coded[column]) for column in columns}
     failed = line.marks == 1
-    if roles.failure is None:
+    if not line.is_marked:
         last = last_rows(line.life_begins)
-        failed[last] = line.remaining(is_marked=False)[1][last]
+        failed[last] = line.remaining[1][last]
     suspects = {c: coded[c][line.rows] for c in columns if c not in kept and verdicts[c] is None}
     for column, values in suspects.items():
         if why := _leak(coded[column], values, failed, roles, line, for_life):
@@ -130,11 +130,14 @@ def _leak(
     if leaks.marks_failures(values, failed):
         return "is set only at failures"
     if roles.machine is not None or roles.time is not None:
-        remaining, ended = line.remaining(roles.failure is not None)
+        remaining, ended = line.remaining
         seen = ended & (remaining >= 0)
         age = line.age(line.counts_age, line.step)
         if leaks.knows_the_end(values[seen], line.life[seen], age[seen], remaining[seen]):
             return "knows when the failure will come"
+        changes = np.where(line.machine_begins, 0, np.diff(np.nan_to_num(values), prepend=0)) != 0
+        if not for_life and leaks.marks_failures(changes.astype(np.float64), failed):
+            return "changes only at failures"
     # A speed of 0 at the failure is no help in foreseeing it, so remaining life may keep such a sensor.
     if not for_life and leaks.follows_failures(values, failed):
         return "shows that the failure has happened"

@@ -30,6 +30,7 @@ class Timeline:
     """Where a machine's count starts again."""
     marks: Floats
     """1 at a failure, 0 elsewhere, NaN where unknown."""
+    is_marked: bool
 
     @cached_property
     def machine_begins(self) -> Flags:
@@ -61,14 +62,15 @@ class Timeline:
         is_counted = counts_age & (self.machine_begins | self.restarts)[first_rows(self.life_begins)]
         return np.where(is_counted, self.time, since_first)
 
-    def remaining(self, is_marked: bool) -> tuple[Floats, Flags]:
+    @cached_property
+    def remaining(self) -> tuple[Floats, Flags]:
         """The time to the life's failure, or else to its last reading; and whether the life ended.
 
         Without marks, every life ends in failure, except the latest where counts show repairs.
         """
         last = last_rows(self.life_begins)
         end = self.time[last]
-        if is_marked:
+        if self.is_marked:
             ended = self.marks[last] == 1
             np.minimum.at(end, self.life[self.marks == 1], self.time[self.marks == 1])
         else:
@@ -103,7 +105,8 @@ def arrange(table: Table, roles: Roles, options: FileOptions, failed_value: str 
         rows = np.lexsort((time, laps, machine))
     restarts = (np.diff(laps[rows], prepend=laps[rows[0]]) > 0) & (np.diff(machine[rows], prepend=-1) == 0)
     marks = np.zeros(len(table)) if roles.failure is None else failure_marks(roles.failure, failed_value)
-    return Timeline(rows, machines, machine[rows], time[rows], unit, restarts, marks[rows])
+    is_marked = roles.failure is not None
+    return Timeline(rows, machines, machine[rows], time[rows], unit, restarts, marks[rows], is_marked)
 
 
 def _times(time: Column, date: Column | None, options: FileOptions) -> tuple[Floats, str, bool]:

@@ -115,8 +115,9 @@ def _train_life(history: History, progress: Progress) -> Forecaster:
     inputs, left_out = history.inputs(for_life=True)
     age = line.age(line.counts_age, line.step)
     series = life_series(history.table, inputs, line, age)
-    remaining, ended = line.remaining(history.roles.failure is not None)
+    remaining, ended = line.remaining
     lengths = (age + remaining)[line.life_begins & ended]
+    lives = len(lengths)
     horizon = history.options.horizon or float(f"{HORIZON_SHARE * np.median(lengths):.2g}")
     # Of a life that goes on, we know only that its earlier readings had the whole horizon left.
     rows = np.flatnonzero(np.where(ended, remaining >= 0, remaining >= horizon))
@@ -143,18 +144,18 @@ def _train_life(history: History, progress: Progress) -> Forecaster:
         measure="RMSE",
         score=np.sqrt(np.mean((forecast - truth) ** 2)),
         naive_score=np.sqrt(np.mean((naive - truth) ** 2)),
-        coverage=_coverage(held, lambda rest, own: Intervals.of_life(*rest, horizon).holds(*own)),
+        coverage=_coverage(held, lambda rest, own: Intervals.of_life(*rest, horizon, lives).holds(*own)),
     )
     notes = ["The forecasts are no better than age alone."] * (quality.score >= quality.naive_score)
-    summary = _summary(history, inputs, left_out, quality, len(lengths), horizon, notes)
-    return Forecaster(summary, model, Intervals.of_life(forecast, truth, horizon))
+    summary = _summary(history, inputs, left_out, quality, lives, horizon, notes)
+    return Forecaster(summary, model, Intervals.of_life(forecast, truth, horizon, lives))
 
 
 def _without_lives(history: History) -> str | None:
     if not history.is_ordered:
         return "no column gives the machine or the time. Name one with the option machine or time"
     line = history.line
-    remaining, ended = line.remaining(history.roles.failure is not None)
+    remaining, ended = line.remaining
     readings = np.bincount(line.life[ended & (remaining > 0)], minlength=line.life[-1] + 1)
     readings = readings[ended[line.life_begins]]
     if len(readings) < FEWEST_FAILURES:
