@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from app.commands import compare, driver, forecast, plans, radio, serving, traffic
+from app.commands import compare, driver, forecast, plans, radio, serving, shop, traffic
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     radio.track,
     compare.compare,
     radio.replay,
+    shop.shop,
 ):
     cli.command()(command)
 driver_commands = typer.Typer(

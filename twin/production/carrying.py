@@ -2,27 +2,25 @@
 
 import math
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from twin.errors import InputError
-from twin.fleet.trips import SPEED_M_S
+from twin.fleet.routes import RouteMap
+from twin.fleet.trips import SPEED_M_S, driving_s
 from twin.messages import Point
 from twin.production.shop import Shop
-
-if TYPE_CHECKING:
-    from twin.fleet.routes import RouteMap
 
 REACH_M = 2.0
 """A machine's position may be this far from where a robot can stand, as when it is the machine's centre."""
 
 
-def carrying_s(shop: Shop, routes: "RouteMap | None") -> NDArray[np.float64]:
+def carrying_s(shop: Shop, routes: RouteMap | None) -> NDArray[np.float64]:
     """Shape (machines, machines), in the shop's order. Driving only: the shop's handling time is apart.
 
-    By the shortest route on a plan, and in a straight line without one. 0 for a machine with no position.
+    By the shortest route on a plan, turns included, and in a straight line without one.
+    0 for a machine with no position.
     """
     if routes and len({each.floor for each in shop.machines if each.position}) > 1:
         raise InputError("The machines stand on several floors, and robots drive on one. Leave the plan out.")
@@ -31,17 +29,20 @@ def carrying_s(shop: Shop, routes: "RouteMap | None") -> NDArray[np.float64]:
         for at, machine in enumerate(shop.machines)
         if machine.position
     }
-    length_m = np.zeros((len(shop.machines), len(shop.machines)))
+    seconds = np.zeros((len(shop.machines), len(shop.machines)))
     for a, b in combinations(stops, 2):
         try:
-            way_m = routes.route(stops[a], stops[b]).length_m if routes else math.dist(stops[a], stops[b])
+            seconds[a, b] = seconds[b, a] = _trip_s(stops[a], stops[b], routes)
         except InputError as error:
             raise InputError(f"From {shop.machines[a].name} to {shop.machines[b].name}: {error}") from None
-        length_m[a, b] = length_m[b, a] = way_m
-    return length_m / SPEED_M_S
+    return seconds
 
 
-def _stop(name: str, position: Point, routes: "RouteMap") -> Point:
+def _trip_s(start: Point, goal: Point, routes: RouteMap | None) -> float:
+    return driving_s(routes.route(start, goal)) if routes else math.dist(start, goal) / SPEED_M_S
+
+
+def _stop(name: str, position: Point, routes: RouteMap) -> Point:
     if stop := routes.nearest_free(position, REACH_M):
         return stop
     raise InputError(

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from pydantic import Field
+
 from twin.errors import InputError
 from twin.messages import Name
 from twin.production.shop import Order, Part, Product, Shop
@@ -24,10 +26,10 @@ class Lot(Part):
 class Standing(Part):
     now_s: float
     lots: tuple[Lot, ...] = ()
-    done: dict[Name, int] = {}
+    done: dict[Name, int] = Field(default_factory=dict)
     """For each order, the parts that have left the shop, good or scrapped."""
-    down_until_s: dict[Name, float] = {}
-    set_up_for: dict[Name, tuple[Name, int]] = {}
+    down_until_s: dict[Name, float] = Field(default_factory=dict)
+    set_up_for: dict[Name, tuple[Name, int]] = Field(default_factory=dict)
     """Each machine's last product and step."""
 
 

@@ -61,7 +61,7 @@ def _require_text(head: str, source: Source) -> None:
 def _separator_and_header(head: list[str], source: Source, settings: Settings) -> tuple[str, Header]:
     """The separator that gives the most convincing header."""
     found: list[tuple[str, Header]] = []
-    for separator in ",;\t| ":
+    for separator in settings.separators:
         if separator != "," and not any(separator in line for line in head):
             continue
         # Titles are full of spaces, so these separate only where nothing else does.

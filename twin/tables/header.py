@@ -125,4 +125,4 @@ def _are_units(row: list[str]) -> bool:
     filled = [text for cell in row if (text := cell.strip())]
     units = [text for text in filled if text.casefold() in UNITS or _UNIT_CELL.fullmatch(text)]
     has_numbers = any(_VALUE.fullmatch(text) for text in filled if text != "-")
-    return not has_numbers and 2 * len(units) > len(filled)
+    return not has_numbers and set(units) != {"-"} and 2 * len(units) > len(filled)

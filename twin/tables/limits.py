@@ -7,6 +7,9 @@ MAX_ROWS = 20_000_000
 MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 30_000_000
 """Lower than for text, as a whole sheet is held in memory, empty cells included."""
+MAX_BUNDLE_BYTES = 50_000_000
+"""Unpacked, for a set of tables that is read at once."""
+MAX_BUNDLE_TABLES = 100
 
 
 def too_large(what: str, limit: int) -> str:

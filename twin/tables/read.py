@@ -1,15 +1,12 @@
 """From a file to a table, leaving out the rows that are not data."""
 
 import gzip
-import zipfile
-import zlib
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from python_calamine import CalamineError
 
 from twin.tables import limits
 from twin.tables.cells import Cells, pack_cells
@@ -18,10 +15,9 @@ from twin.tables.numbers import Kind, Numbers, parse_numbers
 from twin.tables.rows import RawRows, Source
 from twin.tables.settings import Settings
 from twin.tables.table import Column, Spellings, Table
-from twin.tables.workbook import workbook_rows
+from twin.tables.workbook import WORKBOOK_STARTS, refusing_damage, workbook_rows
 
 _GZIP = b"\x1f\x8b"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SUMMARY = r"(?i)^(?:(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|stdev):?$"
 _COMMENT = r"^(?:# |```)"
 
@@ -44,15 +40,9 @@ def parse_table(content: bytes, name: str, settings: Settings) -> Table:
 
 def _stream_table(stream: BufferedReader, source: Source, settings: Settings) -> Table:
     try:
-        raw = _raw_rows(stream, source, settings)
-        cells = pack_cells(raw)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise source.error("the compressed file is damaged or cut short. Copy it again.") from None
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
-        raise source.error(
-            "it cannot be opened as a workbook: it is damaged, locked or another kind of archive. "
-            "Unpack it, or save it again as xlsx or CSV."
-        ) from None
+        with refusing_damage(source):
+            raw = _raw_rows(stream, source, settings)
+            cells = pack_cells(raw)
     except UnicodeError as error:
         raise source.error(f"it is not in the encoding that the option names: {error}.") from None
     return _tidy_table(raw, cells, settings)
@@ -60,7 +50,7 @@ def _stream_table(stream: BufferedReader, source: Source, settings: Settings) ->
 
 def _raw_rows(stream: BufferedReader, source: Source, settings: Settings) -> RawRows:
     start = stream.peek(4)
-    if start.startswith(_WORKBOOKS):
+    if start.startswith(WORKBOOK_STARTS):
         return workbook_rows(stream, source, settings)
     if start.startswith(_GZIP):
         return delimited_rows(cast("IO[bytes]", gzip.GzipFile(fileobj=stream)), source, settings)

@@ -45,6 +45,10 @@ class Column:
         """NaN where a cell is empty or says that it has no value. Other text is refused."""
         if self._kinds & Kind.TEXT:
             raise self.error(self._first(Kind.TEXT), "is not a number. Correct the cell or empty it.")
+        return self.numbers_among_text()
+
+    def numbers_among_text(self) -> NDArray[np.float64]:
+        """NaN for other text too, which the caller reads in its own way."""
         return self._values(self._decimal())[self.codes]
 
     def tally(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

@@ -102,7 +102,7 @@ def _counted_seconds(column: Column) -> tuple[NDArray[np.float64], bool]:
     known = counts[~np.isnan(counts)]
     if column.unit in _SECONDS_IN or not known.size:
         return counts * _SECONDS_IN.get(column.unit, 1.0), False
-    is_date = "date" in column.name.casefold()
+    is_date = "date" in column.name.casefold() or column.unit == "date"
     # A count of seconds could be as large as a spreadsheet's days, but has no more than six decimals.
     is_finely_written = (np.abs(known - known.round(6)) > 1e-9).any()
     if known.min() > _SPREADSHEET_2000 and known.max() < _SPREADSHEET_2100 and (is_date or is_finely_written):

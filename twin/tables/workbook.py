@@ -1,27 +1,29 @@
 """Rows of the right sheet of a workbook."""
 
+import gzip
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import IO
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from twin.tables import limits
 from twin.tables.header import ROWS_SEARCHED, Header, find_header
 from twin.tables.rows import NO_HEADER, RawRows, Source
 from twin.tables.settings import Settings
+from twin.tables.shown import Shown, shown_cells
 
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def workbook_rows(stream: IO[bytes], source: Source, settings: Settings) -> RawRows:
     """The sheet that was asked for, or else the first of those with the most familiar columns."""
-    if zipfile.is_zipfile(stream):
-        _require_modest_size(stream, source)
-    stream.seek(0)
-    book = CalamineWorkbook.from_filelike(stream)
+    book = _opened(stream, source)
     best: tuple[int, CalamineSheet, Header] | None = None
     familiarity = {}
     for name in _sheet_names(book, source, settings.sheet):
@@ -36,12 +38,39 @@ def workbook_rows(stream: IO[bytes], source: Source, settings: Settings) -> RawR
     points, sheet, header = best
     alike = [repr(name) for name in familiarity if name != sheet.name and familiarity[name] == points]
     note = f"Read the sheet {sheet.name!r} only. For {' or '.join(alike)}, set the option sheet."
+    rows = _numbered_rows(sheet, shown_cells(stream, sheet.name) if settings.as_shown else None)
     return RawRows(
         Source(f"{source.name}, sheet {sheet.name!r}", "row"),
         header,
-        islice(_numbered_rows(sheet), header.rows_used, None),
+        islice(rows, header.rows_used, None),
         notes=(note,) if alike else (),
     )
+
+
+def filled_sheets(stream: IO[bytes], source: Source) -> list[str]:
+    """The names of those that are neither hidden nor empty."""
+    book = _opened(stream, source)
+    return [name for name in _sheet_names(book, source, None) if book.get_sheet_by_name(name).start]
+
+
+@contextmanager
+def refusing_damage(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
+        raise source.error(
+            "it cannot be opened as a workbook: it is damaged, locked or another kind of archive. "
+            "Unpack it, or save it again as xlsx or CSV."
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise source.error("the compressed file is damaged or cut short. Copy it again.") from None
+
+
+def _opened(stream: IO[bytes], source: Source) -> CalamineWorkbook:
+    if zipfile.is_zipfile(stream):
+        _require_modest_size(stream, source)
+    stream.seek(0)
+    return CalamineWorkbook.from_filelike(stream)
 
 
 def _sheet_names(book: CalamineWorkbook, source: Source, wanted: str | None) -> list[str]:
@@ -54,7 +83,7 @@ def _sheet_names(book: CalamineWorkbook, source: Source, wanted: str | None) -> 
     raise source.error(f"it has no sheet {wanted!r}. Set the option sheet to one of {choices}.")
 
 
-def _numbered_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+def _numbered_rows(sheet: CalamineSheet, shown: Shown | None = None) -> Iterator[tuple[int, list[str]]]:
     if sheet.start is None:
         return
     # A cell merged downwards, such as one position beside its scans, holds for each of its rows.
@@ -62,6 +91,8 @@ def _numbered_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
     carried: dict[int, tuple[int, str]] = {}
     for index, cells in enumerate(sheet.iter_rows()):
         row = [_spelt(cell) if type(cell) is float else str(cell) for cell in cells]
+        if shown:
+            row = [shown.get((index, sheet.start[1] + at), text) for at, text in enumerate(row)]
         if last_row_of:
             for at, text in enumerate(row):
                 if last_row := last_row_of.get((index, sheet.start[1] + at)):

@@ -1,0 +1,1 @@
+"""A shop as the tables that people keep: read, checked, and written."""
