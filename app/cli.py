@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from app.commands import compare, driver, forecast, plans, radio, serving, shop, traffic
+from app.commands import compare, driver, forecast, plans, radio, serving, shop, traffic, what_if
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     radio.track,
     compare.compare,
     radio.replay,
+    what_if.what_if,
     shop.shop,
 ):
     cli.command()(command)

@@ -11,7 +11,9 @@ from tests.bench import RECEIVERS, rssi_at
 from twin.demo.site import LAB
 
 
-@pytest.mark.parametrize("command", [command.callback.__name__ for command in cli.registered_commands])
+@pytest.mark.parametrize(
+    "command", [each.callback.__name__.replace("_", "-") for each in cli.registered_commands]
+)
 def test_help_has_an_example(floortwin, command):
     assert f"Example: floortwin {command}" in floortwin(command, "--help")
 

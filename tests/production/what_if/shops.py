@@ -2,8 +2,8 @@
 
 from twin.production.shop import Machine, Order, Product, Shop, Step, Way
 from twin.production.standing import Standing
-from twin.production.what_if.results import Trial
 from twin.production.what_if.simulation import simulate
+from twin.production.what_if.trial import Trial
 from twin.production.what_if.workload import workload
 
 MONDAY, HOUR = 1_767_571_200.0, 3600

@@ -14,8 +14,9 @@ from twin.production.standing import Lot, Standing
 from twin.production.what_if.chance import luck_of_lots
 from twin.production.what_if.changes import AddMachine, AddRobots, Mix, MoveMachine, MoveMaintenance, TakeDown
 from twin.production.what_if.comparing import compare, what_if
-from twin.production.what_if.results import Trial, WhatIf
+from twin.production.what_if.results import WhatIf
 from twin.production.what_if.suggesting import suggest
+from twin.production.what_if.trial import Trial
 from twin.production.what_if.workload import workload
 
 FEW = Trial(runs=6)

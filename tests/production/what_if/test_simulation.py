@@ -10,8 +10,8 @@ from twin.production.schedules.plan import Operation, Schedule
 from twin.production.shop import Machine, Maintenance, Material, Order, Product, Shift, Shop
 from twin.production.standing import Lot, Standing
 from twin.production.what_if.chance import scrapped
-from twin.production.what_if.results import Trial
 from twin.production.what_if.simulation import Simulation
+from twin.production.what_if.trial import Trial
 from twin.production.what_if.workload import workload
 
 

@@ -9,12 +9,11 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, model_validator
 
 from twin.errors import InputError
-from twin.messages import Name, Point, parse
-from twin.production.shop import Machine, Part, Shop
+from twin.messages import Name, Point
+from twin.production.shop import Machine, Moment, Part, Shop
 
 NEVER_S = 4_102_444_800.0
 """The year 2100, when a machine that is down for good comes back."""
-Moment = Annotated[float, Field(ge=0, le=NEVER_S)]
 
 
 class Mix(Part):
@@ -155,8 +154,7 @@ def clock(shop: Shop, moment_s: float) -> str:
 
 
 def _with(shop: Shop, **fields: Any) -> Shop:
-    """Built anew, as a copy would skip the checks and keep the look-ups of the old one."""
-    return parse(Shop, {name: getattr(shop, name) for name in Shop.model_fields} | fields)
+    return shop.model_copy(update=fields)
 
 
 def _machine(shop: Shop, name: str) -> Machine:

@@ -18,11 +18,11 @@ from twin.production.what_if.results import (
     Outcome,
     State,
     TimeUse,
-    Trial,
     Verdict,
     WhatIf,
 )
 from twin.production.what_if.simulation import simulate
+from twin.production.what_if.trial import Trial
 from twin.production.what_if.workload import Workload, workload
 
 if TYPE_CHECKING:

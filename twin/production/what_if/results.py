@@ -1,12 +1,11 @@
-"""How a what-if is run, and what comes of it. Every figure here is simulated."""
+"""What comes of a what-if. Every figure here is simulated."""
 
 from typing import Literal, NamedTuple
-
-from pydantic import Field
 
 from twin.intervals import Interval
 from twin.production.shop import Part
 from twin.production.what_if.changes import Change
+from twin.production.what_if.trial import Trial
 
 Measure = Literal[
     "good_per_hour",
@@ -42,14 +41,6 @@ MEANINGS: dict[Measure, Meaning] = {
     "scrap_share": Meaning("Scrap", "%", 100),
     "robot_wait_s": Meaning("Wait for a robot", "s", 1),
 }
-
-
-class Trial(Part):
-    runs: int = Field(default=30, ge=2, le=1000)
-    days: float = Field(default=7.0, gt=0, le=366)
-    spread: float = Field(default=0.1, ge=0, le=2)
-    """The standard deviation of a lot's working time, as a share of its mean."""
-    seed: int = Field(default=0, ge=0, lt=2**31)
 
 
 class Outcome(NamedTuple):

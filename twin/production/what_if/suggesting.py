@@ -8,7 +8,8 @@ from twin.production.shop import Shop
 from twin.production.standing import Standing
 from twin.production.what_if.candidates import candidates
 from twin.production.what_if.comparing import baseline_load, compare, replicate
-from twin.production.what_if.results import Advice, Comparison, Difference, Measure, Suggestion, Trial
+from twin.production.what_if.results import Advice, Comparison, Difference, Measure, Suggestion
+from twin.production.what_if.trial import Trial
 from twin.production.what_if.workload import workload
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from twin.production.calendar import shift_spans, working_spans
 from twin.production.carrying import carrying_s
 from twin.production.shop import Shop, Way
 from twin.production.standing import LotToMake, Standing, lots_to_make
-from twin.production.what_if.results import Trial
 from twin.production.what_if.timetable import Timetable
+from twin.production.what_if.trial import Trial
 
 if TYPE_CHECKING:
     from twin.fleet.routes import RouteMap
