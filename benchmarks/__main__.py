@@ -27,6 +27,7 @@ Name = Literal[
     "failures",
     "page",
     "roads_page",
+    "what_if",
     "server",
 ]
 
