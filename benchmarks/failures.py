@@ -113,17 +113,27 @@ def _life() -> Iterable[Row]:
     peer = _plain_life(np.loadtxt(TURBOFAN / "train_FD001.txt.gz"), np.loadtxt(test))
     peer_s = time.perf_counter() - started
 
-    def errors(against: Floats) -> list[str]:
-        return [f"{root_mean_squared_error(against, each):.2f}" for each in (ours, peer)]
+    def errors(against: Floats) -> tuple[str, str]:
+        return (
+            f"{root_mean_squared_error(against, ours):.2f}",
+            f"{root_mean_squared_error(against, peer):.2f}",
+        )
 
     met = bool(root_mean_squared_error(capped, ours) <= 11)
     yield Row(
         f"FD001 RMSE at the test engines' last cycle, truth capped at {HORIZON}", *errors(capped), "11.0", met
     )
     yield Row("FD001 RMSE, truth not capped", *errors(truth))
+    quality = forecaster.summary.quality
+    yield Row(
+        "FD001 interval on held-out training engines, within the horizon",
+        f"{quality.coverage:.0%}",
+        "",
+        "90%",
+    )
     inside = ((low <= capped) & (capped <= high)).mean()
     yield Row(
-        "FD001 capped truth inside the interval",
+        "FD001 interval on the test engines' capped truth",
         f"{inside:.0%}, {(high - low).mean():.0f} cycles wide",
         "",
         "90%",

@@ -80,7 +80,7 @@ def _described(summary: "Summary") -> str:
     quality = summary.quality
     if summary.kind == "life":
         learnt = f"Remaining life, up to {summary.horizon:g} ({summary.unit})"
-        naive, covered = "from age alone", "true times left"
+        naive, covered = "from age alone", "readings within that time of a failure"
     else:
         learnt, naive, covered = "Failure risk", "by chance", "bands of risk"
     roles = {"Machine": summary.machine, "Time": summary.time, "Failure": summary.failure}

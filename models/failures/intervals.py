@@ -25,16 +25,20 @@ class Intervals(NamedTuple):
 
     @classmethod
     def of_life(cls, forecast: Floats, truth: Floats, horizon: float, lives: int) -> Self:
-        """For the true time left: the errors of the most similar held-out forecasts."""
+        """For the true time left: the errors of the most similar held-out forecasts.
+
+        Readings with the whole horizon left are many and easy, and would narrow it for those that matter.
+        """
+        if (within := truth < horizon).any():
+            forecast, truth = forecast[within], truth[within]
         knots = np.linspace(0, horizon, LIFE_KNOTS)
         count = max(len(forecast) // 12, FEWEST_NEIGHBOURS)
         errors = [(truth - forecast)[np.argsort(np.abs(forecast - knot))[:count]] for knot in knots]
         # One life's errors are alike, so a few lives show less than the whole spread.
         tail = max(TAIL * (1 - 5 / lives), TAIL / 10)
         low, high = knots + np.quantile(errors, [tail, 1 - tail], axis=1)
-        # An error of a forecast near the horizon is cut off by it, and must not be shifted below it.
-        high[high > 0.97 * horizon] = horizon
-        return cls(knots, low.clip(0, horizon), high.clip(0, horizon))
+        high[high > 0.97 * horizon] = 1.03 * horizon  # so near the horizon, the truth may lie beyond it
+        return cls(knots, low, high)
 
     @classmethod
     def of_risk(cls, forecast: Floats, failed: Flags) -> Self:
@@ -47,7 +51,7 @@ class Intervals(NamedTuple):
 
     def around(self, forecast: Floats) -> tuple[Floats, Floats]:
         low, high = (np.interp(forecast, self.forecast, end) for end in (self.low, self.high))
-        return np.minimum(low, forecast), np.maximum(high, forecast)
+        return low.clip(0, forecast), high.clip(forecast, self.forecast[-1])
 
     def holds(self, forecast: Floats, truth: Floats) -> Flags:
         low, high = self.around(forecast)

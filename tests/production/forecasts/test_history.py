@@ -36,6 +36,8 @@ def left_out(history, for_life):
             {"broke": "Fault"}
         ),
         BY_DATE.with_columns(Date=pl.col("stamp").str.head(10), stamp=pl.col("stamp").str.tail(8)),
+        BY_DATE.with_columns(pl.col("stamp").str.to_datetime().dt.epoch("s") / 86_400 + 25_569),
+        pl.concat([pl.DataFrame({"shake": ["mm/s"], "heat": ["°C"]}), BY_DATE], how="diagonal_relaxed"),
         BY_DATE.rename({"pump": "q", "stamp": "r"}),
         BY_CYCLE.rename({"pump": "q", "cycle": "r"}),
     ],
@@ -143,6 +145,7 @@ def test_the_public_labels_are_noticed_under_other_names_and_in_another_order(da
         (PRESSES, {"failure": "jams"}, "no column 'jams'. Its columns are 'water'"),
         (PRESSES, {"failure": "grade"}, "marks 600 of 600 .* failed_value"),
         (PRESSES, {"failure": "jam", "time": "jam"}, "different columns"),
+        (BY_DATE.drop("broke").with_columns(failure=None), {}, "'failure' marks 0 of"),
         (PRESSES.head(20), {}, "20 readings"),
         (PRESSES.select("jam", copy=JAM), {"failure": "jam"}, "no column is left .* 'copy' is set only at"),
         (BY_DATE.with_columns(pl.col("stamp").shift(1)), {}, "line 2: .* should give the time"),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from models.locating.readings import Indices
 from twin.errors import InputError
 from twin.production.forecasts.options import FileOptions
 from twin.tables import Column, Heading, Settings, Table, limits, parse_table, read_table
@@ -29,8 +30,7 @@ def open_table(path: Path, options: FileOptions, expected: Sequence[str]) -> Tab
     )
     if headed := _with_header(path):
         table = parse_table(headed, path.name, settings)
-        lines = table.lines - 1
-        table = replace(table, lines=lines, columns=tuple(replace(c, lines=lines) for c in table.columns))
+        table = _cut(table, 0, table.lines - 1)
     else:
         table = read_table(path, settings)
     if not len(table):
@@ -39,6 +39,9 @@ def open_table(path: Path, options: FileOptions, expected: Sequence[str]) -> Tab
         raise table.source.error(limits.too_large("columns", MOST_COLUMNS))
     if len(table.columns) * len(table) > MOST_CELLS:
         raise table.source.error(limits.too_large("cells", MOST_CELLS))
+    if len(table) > 1 and not _has_numbers(table, 0) and _has_numbers(table, 1):
+        note = f"Left out {table.mention(table.lines[:1])}, which has no numbers and may hold units."
+        table = replace(_cut(table, 1, table.lines[1:]), notes=(*table.notes, note))
     names = [plain(title(column)) for column in table.columns if column.name]
     if twice := [c for c in table.columns if c.name and names.count(plain(title(c))) > 1]:
         raise table.source.error(f"two columns are named {title(twice[0])!r}. Rename one.")
@@ -76,6 +79,15 @@ def named(table: Table, name: str) -> Column:
 
 def listed(columns: Sequence[Column]) -> str:
     return ", ".join(repr(title(column)) for column in columns[:30]) + " and more" * (len(columns) > 30)
+
+
+def _cut(table: Table, start: int, lines: Indices) -> Table:
+    columns = tuple(replace(column, codes=column.codes[start:], lines=lines) for column in table.columns)
+    return replace(table, lines=lines, columns=columns)
+
+
+def _has_numbers(table: Table, row: int) -> bool:
+    return any(len(replace(column, codes=column.codes[row : row + 1]).tally()[0]) for column in table.columns)
 
 
 def _with_header(path: Path) -> bytes | None:

@@ -54,6 +54,10 @@ def read_history(path: Path, options: HistoryOptions) -> History:
         )
     line = arrange(table, roles, options, options.failed_value)
     notes = list(table.notes)
+    if roles.machine is None and not line.restarts.any() and len(np.unique(line.time)) < 0.6 * len(table):
+        notes.append(
+            "Times repeat. If these are several machines, name their column with the option machine."
+        )
     if roles.failure is not None:
         notes += _checked_marks(roles.failure, line)
     elif countdown := _countdown(table, line):

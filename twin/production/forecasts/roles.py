@@ -51,7 +51,7 @@ def find_roles(table: Table, options: HistoryOptions, ignored: Sequence[Column])
     given = {role: named(table, n) for role, n in told.items() if n is not None and n.casefold() != "none"}
     if len(set(given.values())) < len(given):
         raise table.source.error("the options machine, time and failure must name different columns.")
-    free = [c for c in table.columns if c not in (*ignored, *given.values()) and not c.is_missing().all()]
+    free = [c for c in table.columns if c not in (*ignored, *given.values())]
 
     def settle(role: str, guess: Callable[[], list[Column]]) -> Column | None:
         if told[role] is not None:
@@ -63,6 +63,7 @@ def find_roles(table: Table, options: HistoryOptions, ignored: Sequence[Column])
         return free.pop(free.index(found[0])) if found else None
 
     failure = settle("failure", lambda: _failure_columns(free))
+    free = [column for column in free if not column.is_missing().all()]
     dates = [c for c in free if words(c.name) in (["date"], ["datum"], ["day"])]
     clocks = [c for c in (*free, *given.values()) if c.texts()[0].str.contains(r"^\d\d?:\d\d").all()]
     date = free.pop(free.index(dates[0])) if dates and clocks and dates[0] not in clocks else None
@@ -93,7 +94,7 @@ def is_dated(column: Column) -> bool:
 
 def _failure_columns(free: list[Column]) -> list[Column]:
     def is_label(column: Column) -> bool:
-        return len(column.texts()[0].unique()) <= 20 and 0 < np.nanmean(failure_marks(column, None)) <= 0.5
+        return len(column.texts()[0]) <= 20 and 0 < float((failure_marks(column, None) == 1).mean()) <= 0.5
 
     def is_flag(column: Column) -> bool:
         used = column.labels()
@@ -159,7 +160,7 @@ def _distinct(*columns: Column | None) -> int:
 
 def _is_in_blocks(column: Column) -> bool:
     names, index = column.labels()
-    return np.count_nonzero(np.diff(index)) == len(names) - 1
+    return int(np.count_nonzero(np.diff(index))) == len(names) - 1
 
 
 def _mostly_rises(column: Column) -> bool:

@@ -1,5 +1,6 @@
 """A table's rows put in order, machine by machine, and cut into lives at each repair."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,8 @@ from twin.tables import Column, Table, epoch_seconds
 
 HOUR_S = 3600
 _EPOCH_1990_S = 6.3e8
+_SPREADSHEET_DAYS = 32_874, 73_051
+"""From 1990 to 2100."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +37,12 @@ class Timeline:
 
     @cached_property
     def machine_begins(self) -> Flags:
-        return np.diff(self.machine, prepend=-1) != 0
+        begins: Flags = np.diff(self.machine, prepend=-1) != 0
+        return begins
 
     @cached_property
     def life_begins(self) -> Flags:
-        repaired = np.diff((self.marks == 1).astype(int), prepend=0) == -1
+        repaired: Flags = np.diff((self.marks == 1).astype(int), prepend=0) == -1
         return self.machine_begins | self.restarts | repaired
 
     @cached_property
@@ -113,11 +117,15 @@ def _times(time: Column, date: Column | None, options: FileOptions) -> tuple[Flo
     _require_filled(time, "the time")
     if date is not None:
         _require_filled(date, "the date")
-    if is_dated(time) or "date" in time.name.casefold() or time.numbers().min() > _EPOCH_1990_S:
-        return epoch_seconds(time, date, options.date_order) / HOUR_S, "hours", True
-    if (is_absurd := np.abs(time.numbers()) > 1e12).any():
-        raise time.error(int(is_absurd.argmax()), "is too large for a time.")
-    return time.numbers(), time.unit or time.name, False
+    if not is_dated(time) and (count := time.numbers()).min() < _EPOCH_1990_S:
+        if (is_absurd := np.abs(count) > 1e12).any():
+            raise time.error(int(is_absurd.argmax()), "is too large for a time.")
+        names_dates = re.search(r"(?i)date|datum|stamp|stempel", time.name)
+        if not names_dates or count.min() < _SPREADSHEET_DAYS[0]:
+            return count, time.unit or time.name, False
+        if count.max() < _SPREADSHEET_DAYS[1]:
+            return (count * 24).round(4), "hours", True
+    return epoch_seconds(time, date, options.date_order) / HOUR_S, "hours", True
 
 
 def _laps(rows: Indices, machine: Indices, count: Floats) -> Indices:
@@ -128,7 +136,7 @@ def _laps(rows: Indices, machine: Indices, count: Floats) -> Indices:
         return laps  # shuffled rows, whose order tells nothing
     if (steps < 0).mean() > 0.5:
         rows = rows[::-1]
-    ordered = count[rows]
+    ordered = count[rows] - min(count.min(), 0)
     laps[rows[1:]] = np.cumsum(ordered[1:] < ordered[:-1] / 2)
     return laps
 

@@ -119,6 +119,7 @@ def _train_life(history: History, progress: Progress) -> Forecaster:
     lengths = (age + remaining)[line.life_begins & ended]
     lives = len(lengths)
     horizon = history.options.horizon or float(f"{HORIZON_SHARE * np.median(lengths):.2g}")
+    horizon = min(horizon, float(remaining[ended].max()))
     # Of a life that goes on, we know only that its earlier readings had the whole horizon left.
     rows = np.flatnonzero(np.where(ended, remaining >= 0, remaining >= horizon))
     count = min(EXAMPLES_A_LIFE * (line.life[-1] + 1), MOST_LIFE_EXAMPLES, len(rows))
@@ -144,7 +145,9 @@ def _train_life(history: History, progress: Progress) -> Forecaster:
         measure="RMSE",
         score=np.sqrt(np.mean((forecast - truth) ** 2)),
         naive_score=np.sqrt(np.mean((naive - truth) ** 2)),
-        coverage=_coverage(held, lambda rest, own: Intervals.of_life(*rest, horizon, lives).holds(*own)),
+        coverage=_coverage(
+            held, lambda rest, own: Intervals.of_life(*rest, horizon, lives).holds(*own)[own.truth < horizon]
+        ),
     )
     notes = ["The forecasts are no better than age alone."] * (quality.score >= quality.naive_score)
     summary = _summary(history, inputs, left_out, quality, lives, horizon, notes)
@@ -160,6 +163,8 @@ def _without_lives(history: History) -> str | None:
     readings = readings[ended[line.life_begins]]
     if len(readings) < FEWEST_FAILURES:
         return f"it takes {FEWEST_FAILURES} lives that end in failure, and there are {len(readings)}"
+    if not line.step:
+        return "the time never advances"
     if np.median(readings) < FEWEST_READINGS_A_LIFE:
         return f"most lives have fewer than {FEWEST_READINGS_A_LIFE} readings"
     return None
@@ -206,7 +211,7 @@ def _coverage(held: list[HeldOut], holds: Callable[[HeldOut, HeldOut], Flags]) -
     if len(held) < 2:
         return None
     checks = [holds(_pooled(held[:at] + held[at + 1 :]), own) for at, own in enumerate(held)]
-    return float(np.concatenate(checks).mean())
+    return float(np.concatenate(checks).mean()) if any(map(len, checks)) else None
 
 
 def _by_age(age: Floats, remaining: Floats, learn: Indices, test: Indices) -> Floats:
