@@ -7,7 +7,7 @@ from statistics import fmean
 from benchmarks.report import Row, median_seconds
 from twin.demo.shop import generated_shop, lab_shop
 from twin.production.carrying import carrying_s
-from twin.production.schedules.plan import Goal
+from twin.production.schedules.plan import Goal, Schedule
 from twin.production.schedules.search import improve
 from twin.production.shop import Shop
 from twin.production.standing import Standing
@@ -23,6 +23,8 @@ GOALS: tuple[Goal, ...] = ("makespan", "energy")
 SEARCH_S = 4.0
 TO_THE_END = Trial(days=21)
 """Long enough for both sides to finish every order, so that they make the same parts."""
+ROOMY = "Lab without buffer limits"
+"""Shows what blocking costs a schedule."""
 PUBLISHED: dict[Measure, tuple[str, str]] = {
     "good_per_hour": ("throughput", "+14.5%"),
     "kwh_per_good_part": ("energy for a good part", "-13.9%"),
@@ -37,14 +39,21 @@ def run() -> Iterator[Row]:
     one_s, ten_s = (min(_cpu_s(shop) for _ in range(3)) for shop in (lab, _side_by_side(lab, 10)))
     yield Row("Ten labs as one shop, against one", f"{ten_s / one_s:.1f} times as long")
 
-    generated = {f"Generated shop {seed}": generated_shop(seed, MONDAY_S) for seed in SEEDS}
+    generated = [generated_shop(seed, MONDAY_S) for seed in SEEDS]
+    roomy = lab.model_copy(
+        update={"machines": [each.model_copy(update={"buffer": None}) for each in lab.machines]}
+    )
+    _schedule(lab, GOALS[0])  # compiles the search, which must not eat into the first one's time
     for goal in GOALS:
-        found = {name: _against_first_come(shop, goal) for name, shop in {"Lab": lab, **generated}.items()}
+        plan = _schedule(lab, goal)
+        labs = {name: _against_first_come(shop, plan) for name, shop in (("Lab", lab), (ROOMY, roomy))}
+        others = [_against_first_come(shop, _schedule(shop, goal)) for shop in generated]
         for measure, (title, published) in PUBLISHED.items():
             what = f"{title}, scheduled for {goal} against first come (simulated)"
-            mean, half = _gain(found["Lab"], measure)
-            yield Row(f"Lab: {what}", f"{mean:+.1%} ± {half:.1%}", f"published {published}")
-            gains = [_gain(found[name], measure)[0] for name in generated]
+            for name, found in labs.items():
+                mean, half = _gain(found, measure)
+                yield Row(f"{name}: {what}", f"{mean:+.1%} ± {half:.1%}", f"published {published}")
+            gains = [_gain(found, measure)[0] for found in others]
             ours = f"{fmean(gains):+.1%} ({min(gains):+.1%} to {max(gains):+.1%})"
             yield Row(f"{len(gains)} generated shops: {what}", ours, f"published {published}")
 
@@ -81,8 +90,12 @@ def _side_by_side(shop: Shop, copies: int) -> Shop:
     return Shop.model_validate(fields | {"robots": shop.robots * copies})
 
 
-def _against_first_come(shop: Shop, goal: Goal) -> Comparison:
-    *_, schedule = improve(shop, START, carrying_s(shop, None), goal, SEARCH_S)
+def _schedule(shop: Shop, goal: Goal) -> Schedule:
+    *_, best = improve(shop, START, carrying_s(shop, None), goal, SEARCH_S)
+    return best
+
+
+def _against_first_come(shop: Shop, schedule: Schedule) -> Comparison:
     loads = [workload(shop, START, None, TO_THE_END, each) for each in (None, schedule)]
     return compare(*replicate(loads, range(TO_THE_END.runs), _quiet))
 

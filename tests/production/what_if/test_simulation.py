@@ -4,9 +4,12 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from tests.production.what_if.shops import HOUR, MONDAY, line, run, step
+from tests.production.what_if.shops import HOUR, MONDAY, START, line, run, step
+from twin.demo.shop import generated_shop
 from twin.errors import InputError
+from twin.production.carrying import carrying_s
 from twin.production.schedules.plan import Operation, Schedule
+from twin.production.schedules.search import improve
 from twin.production.shop import Machine, Maintenance, Material, Order, Product, Shift, Shop
 from twin.production.standing import Lot, Standing
 from twin.production.what_if.chance import scrapped
@@ -16,7 +19,7 @@ from twin.production.what_if.workload import workload
 
 
 def finishes_s(shop, standing=None, schedule=None):
-    load = workload(shop, standing or Standing(now_s=MONDAY), None, Trial(spread=0), schedule)
+    load = workload(shop, standing or START, None, Trial(spread=0), schedule)
     simulation = Simulation(load, 0)
     simulation.finish()
     return [None if lot.gone_s is None else pytest.approx(lot.gone_s - MONDAY) for lot in simulation.lots]
@@ -44,7 +47,7 @@ def test_a_lot_goes_to_the_machine_that_would_finish_it_first():
 def test_a_robot_drives_back_empty_for_the_next_lot():
     places = {"A": {"position": (0, 0)}, "B": {"position": (30, 40)}}
     shop = line(step(A=1), step(B=1), quantity=2, handling_s=5, **places)
-    drive_s = workload(shop, Standing(now_s=MONDAY), None, Trial()).driving_s[0][1]
+    drive_s = workload(shop, START, None, Trial()).driving_s[0][1]
     assert finishes_s(shop) == [12 + drive_s, 22 + 3 * drive_s]
     assert run(shop).measures["robot_wait_s"] == pytest.approx((9 + drive_s) / 2)
     assert run(shop).robots["busy"] == pytest.approx((20 + 3 * drive_s) / (22 + 3 * drive_s))
@@ -114,6 +117,22 @@ def test_a_schedule_sets_the_machines_and_their_order():
     assert finishes_s(shop, schedule=schedule) == [52, 51]
 
 
+def test_with_nothing_in_the_way_a_run_takes_the_time_and_energy_that_its_schedule_says():
+    shop = generated_shop(0, MONDAY, 4)
+    plain = [
+        each.model_copy(update=dict.fromkeys(("buffer", "mtbf_s", "position"))) for each in shop.machines
+    ]
+    products = [each.model_dump() for each in shop.products]
+    for way in (way for product in products for each in product["steps"] for way in each["ways"]):
+        way["scrap_share"] = 0
+    shop = shop.model_copy(update={"machines": plain, "products": products, "handling_s": 0})
+    schedule = next(improve(shop, START, carrying_s(shop, None), "makespan", 1))
+    simulation = Simulation(workload(shop, START, None, Trial(spread=0, days=30), schedule), 0)
+    found = simulation.finish().measures
+    assert simulation.env.now - MONDAY == pytest.approx(schedule.makespan_s)
+    assert found["kwh_per_good_part"] * found["good_parts"] == pytest.approx(schedule.energy_kwh)
+
+
 def crossing_shop(rng):
     """Tiny buffers, and routings that cross and come back."""
     names = "ABCD"[: rng.integers(2, 5)]
@@ -159,7 +178,7 @@ def test_crossing_routings_never_deadlock_nor_lose_a_part(scheduled):
         rng = np.random.default_rng(seed)
         shop = crossing_shop(rng)
         schedule = any_schedule(shop, rng) if scheduled else None
-        simulation = Simulation(workload(shop, Standing(now_s=MONDAY), None, Trial(days=1), schedule), seed)
+        simulation = Simulation(workload(shop, START, None, Trial(days=1), schedule), seed)
         simulation.env.process(watch_buffers(simulation))
         found = simulation.finish()
         assert all(lot.gone_s for lot in simulation.lots), seed
@@ -176,6 +195,6 @@ def watch_buffers(simulation):
 
 def test_a_run_that_would_never_end_is_refused():
     with pytest.raises(InputError, match="larger lots"):
-        run(line(step(A=1), quantity=600_000))
+        run(line(step(A=1), step(B=1), quantity=300_000))
     with pytest.raises(InputError, match="MTBF of A"):
         run(line(step(A=1), A={"mtbf_s": 1, "mttr_s": 1}), days=300)

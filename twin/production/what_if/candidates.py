@@ -67,7 +67,7 @@ def _into_a_gap(load: Workload, baseline: Sequence[Outcome], stop: Maintenance) 
     edges_s = np.array([[table.worked_s(each), table.worked_s(each + length_s)] for each in starts_s])
     displaced_s = np.zeros(len(starts_s))
     for outcome in baseline:
-        spells_s = np.array([(0.0, 0.0), *outcome.work[stop.machine]])
+        spells_s = np.r_[0.0, 0.0, outcome.work_s[stop.machine]].reshape(-1, 2)
         by_end_s = np.cumsum(np.diff(spells_s))
         by_edge_s = np.c_[by_end_s - np.diff(spells_s)[:, 0], by_end_s]
         displaced_s += np.diff(np.interp(edges_s, spells_s.ravel(), by_edge_s.ravel()))[:, 0] / len(baseline)

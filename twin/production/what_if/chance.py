@@ -5,9 +5,13 @@ from collections import Counter
 from hashlib import blake2b
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import bdtr, gammaincinv
 
 from twin.production.what_if.workload import Workload
+
+Luck = NDArray[np.float64]
+"""Shape (steps, 2): the working time as a share of its mean, and a uniform number for the scrap."""
 
 
 def stream(seed: int, run: int, *owner: str) -> np.random.Generator:
@@ -15,8 +19,8 @@ def stream(seed: int, run: int, *owner: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(key))
 
 
-def luck_of_lots(load: Workload, run: int) -> list[list[list[float]]]:
-    """For each job and step: its working time as a share of the mean, and a uniform number for its scrap."""
+def luck_of_lots(load: Workload, run: int) -> list[Luck]:
+    """For each job."""
     lots = Counter(job.lot.order.name for job in load.jobs)
     luck = {}
     for order in load.shop.orders:
@@ -25,7 +29,7 @@ def luck_of_lots(load: Workload, run: int) -> list[list[list[float]]]:
         drawn = stream(load.trial.seed, run, "order", order.name).random((lots[order.name], steps, 2))
         variance = load.trial.spread**2
         drawn[..., 0] = variance * gammaincinv(1 / variance, drawn[..., 0]) if variance > 1e-12 else 1.0
-        luck[order.name] = drawn.tolist()
+        luck[order.name] = drawn
     return [luck[job.lot.order.name][job.lot.number - 1] for job in load.jobs]
 
 

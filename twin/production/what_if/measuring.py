@@ -57,7 +57,7 @@ def outcome(
     }
     busy = _ratio(robots.busy_s(), shifts_s * load.shop.robots) or 0.0
     fleet: dict[State, float] = dict.fromkeys(get_args(State), 0.0) | {"busy": busy, "starved": 1 - busy}
-    return Outcome(measures, machines, fleet, {each.machine.name: each.work for each in stations})
+    return Outcome(measures, machines, fleet, {each.machine.name: each.work_s for each in stations})
 
 
 def _mean_stay_s(entries: Sequence[tuple[LiveLot, float | None]], end_s: float) -> float | None:

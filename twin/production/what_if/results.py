@@ -1,5 +1,6 @@
 """What comes of a what-if. Every figure here is simulated."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from twin.intervals import Interval
@@ -51,8 +52,8 @@ class Outcome(NamedTuple):
     machines: dict[str, dict[State, float]]
     """Shares of the shifts."""
     robots: dict[State, float]
-    work: dict[str, list[tuple[float, float]]]
-    """When each machine took up each lot and when it was through, in its own working time."""
+    work_s: dict[str, Sequence[float]]
+    """The start and end of each machine's spells of work, in turn and in its own working time."""
 
 
 class Difference(Part):

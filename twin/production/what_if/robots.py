@@ -24,7 +24,8 @@ class Robots:
         self._on_plan = [machine.position is not None for machine in load.shop.machines]
         self._free_at = [self._on_plan.index(True)] * load.shop.robots if any(self._on_plan) else []
         self._calls: deque[_Call] = deque()
-        self._trips_s: list[tuple[float, float]] = []
+        self._ends_s: list[float] = []
+        self._booked_s = 0.0
         self._waited_s = 0.0
 
     def carry(self, origin: int, goal: int, delivered: Callable[[], None]) -> None:
@@ -37,12 +38,12 @@ class Robots:
     def busy_s(self) -> float:
         """Of all together so far, empty trips included."""
         now_s = self._now_s()
-        return sum(min(trip_s, now_s - start_s) for start_s, trip_s in self._trips_s)
+        return self._booked_s - sum(end_s - now_s for end_s in self._ends_s if end_s > now_s)
 
     def mean_wait_s(self) -> float:
         """From a call until a robot is free for it. Calls that still wait count with their time so far."""
         waited_s = self._waited_s + sum(self._now_s() - call.made_s for call in self._calls)
-        return waited_s / max(len(self._trips_s) + len(self._calls), 1)
+        return waited_s / max(len(self._ends_s) + len(self._calls), 1)
 
     def _now_s(self) -> float:
         return self._load.shifts.worked_s(self._env.now)
@@ -55,7 +56,8 @@ class Robots:
         nearest = min(self._free_at, key=driving_s.__getitem__)
         self._free_at.remove(nearest)
         trip_s = driving_s[nearest] + driving_s[call.goal] + 2 * load.shop.handling_s
-        self._trips_s.append((now_s, trip_s))
+        self._ends_s.append(now_s + trip_s)
+        self._booked_s += trip_s
         self._waited_s += now_s - call.made_s
         arrival = self._env.timeout(load.shifts.after(self._env.now, trip_s) - self._env.now)
         arrival.callbacks.append(lambda _: self._arrive(call))

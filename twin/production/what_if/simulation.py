@@ -96,7 +96,7 @@ class Simulation:
             self._start(lot)
             self._book(lot, station)
         station.queued_s -= lot.mean_s(way)
-        pace, scrap_luck = lot.luck[lot.step]
+        pace, scrap_luck = lot.luck[lot.step].tolist()
         left_s = lot.mean_s(way) * pace if lot.left_s is None else lot.left_s
         setup_s = way.setup_s if station.set_up_for != lot.setting and lot.left_s is None else 0.0
         station.free_s = table.after(env.now, setup_s + (lot.left_s or lot.mean_s(way)))

@@ -1,6 +1,7 @@
 """The lots and machines of one run, as they stand at each moment of it."""
 
 import math
+from array import array
 from collections import deque
 from dataclasses import dataclass
 from heapq import heappop
@@ -9,7 +10,7 @@ from typing import get_args
 from simpy import Environment, Event
 
 from twin.production.shop import Way
-from twin.production.what_if.chance import stream
+from twin.production.what_if.chance import Luck, stream
 from twin.production.what_if.results import State
 from twin.production.what_if.workload import Job, Task, Turn, Workload
 
@@ -18,7 +19,7 @@ from twin.production.what_if.workload import Job, Task, Turn, Workload
 class LiveLot:
     index: int
     job: Job
-    luck: list[list[float]]
+    luck: Luck
     parts: int
     step: int
     left_s: float | None
@@ -68,14 +69,17 @@ class Station:
         self.to_failure_s = self._chance.exponential(self.machine.mtbf_s) if self.machine.mtbf_s else math.inf
         self.state: State = "starved"
         self.spent_s: dict[State, float] = dict.fromkeys(get_args(State), 0.0)
-        self.work: list[tuple[float, float]] = []
+        self.work_s = array("d")
         self._since_s = 0.0
 
     def enter(self, state: State, now_s: float) -> None:
         worked_s = self.timetable.worked_s(now_s)
         self.spent_s[self.state] += worked_s - self._since_s
         if self.state in ("busy", "setup"):
-            self.work.append((self._since_s, worked_s))
+            if self.work_s and self.work_s[-1] == self._since_s:
+                self.work_s[-1] = worked_s
+            else:
+                self.work_s.extend((self._since_s, worked_s))
         self.state, self._since_s = state, worked_s
 
     def fail(self) -> float:
