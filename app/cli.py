@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import typer
 
-from app.commands import compare, driver, forecast, plans, radio, serving, shop, traffic, what_if
+from app.commands import compare, driver, forecast, plans, radio, schedule, serving, shop, traffic, what_if
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -30,6 +30,7 @@ for command in (
     radio.replay,
     what_if.what_if,
     shop.shop,
+    schedule.schedule,
 ):
     cli.command()(command)
 driver_commands = typer.Typer(

@@ -27,6 +27,7 @@ Name = Literal[
     "failures",
     "page",
     "roads_page",
+    "schedule",
     "what_if",
     "server",
 ]

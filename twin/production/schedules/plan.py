@@ -4,6 +4,7 @@ from typing import Literal
 
 from twin.production.shop import Part
 
+MOST_OPERATIONS = 20_000
 Goal = Literal["makespan", "lateness", "energy"]
 Status = Literal["optimal", "feasible"]
 

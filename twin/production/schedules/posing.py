@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from models.scheduling.problem import NEVER, Conditions, Ints, JobShop, Solution, ints, job_shop
 from twin.errors import InputError
 from twin.production.calendar import working_spans
-from twin.production.schedules.plan import Goal, Operation, Schedule
+from twin.production.schedules.plan import MOST_OPERATIONS, Goal, Operation, Schedule
 from twin.production.shop import Shop, Way
 from twin.production.standing import LotToMake, Standing, lots_to_make
 
 TICKS_A_SECOND = 1000
 GOAL_UNITS = (TICKS_A_SECOND, TICKS_A_SECOND, TICKS_A_SECOND * 3600)
 """What the solver counts for a second of makespan or lateness, and for a kilowatt hour."""
-MOST_OPERATIONS = 20_000
 FIRST_HORIZON_S = 28 * 86400
 LONGEST_S = 5 * 365 * 86400
 TOO_LONG = "The work would not end within five years. Check the quantities, cycle times, dates and shifts."
