@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -88,3 +89,21 @@ def test_an_impossible_time_is_refused_with_its_line(times, cell):
 )
 def test_any_moment_comes_back(times, moment, layout):
     assert times(moment.strftime(layout)) == [pytest.approx(moment.replace(tzinfo=UTC).timestamp(), abs=1e-5)]
+
+
+def test_only_times_read_off_a_wall_clock_are_in_the_zone(table_of):
+    def seconds(text):
+        *dates, times = table_of(text).columns
+        return epoch_seconds(times, *dates, zone=ZoneInfo("Europe/Berlin")).tolist()
+
+    noon_s = 1_814_443_200  # 2027-07-01 in UTC
+    assert seconds("time\n2027-07-01T14:00\n2027-07-01T12:00Z\n2027-07-01T13:00+01:00\n") == [noon_s] * 3
+    assert seconds("date,time\n2027-07-01,14:00\n") == seconds(f"time\n{noon_s}\n") == [noon_s]
+    assert seconds("machine,time (UTC)\n2027-07-01,12:00\n") == [noon_s]
+
+
+def test_a_log_runs_on_through_the_hour_that_comes_twice(table_of):
+    clocks = ("01:40", "02:10", "02:50", "02:49", "02:10", "02:40", "03:10")
+    (times,) = table_of("time\n" + "".join(f"2027-10-31T{clock}\n" for clock in clocks)).columns
+    seconds = epoch_seconds(times, zone=ZoneInfo("Europe/Berlin"))
+    assert ((seconds - seconds[0]) / 60).tolist() == [0, 30, 70, 69, 90, 120, 150]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from twin.production.calendar import working_spans
+from twin.production.calendar import shift_spans, working_spans
 from twin.production.shop import Machine, Part, Shop, Way
 
 WEEK_S = 7 * 86_400
@@ -37,10 +37,7 @@ def load_of(shop: Shop, now_s: float) -> Load:
     )
     until_s = max((each.due_s for each in shop.orders if each.due_s and each.due_s > since_s), default=0)
     until_s = until_s or since_s + WEEK_S
-    shift_s = {
-        name: sum(end_s - start_s for start_s, end_s in working_spans(shop, name, since_s, until_s))
-        for name in shop.machine_named
-    }
+    shift_s = _shift_s(shop, since_s, until_s)
     steps = _steps_s(shop)
     own_s = dict.fromkeys(shift_s, 0.0)
     for name, step_s in (next(iter(step.items())) for step in steps if len(step) == 1):
@@ -61,6 +58,14 @@ def load_of(shop: Shop, now_s: float) -> Load:
         for name in shift_s
     )
     return Load(since_s=since_s, until_s=until_s, machines=tuple(loads))
+
+
+def _shift_s(shop: Shop, since_s: float, until_s: float) -> dict[str, float]:
+    all_s = sum(span.end_s - span.start_s for span in shift_spans(shop, since_s, until_s))
+    return dict.fromkeys(shop.machine_named, all_s) | {
+        name: sum(end_s - start_s for start_s, end_s in working_spans(shop, name, since_s, until_s))
+        for name in {each.machine for each in shop.maintenance}
+    }
 
 
 def _steps_s(shop: Shop) -> list[dict[str, float]]:

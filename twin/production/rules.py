@@ -1,5 +1,6 @@
 """The kinds of rule that a shop keeps, and the words for one that is broken."""
 
+import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -75,7 +76,7 @@ def known_zone(name: str) -> str:
 
 def name_key(name: str) -> str:
     """Names that differ only in letter case or spaces are the same name."""
-    return "".join(name.casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def require_distinct(parts: Iterable[object], field: str, cause: str) -> None:

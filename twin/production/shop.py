@@ -118,8 +118,8 @@ class Order(Checked):
     due_s: Moment | None = None
 
     def model_post_init(self, context: object) -> None:
-        if self.release_s is not None and self.due_s is not None and self.due_s < self.release_s:
-            raise broken(self, "due_s", "is before the order's release.")
+        if self.release_s is not None and self.due_s is not None and self.due_s <= self.release_s:
+            raise broken(self, "due_s", "is not after the order's release.")
 
 
 class Material(Checked):

@@ -70,7 +70,7 @@ def _separator_and_header(head: list[str], source: Source, settings: Settings) -
         rows = _leading_rows(head, separator)
         if max(map(len, rows), default=0) > limits.MAX_COLUMNS:
             raise source.error(limits.too_large("columns", limits.MAX_COLUMNS))
-        if header := find_header(rows, settings.familiarity):
+        if header := find_header(rows, settings.familiarity, settings.cell_units):
             found.append((separator, header))
     if not found:
         raise source.error(NO_HEADER)

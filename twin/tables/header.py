@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ _UNIT_CELL = re.compile(r"-|[(\[].*[)\]]")
 class Heading(NamedTuple):
     name: str
     unit: str = ""
-    """A value of `UNITS`, or empty."""
+    """A value of `UNITS`, one of the caller's from a row of units, or empty."""
 
 
 class Header(NamedTuple):
@@ -62,23 +62,30 @@ def parse_heading(cell: str) -> Heading:
     return Heading(text)
 
 
-def find_header(rows: Sequence[list[str]], familiarity: Callable[[Sequence[Heading]], int]) -> Header | None:
+def find_header(
+    rows: Sequence[list[str]], familiarity: Callable[[Sequence[Heading]], int], more_units: Sequence[str] = ()
+) -> Header | None:
     """The first of the rows that names the most columns, or None if all are empty or numbers."""
     widest = max(map(len, rows), default=0)
     scores = [_score(row, widest, familiarity) for row in rows]
     if not any(scores):
         return _numbered_header(rows)
+    known = {unit.casefold(): unit.casefold() for unit in more_units} | UNITS
     at = scores.index(max(scores))
     cells, rows_used = rows[at], at + 1
     names = [re.sub(r"^\s*[#%]\s*(?=\w)", "", cells[0]), *cells[1:]]  # as NumPy and MATLAB write it
     if at > 0 and _interlock(rows[at - 1], names):
         names = _overlay(rows[at - 1], names)
-    elif rows_used < len(rows) and _interlock(names, rows[rows_used]) and not _are_units(rows[rows_used]):
+    elif (
+        rows_used < len(rows)
+        and _interlock(names, rows[rows_used])
+        and not _are_units(rows[rows_used], known)
+    ):
         names = _overlay(names, rows[rows_used])
         rows_used += 1
     headings = [parse_heading(name) for name in names]
-    if rows_used + 1 < len(rows) and _are_units(rows[rows_used]):
-        units = [UNITS.get(cell.strip(" ()[]").casefold(), "") for cell in rows[rows_used]]
+    if rows_used + 1 < len(rows) and _are_units(rows[rows_used], known):
+        units = [known.get(cell.strip(" ()[]").casefold(), "") for cell in rows[rows_used]]
         units += [""] * len(headings)
         headings = [
             Heading(name, unit or below) for (name, unit), below in zip(headings, units, strict=False)
@@ -121,8 +128,9 @@ def _overlay(upper: list[str], lower: list[str]) -> list[str]:
     return [below.strip() or above for above, below in zip_longest(upper, lower, fillvalue="")]
 
 
-def _are_units(row: list[str]) -> bool:
+def _are_units(row: list[str], known: Container[str]) -> bool:
     filled = [text for cell in row if (text := cell.strip())]
-    units = [text for text in filled if text.casefold() in UNITS or _UNIT_CELL.fullmatch(text)]
+    units = [text for text in filled if text.casefold() in known or _UNIT_CELL.fullmatch(text)]
     has_numbers = any(_VALUE.fullmatch(text) for text in filled if text != "-")
-    return not has_numbers and set(units) != {"-"} and 2 * len(units) > len(filled)
+    is_bare_name = set(units) == {"-"} and units != filled  # as in "Saw,-,-"
+    return not (has_numbers or is_bare_name) and 2 * len(units) > len(filled)

@@ -65,7 +65,7 @@ def epoch_seconds(
 
 
 def _from_wall_clock(wall_s: NDArray[np.float64], zone: ZoneInfo) -> NDArray[np.float64]:
-    """Of the hour that comes twice in autumn, the first is meant until the rows step back into it."""
+    """Of the hour that comes twice in autumn, the one nearer to the row before is meant."""
     quarters, which = np.unique(wall_s // _QUARTER_S, return_inverse=True)
     walls = [datetime(1970, 1, 1) + timedelta(seconds=quarter * _QUARTER_S) for quarter in quarters.tolist()]
     first_s, second_s = (

@@ -29,7 +29,7 @@ def workbook_rows(stream: IO[bytes], source: Source, settings: Settings) -> RawR
     for name in _sheet_names(book, source, settings.sheet):
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         head = [row for _, row in islice(_numbered_rows(sheet), ROWS_SEARCHED)]
-        if header := find_header(head, settings.familiarity):
+        if header := find_header(head, settings.familiarity, settings.cell_units):
             familiarity[name] = settings.familiarity(header.headings)
             if best is None or familiarity[name] > best[0]:
                 best = familiarity[name], sheet, header
@@ -38,7 +38,9 @@ def workbook_rows(stream: IO[bytes], source: Source, settings: Settings) -> RawR
     points, sheet, header = best
     alike = [repr(name) for name in familiarity if name != sheet.name and familiarity[name] == points]
     note = f"Read the sheet {sheet.name!r} only. For {' or '.join(alike)}, set the option sheet."
-    rows = _numbered_rows(sheet, shown_cells(stream, sheet.name) if settings.as_shown else None)
+    rows = _numbered_rows(
+        sheet, shown_cells(stream, sheet.name, sheet.end or (0, 0)) if settings.as_shown else None
+    )
     return RawRows(
         Source(f"{source.name}, sheet {sheet.name!r}", "row"),
         header,
@@ -50,7 +52,11 @@ def workbook_rows(stream: IO[bytes], source: Source, settings: Settings) -> RawR
 def filled_sheets(stream: IO[bytes], source: Source) -> list[str]:
     """The names of those that are neither hidden nor empty."""
     book = _opened(stream, source)
-    return [name for name in _sheet_names(book, source, None) if book.get_sheet_by_name(name).start]
+    return [
+        name
+        for name in _sheet_names(book, source, None)
+        if book.get_sheet_by_name(name, load_merged_cells=False).start
+    ]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """From tables, wherever they came from, to a checked shop."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from zoneinfo import ZoneInfo
 
@@ -19,27 +20,29 @@ from twin.tables import Table
 
 def shop_from_tables(tables: Mapping[Kind, Table], settings: ShopSettings, note: Note) -> Shop:
     """Any table may be missing. The routings then say which machines and products there are."""
-    sheets = {kind: Sheet(kind, table, note) for kind, table in tables.items() if len(table)}
+    sheets = {kind: sheet for kind, table in tables.items() if (sheet := Sheet(kind, table, note)).rows}
+    names = defaultdict[Kind, Names](Names, {kind: sheet.names() for kind, sheet in sheets.items()})
     origins = Origins()
     machines = _machines(sheets["machines"], origins) if "machines" in sheets else ()
-    known = Names(each.name for each in machines) if machines else None
-    routings = read_routings(sheets["routings"], known, origins) if "routings" in sheets else {}
+    routings = {}
+    if "routings" in sheets:
+        routings = read_routings(sheets["routings"], names["machines"], names["products"], origins)
     if not machines:
         ways = (way for routing in routings.values() for step in routing.steps for way in step.ways)
         machines = tuple(Machine(name=name) for name in dict.fromkeys(way.machine for way in ways))
+        names["machines"] = Names(each.name for each in machines)
     materials = _materials(sheets["materials"], origins) if "materials" in sheets else ()
-    products = _products(sheets, routings, Names(each.name for each in materials), origins)
+    products = _products(sheets, routings, names["materials"], origins)
     dating = Dating(
         ZoneInfo(settings.shop.time_zone), settings.date_order or shown_date_order(list(sheets.values()))
     )
     parts: dict[str, object] = {"machines": machines, "products": products, "materials": materials}
     if "orders" in sheets:
-        parts["orders"] = _orders(sheets["orders"], Names(each.name for each in products), dating, origins)
+        parts["orders"] = _orders(sheets["orders"], names["products"] or Names(routings), dating, origins)
     if "shifts" in sheets:
         parts["shifts"] = _shifts(sheets["shifts"], origins)
     if "maintenance" in sheets:
-        names = Names(each.name for each in machines)
-        parts["maintenance"] = _maintenance(sheets["maintenance"], names, dating, origins)
+        parts["maintenance"] = _maintenance(sheets["maintenance"], names["machines"], dating, origins)
     try:
         return settings.shop.model_copy(update=parts)
     except BrokenRule as broken:

@@ -96,7 +96,7 @@ def _spelt_out_s(sheet: Sheet, row: int, field: str, text: str, unit: str) -> fl
     if match := _STOPWATCH.fullmatch(text):
         days, first, second, third = (float(part.replace(",", ".")) for part in match.groups("0"))
         first_s = (
-            3600 if match[4] else {"h mm": 3600, "hh mm": 3600, "mm ss": 60}.get(unit, SECONDS_IN.get(unit))
+            3600 if match[4] else {"hmm": 3600, "hhmm": 3600, "mmss": 60}.get(unit, SECONDS_IN.get(unit))
         )
         if first_s not in (60, 3600):
             raise sheet.error(row, field, "may be hours and minutes, or minutes and seconds. Write 0:01:30.")

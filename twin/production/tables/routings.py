@@ -1,11 +1,12 @@
 """From the rows of the routings table to each product's steps, in order."""
 
 import re
+from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from twin.production.rules import name_key, unknown
-from twin.production.shop import Step, Way
+from twin.production.shop import MOST_STEPS, Step, Way
 from twin.production.tables.origins import Origins
 from twin.production.tables.quantities import amounts, durations_s, shares
 from twin.production.tables.sheet import Names, Sheet
@@ -29,11 +30,11 @@ class _Draft:
     ways: list[Way] = field(default_factory=list)
 
 
-def read_routings(sheet: Sheet, machines: Names | None, origins: Origins) -> dict[str, Routing]:
-    """By product. Without `machines`, every machine that is named exists."""
+def read_routings(sheet: Sheet, machines: Names, products: Names, origins: Origins) -> dict[str, Routing]:
+    """By product. Names are spelt as in `machines` and `products`, where those hold them."""
     sheet.require("product", "machine", "cycle_s", "sequence" if "sequence" in sheet else "step")
     ways = _ways(sheet, machines, origins)
-    products, drafts = Names(), dict[str, dict[object, _Draft]]()
+    products, drafts = copy(products), dict[str, dict[object, _Draft]]()
     product = step = ""
     number = None
     for row, own_number in enumerate(amounts(sheet, "sequence", COUNTS)):
@@ -55,9 +56,9 @@ def read_routings(sheet: Sheet, machines: Names | None, origins: Origins) -> dic
     return {name: _routing(sheet, list(steps.values()), origins) for name, steps in drafts.items()}
 
 
-def _ways(sheet: Sheet, machines: Names | None, origins: Origins) -> list[list[Way]]:
+def _ways(sheet: Sheet, machines: Names, origins: Origins) -> list[list[Way]]:
     """For each row. One cell may list several machines that take the same time."""
-    names = Names(sheet.texts("machine")) if machines is None else machines
+    names = machines or Names(sheet.texts("machine"))
     cycles_s, setups_s = durations_s(sheet, "cycle_s"), durations_s(sheet, "setup_s")
     scrap = shares(sheet, "scrap_share")
     ways = []
@@ -96,8 +97,10 @@ def _numbered(drafts: list[_Draft]) -> list[_Draft] | None:
 
 def _chained(sheet: Sheet, drafts: list[_Draft]) -> list[_Draft] | None:
     """By the column that names the step before, if this product uses it."""
-    before = {at: link for at in range(len(drafts)) if (link := _step_before(sheet, drafts, at))}
-    if not before:
+    places = {name_key(sheet.texts("sequence")[draft.rows[0]]): at for at, draft in enumerate(drafts)}
+    places |= {name_key(draft.name): at for at, draft in enumerate(drafts)}
+    before = {at: link for at in range(len(drafts)) if (link := _step_before(sheet, drafts, at, places))}
+    if not before or len(drafts) > MOST_STEPS:  # the product is refused for its size
         return None
     for at, (row, _) in before.items():
         trail = [at]
@@ -126,23 +129,17 @@ class _Link(NamedTuple):
     step: int
 
 
-def _step_before(sheet: Sheet, drafts: list[_Draft], at: int) -> _Link | None:
+def _step_before(sheet: Sheet, drafts: list[_Draft], at: int, places: dict[str, int]) -> _Link | None:
     link = None
     for row in drafts[at].rows:
-        if name := sheet.stated("after")[row]:
-            meant = [
-                index
-                for index, draft in enumerate(drafts)
-                if name_key(name) in (name_key(draft.name), name_key(sheet.texts("sequence")[draft.rows[0]]))
-            ]
-            if not meant and name == "0":
-                continue
-            if not meant:
-                raise sheet.error(
-                    row, "after", unknown(name, "this product's steps", [d.name for d in drafts])
-                )
-            if link and link.step != meant[0]:
-                earlier = drafts[link.step].name
-                raise sheet.error(row, "after", f"contradicts another row, which puts it after {earlier!r}.")
-            link = link or _Link(row, meant[0])
+        name = sheet.stated("after")[row]
+        if name is None or (name == "0" and name not in places):
+            continue
+        if name_key(name) not in places:
+            names = [draft.name for draft in drafts]
+            raise sheet.error(row, "after", unknown(name, "this product's steps", names))
+        link = link or _Link(row, places[name_key(name)])
+        if link.step != places[name_key(name)]:
+            earlier = drafts[link.step].name
+            raise sheet.error(row, "after", f"contradicts another row, which puts it after {earlier!r}.")
     return link

@@ -27,7 +27,7 @@ class ShopSettings(NamedTuple):
 
 def read_settings(table: Table | None, note: Note) -> ShopSettings:
     settings, seen = ShopSettings(), set()
-    for sheet in _each_setting(table, note) if table else ():
+    for sheet in _each_setting(table, note) if table is not None else ():
         field = next(field for field in sheet.columns if field != "unit")
         if field in seen:
             raise sheet.row_error(0, f"{sheet.columns[field].name!r} is set twice. Remove one.")

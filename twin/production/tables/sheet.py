@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from difflib import get_close_matches
 
 from twin.errors import InputError
@@ -17,6 +17,20 @@ MOST_ROWS = 20_000
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
 
+class Names(dict[str, str]):
+    """Each name as it was first spelt, to be found in any letter case and spacing."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        for name in names:
+            self.adopt(name)
+
+    def adopt(self, name: str) -> str:
+        return self.setdefault(name_key(name), name)
+
+    def spelling(self, name: str) -> str:
+        return self.get(name_key(name), name)
+
+
 class Sheet:
     def __init__(self, kind: Kind, table: Table, note: Note) -> None:
         if len(table) > MOST_ROWS:
@@ -29,18 +43,17 @@ class Sheet:
         self._stated = defaultdict[str, list[str | None]](lambda: [None] * len(table))
         meanings = {each: meaning_of(kind, Heading(each.name, each.unit)) for each in table.columns}
         known = {column: meaning for column, meaning in meanings.items() if meaning}
-        for column, meaning in sorted(known.items(), key=lambda pair: pair[1].rank):
+        ranked = sorted(known, key=lambda column: known[column].rank)
+        naming = [column for column in ranked if known[column].field == "name"]
+        naming.sort(key=_tells_rows_apart, reverse=True)
+        self._other_names = naming[1:]
+        for column in dict.fromkeys(naming + ranked):
+            meaning = known[column]
             if (first := self.columns.get(meaning.field)) is None:
                 self._adopt(column, meaning)
             elif known[first].rank == meaning.rank:
                 raise table.source.error(f"it has the column {column.name[:60]!r} twice. Remove one.")
-        for remark in table.notes:
-            note(f"{table.source.name}: {remark}")
-        for column in table.columns:
-            if column not in self.columns.values():
-                near = [] if column in known else self._like(column.name, known_headings(kind))
-                hint = f" Did you mean {near[0]!r}?" if near else ""
-                note(f"{table.source.name}: Left out the column {column.name[:60]!r}.{hint}")
+        self._note_left_out(known)
 
     def __contains__(self, field: str) -> bool:
         return field in self.columns
@@ -61,6 +74,14 @@ class Sheet:
         """None where a cell is empty or says that it has no value."""
         return self._stated[field]
 
+    def names(self) -> Names:
+        """Of its rows. Where a row has both a name and an ID, other tables may use either."""
+        names = Names(filter(None, self.texts("name")))
+        for column in filter(_tells_rows_apart, self._other_names):
+            for other, name in zip(_texts(column), self.texts("name"), strict=True):
+                names.setdefault(name_key(other), name)
+        return names
+
     def error(self, row: int, field: str, cause: str) -> InputError:
         """`cause` continues a sentence about the cell: "is not a number."."""
         column = self.columns.get(field, self.columns.get(f"{field}_date"))
@@ -74,27 +95,27 @@ class Sheet:
         return self.table.source.error(cause, int(self.table.lines[row]))
 
     def _adopt(self, column: Column, meaning: Meaning) -> None:
-        names, index = column.labels()
-        names = [" ".join(_FORMULA_GUARD.sub("", name).split()) for name in names]
         self.columns[meaning.field], self.units[meaning.field] = column, meaning.unit
-        self._texts[meaning.field] = [names[at] for at in index.tolist()]
+        self._texts[meaning.field] = _texts(column)
         cells = zip(self._texts[meaning.field], column.is_missing().tolist(), strict=True)
         self._stated[meaning.field] = [None if is_missing else text for text, is_missing in cells]
 
-    @staticmethod
-    def _like(name: str, known: list[str]) -> list[str]:
-        return get_close_matches(name[:60].casefold(), known, n=1, cutoff=0.8)
+    def _note_left_out(self, known: Container[Column]) -> None:
+        for remark in self.table.notes:
+            self.note(f"{self.table.source.name}: {remark}")
+        for column in self.table.columns:
+            if column not in (*self.columns.values(), *self._other_names):
+                name = column.name[:60]
+                near = get_close_matches(name.casefold(), known_headings(self.kind), n=1, cutoff=0.83)
+                hint = f" Did you mean {near[0]!r}?" if near and column not in known else ""
+                self.note(f"{self.table.source.name}: Left out the column {name!r}.{hint}")
 
 
-class Names(dict[str, str]):
-    """Each name as it was first spelt, to be found in any letter case and spacing."""
+def _texts(column: Column) -> list[str]:
+    names, index = column.labels()
+    names = [" ".join(_FORMULA_GUARD.sub("", name).split()) for name in names]
+    return [names[at] for at in index.tolist()]
 
-    def __init__(self, names: Iterable[str] = ()) -> None:
-        for name in names:
-            self.adopt(name)
 
-    def adopt(self, name: str) -> str:
-        return self.setdefault(name_key(name), name)
-
-    def spelling(self, name: str) -> str:
-        return self.get(name_key(name), name)
+def _tells_rows_apart(column: Column) -> bool:
+    return len(set(_texts(column)) - {""}) == len(column)

@@ -183,7 +183,7 @@ def meaning_of(kind: Kind, heading: Heading) -> Meaning | None:
         readings.append(([word for word in bare[:-1] if word != "in"], bare[-1]))
     if bare and bare[0] == "%":
         readings.append((bare[1:], "%"))
-    in_brackets = " ".join(word for word in _words(_per_part_removed("".join(brackets))) if word != "in")
+    in_brackets = "".join(word for word in _words(_per_part_removed("".join(brackets))) if word != "in")
     for words, unit in readings:
         if found := _FIELDS[kind].get("".join(words)):
             return Meaning(*found, heading.unit or unit or in_brackets)

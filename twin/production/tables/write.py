@@ -40,7 +40,9 @@ def write_shop(shop: Shop, path: Path, title: str) -> None:
         raise InputError(
             f"{path}: end the name in .xlsx for a workbook, or in nothing for a folder of CSV files."
         )
-    tables = {kind: [[title], _HEADINGS[kind].split(", "), *rows] for kind, rows in _rows(shop).items()}
+    tables: dict[Kind, Rows] = {
+        kind: [[title], _HEADINGS[kind].split(", "), *rows] for kind, rows in _rows(shop).items()
+    }
     (_write_workbook if path.suffix else _write_folder)(tables, path)
 
 
