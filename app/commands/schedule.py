@@ -1,7 +1,6 @@
 """The command that schedules a job-shop file or a shop's tables."""
 
 import json
-import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -48,8 +47,6 @@ def schedule(
 
     Example: floortwin schedule shop.xlsx --goal lateness --down "FMC 1=2027-01-04 14:00"
     """
-    if math.isnan(seconds):
-        raise InputError("--seconds must be a number.")
     deadline = time.monotonic() + seconds - START_AND_EXIT_S
     if not file.is_dir() and file.suffix.lower() not in TABLE_SUFFIXES:
         if goal != "makespan" or plan or start or down or standing:

@@ -106,7 +106,7 @@ def _drafts(
 
 
 def _by_random_rule(shop: JobShop, conditions: Conditions, goal: int, random: np.random.Generator) -> Draft:
-    """A random blend of: start soon, be due soon, have much work left, use a good machine, keep the set-up."""
+    """A random blend of starting soon, being due, having work left, a good machine and no set-up."""
     shortest, operation = shortest_times(shop), operation_of_ways(shop)
     after = work_around(shop, shortest)[1]
     due = conditions.due

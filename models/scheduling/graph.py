@@ -12,7 +12,7 @@ ITERATION, LEAST_MAKESPAN, DICE, OPERATION, WAY, SLOT = range(6)
 
 
 class Graph(NamedTuple):
-    """A schedule as a graph. Arrays by operation have one more entry, which stands for none and takes no time."""
+    """Arrays by operation have one more entry, which stands for none and takes no time."""
 
     job_before: Ints
     job_after: Ints

@@ -1,4 +1,4 @@
-"""The validator of a shop's schedule. It works from the shop's own tables, and shares nothing with a solver."""
+"""The validator of a shop's schedule. It works from the shop itself, and shares nothing with a solver."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict

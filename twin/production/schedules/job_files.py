@@ -37,7 +37,7 @@ def read_job_file(path: Path) -> JobFile:
         content = stream.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
         raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB.")
-    rows = enumerate(content.decode("utf-8-sig", errors="replace").splitlines(), start=1)
+    rows = enumerate(content.decode("utf-8-sig", errors="replace").rstrip("\x1a").splitlines(), start=1)
     lines = [_Line(number, words) for number, row in rows if (words := row.partition("#")[0].split())]
     if not lines:
         raise InputError(f"{path} is empty. Its first line must give the numbers of jobs and machines.")

@@ -20,7 +20,7 @@ class Operation(Part):
     start_s: float
     """Of its set-up, if it has one. Work that is already running starts when it next moves on."""
     end_s: float
-    """Work pauses outside shifts and during maintenance, so this may be later than the work alone makes it."""
+    """Work pauses outside shifts and during maintenance, which can make this later."""
     setup_s: float = 0.0
 
 

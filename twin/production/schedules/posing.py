@@ -10,7 +10,7 @@ from models.scheduling.problem import NEVER, Conditions, Ints, JobShop, Solution
 from twin.errors import InputError
 from twin.production.calendar import working_spans
 from twin.production.schedules.plan import MOST_OPERATIONS, Goal, Operation, Schedule
-from twin.production.shop import Shop, Way
+from twin.production.shop import Shop
 from twin.production.standing import LotToMake, Standing, lots_to_make
 
 TICKS_A_SECOND = 1000
@@ -73,10 +73,8 @@ def pose(shop: Shop, standing: Standing, carrying_s: NDArray[np.float64]) -> Pos
     order_at = {order.name: at for at, order in enumerate(shop.orders)}
     steps = [(product.name, step) for product in shop.products for step in range(len(product.steps))]
     family_of = {step: family for family, step in enumerate(steps)}
-    ways = [_ways(lot) for lot in lots]
-    jobs = [
-        [[(machine_at[way.machine], _ticks(way.cycle_s)) for way in step] for step in job] for job in ways
-    ]
+    ways = [_ways(lot, machine_at) for lot in lots]
+    jobs = [[[way[:2] for way in step] for step in job] for job in ways]
     moving_s = (carrying_s + 2 * shop.handling_s) * (1 - np.eye(len(shop.machines)))
     opens, closes = _spans(shop, standing, FIRST_HORIZON_S)
     conditions = Conditions(
@@ -93,7 +91,7 @@ def pose(shop: Shop, standing: Standing, carrying_s: NDArray[np.float64]) -> Pos
             ]
         ),
         set_up_for=ints([family_of.get(standing.set_up_for.get(name, ("", 0)), -1) for name in machine_at]),
-        setup=ints([_ticks(way.setup_s) for job in ways for step in job for way in step]),
+        setup=ints([setup for job in ways for step in job for _, _, setup in step]),
         carrying=ints(np.vstack([np.rint(moving_s * TICKS_A_SECOND), np.zeros(len(shop.machines))])),
         opens=opens,
         closes=closes,
@@ -116,14 +114,14 @@ def _check(shop: Shop, standing: Standing, lots: list[LotToMake]) -> None:
             raise InputError(f"{name} is said to be down, but the shop has no such machine.")
 
 
-def _ways(lot: LotToMake) -> list[list[Way]]:
-    """For each step that is left, with the whole lot's time as the cycle."""
+def _ways(lot: LotToMake, machine_at: dict[str, int]) -> list[list[tuple[int, int, int]]]:
+    """For each step that is left: each machine, with the whole lot's time and the set-up."""
     steps = [
-        [way.model_copy(update={"cycle_s": way.cycle_s * lot.parts}) for way in step.ways]
+        [(machine_at[way.machine], _ticks(way.cycle_s * lot.parts), _ticks(way.setup_s)) for way in step.ways]
         for step in lot.product.steps[lot.step :]
     ]
     if lot.at is not None and lot.left_s is not None:
-        steps[0] = [Way.model_construct(machine=lot.at, cycle_s=max(0.0, lot.left_s))]
+        steps[0] = [(machine_at[lot.at], _ticks(max(0.0, lot.left_s)), 0)]
     return steps
 
 
