@@ -135,7 +135,10 @@ def _morning_off(machine: str, midnight_s: float) -> Maintenance:
 
 
 def generated_shop(seed: int, monday_s: float, machines: int = 8) -> Shop:
-    """A job shop with a week of orders, which fill 60% to 85% of its busiest machine's shifts."""
+    """A job shop with a week of orders.
+
+    Shared evenly between each step's machines, they fill up to 85% of the busiest one's shifts.
+    """
     rng = np.random.default_rng(seed)
     park = tuple(_generated_machine(rng, at, machines) for at in range(machines))
     products = tuple(
