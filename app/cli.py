@@ -6,7 +6,19 @@ from contextlib import contextmanager
 
 import typer
 
-from app.commands import compare, driver, forecast, plans, radio, schedule, serving, shop, traffic, what_if
+from app.commands import (
+    compare,
+    driver,
+    forecast,
+    kpis,
+    plans,
+    radio,
+    schedule,
+    serving,
+    shop,
+    traffic,
+    what_if,
+)
 from twin.errors import InputError
 
 cli = typer.Typer(
@@ -30,6 +42,7 @@ for command in (
     radio.replay,
     what_if.what_if,
     shop.shop,
+    kpis.kpis,
     schedule.schedule,
 ):
     cli.command()(command)

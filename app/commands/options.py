@@ -11,6 +11,7 @@ from typer import Option
 from twin.errors import InputError
 from twin.messages import parse, parse_point
 from twin.plan.options import Direction, PlanOptions, Unit
+from twin.production.kpis.logs.options import LogOptions
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 
@@ -95,5 +96,6 @@ takes_plan_options = _spread(
     "options", [flag.replace(kind=inspect.Parameter.KEYWORD_ONLY) for flag in _plan_flags], _plan_options
 )
 takes_survey_options = _spread_fields("options", SurveyOptions)
+takes_log_options = _spread_fields("options", LogOptions, skip=["columns", "states"])
 takes_recipe = _spread_fields("recipe", Recipe)
 takes_recipe_without_model = _spread_fields("recipe", Recipe, skip=["model"])

@@ -1,0 +1,28 @@
+import json
+from pathlib import Path
+
+import pytest
+
+LOG = """Beginn,end,state,total count,rejects
+2026-01-05 06:00,2026-01-05 13:00,1,19271,423
+2026-01-05 08:00,2026-01-05 08:47,Jam,,
+"""
+MAPPED = "kpis log.csv --column time=Beginn --state 1=running --state jam=down --ideal-cycle-s 1"
+
+
+@pytest.fixture(autouse=True)
+def log(floortwin):
+    Path("log.csv").write_text(LOG)
+
+
+def test_a_mapped_log_gives_the_worked_example(floortwin):
+    text = floortwin(*MAPPED.split(), "--by", "shift")
+    assert "74.79%" in text and "down: Jam" in text
+    period = "--since", "2026-01-05 08:00", "--until", "2026-01-05 09:00", "--time-zone", "Asia/Tokyo"
+    whole = json.loads(floortwin(*MAPPED.split(), *period, "--json"))["whole"]
+    assert whole["overall"]["availability"] == pytest.approx(13 / 60)
+
+
+@pytest.mark.parametrize("option", ["--since", "--state", "--column", "--time-zone"])
+def test_a_bad_option_is_named(floortwin, option):
+    assert f"{option} soon" in floortwin(*MAPPED.split(), option, "soon", status=2)

@@ -1,0 +1,1 @@
+"""Machine events into KPIs. Start at `report.py`."""

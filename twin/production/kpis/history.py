@@ -1,0 +1,49 @@
+"""All that is known of each machine, whatever order its events came in and however often."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from twin.production.events import SCHEMA
+from twin.production.kpis.parts import HAS_COUNT, Parts, parts_of
+from twin.production.kpis.states import States, power_of, states_of
+from twin.production.kpis.steps import Steps
+from twin.production.shop import Shop
+
+
+@dataclass(frozen=True)
+class History:
+    machine: str
+    causes: States
+    parts: Parts
+    power_kw: Steps
+    is_metered: Steps
+    repeats: int
+
+    @cached_property
+    def states(self) -> Steps:
+        return self.causes.steps
+
+
+def history_of(machine: str, rows: pl.DataFrame, shop: Shop, last_s: float) -> History:
+    """From the machine's rows of `Events`. Nothing is known after `last_s`."""
+    ordered = _in_order(rows)
+    return History(
+        machine,
+        states_of(ordered, last_s),
+        parts_of(ordered, machine, shop),
+        *power_of(ordered, last_s),
+        repeats=len(rows) - len(ordered),
+    )
+
+
+def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
+    """Without repeats. Within a moment, counts come first, as they belong to the work that ends there."""
+    by_time = rows.sort("time")
+    if not (by_time["time"].diff() == 0).any():
+        return by_time
+    told = [name for name in SCHEMA if name not in ("machine", "time") and rows[name].count()]
+    differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("time", *told))
+    counters_first = sorted(told, key=lambda name: not name.endswith("_counter"))
+    return by_time.sort("time", ~HAS_COUNT, *counters_first).filter(differs)

@@ -1,0 +1,1 @@
+"""Machine logs, as CSV or xlsx, into events. Start at `read.py`."""
