@@ -27,7 +27,7 @@ MOST_RULES = 400
 OPERATIONS_A_ROUND = 1_500_000
 """Laid out between two looks at the clock."""
 MOST_MOVES_A_ROUND = 4000
-HEATS = (0.3, 0.03)
+HEATS = (0.15, 0.01)
 """Of each thread's chain at first, in mean operations. Hot suits small shops, and cool large ones."""
 COOLING = 0.01
 REGROUPINGS = 5

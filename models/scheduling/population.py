@@ -13,6 +13,8 @@ PATIENCE = 3000
 """Moves without a new best, after which a search ends."""
 MOST_MEMBERS = 30
 FOUNDING_SHARE = 0.1
+THRIFTS = (0.03, 3.0)
+TENURES = (0.05, 1.0)
 CLOSE = 0.1
 """A newcomer this near a member competes with that one alone. It shrinks to nothing as the time runs out."""
 
@@ -22,6 +24,8 @@ class Member(NamedTuple):
     sequence: Ints
     way: Ints
     end: Ints
+    thrift: float
+    """Of the search that found it. Children inherit it, as the best value differs from shop to shop."""
 
 
 class Population:
@@ -39,19 +43,19 @@ class Population:
         balanced = self.balanced.pop() if self.balanced else None
         founding = self._is_founding() or balanced is not None
         parents = [] if founding else [self.members[at] for at in random.choice(len(self.members), 2, False)]
-        thrift, tenure = random.random() ** 2, 10 ** random.uniform(-1.3, 0)
+        thrift, tenure = (np.exp(random.uniform(*np.log(span))) for span in (THRIFTS, TENURES))
+        if parents:
+            thrift = np.clip(parents[0].thrift * 10 ** random.normal(0, 0.3), *THRIFTS)
 
         def search() -> Member:
-            sequence, way = _child(shop, *parents, random) if parents else _founder(shop, balanced, random)
+            sequence, way = (
+                _child(shop, parents[0], parents[1], random) if parents else _founder(shop, balanced, random)
+            )
             graph, memory = prepared(shop, sequence, way, int(random.integers(2**32)))
             patience = min(PATIENCE, 30 * len(way))
             tabu.search(shop, graph, memory, patience, thrift, tenure, enough)
-            return Member(
-                int(memory.counts[LEAST_MAKESPAN]),
-                memory.best_sequence,
-                memory.best_way,
-                memory.best_end,
-            )
+            makespan = int(memory.counts[LEAST_MAKESPAN])
+            return Member(makespan, memory.best_sequence, memory.best_way, memory.best_end, thrift)
 
         return search
 

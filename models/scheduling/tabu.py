@@ -6,7 +6,6 @@ machine that is the estimate of Balas and Vazacopoulos (1998).
 """
 
 import numpy as np
-from numba import njit
 
 from models.scheduling.graph import (
     ARC_SLOTS,
@@ -19,25 +18,26 @@ from models.scheduling.graph import (
     Graph,
     Memory,
 )
+from models.scheduling.kernels import inner_kernel, kernel
 from models.scheduling.problem import Ints, JobShop
 
 FORBIDDEN = 1e14
 """The score of a tabu move, so that one is made only if there is no other."""
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _chance(counts: Ints) -> float:
     """From 0 to 1, by a linear congruential generator, as NumPy's takes long to compile."""
     counts[DICE] = (counts[DICE] * 1664525 + 1013904223) & 0xFFFFFFFF
     return float(counts[DICE] * 2.0**-32)
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _arc(first: int, second: int) -> int:
     return (first * 7919 + second * 31 + (first * second >> 3)) & (ARC_SLOTS - 1)
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _measure(graph: Graph, since: int, until: int) -> None:
     """Renew the ends from one place in the sequence on, and the tails from another back."""
     for rank in range(since, len(graph.sequence)):
@@ -50,7 +50,7 @@ def _measure(graph: Graph, since: int, until: int) -> None:
         graph.tail[at] = max(graph.tail[job], graph.tail[machine]) + graph.time[at]
 
 
-@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+@inner_kernel
 def _offer(memory: Memory, length: int, extra: float, tabu: bool, move: tuple[int, int, int]) -> None:
     score = length + extra
     if tabu and length >= memory.counts[LEAST_MAKESPAN]:
@@ -62,7 +62,7 @@ def _offer(memory: Memory, length: int, extra: float, tabu: bool, move: tuple[in
             memory.counts[OPERATION], memory.counts[WAY], memory.counts[SLOT] = move
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _rate_transfers(shop: JobShop, graph: Graph, memory: Memory, at: int, thrift: float) -> None:
     """Offer the places on its other machines. `thrift` is the worth of a tick of work against one of path."""
     after = graph.job_after[at]
@@ -93,7 +93,7 @@ def _rate_transfers(shop: JobShop, graph: Graph, memory: Memory, at: int, thrift
             slot += 1
 
 
-@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+@inner_kernel
 def _may_lead(graph: Graph, source: int, target: int) -> bool:
     """False only if there is surely no path from one to the other."""
     return bool(
@@ -108,7 +108,7 @@ def _may_lead(graph: Graph, source: int, target: int) -> bool:
     )
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _rate_shifts(graph: Graph, memory: Memory, at: int, edge: int, inward: bool, step: int) -> None:
     """Offer places further on (step 1) or back (-1) on its own machine, as far as the edge of its block.
 
@@ -135,7 +135,7 @@ def _rate_shifts(graph: Graph, memory: Memory, at: int, edge: int, inward: bool,
             _offer(memory, max(longest, through), 0.0, tabu, (at, graph.way[at], graph.slot[passed]))
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _rate_path(shop: JobShop, graph: Graph, memory: Memory, last: int, thrift: float) -> int:
     """Offer the moves of a random longest path that ends in `last`, block by block. Returns its length."""
     none, operations = len(graph.sequence), 0
@@ -160,7 +160,7 @@ def _rate_path(shop: JobShop, graph: Graph, memory: Memory, last: int, thrift: f
     return operations
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _move(shop: JobShop, graph: Graph, memory: Memory, free_at: int) -> None:
     """Make the best move that was offered, and forbid its undoing until `free_at`."""
     at, way, slot = memory.counts[OPERATION], memory.counts[WAY], memory.counts[SLOT]
@@ -188,7 +188,7 @@ def _move(shop: JobShop, graph: Graph, memory: Memory, free_at: int) -> None:
     graph.machine_after[before] = graph.machine_before[after] = at
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _resort(graph: Graph, at: int) -> tuple[int, int]:
     """Mend the sequence after a move: the operation, and what hangs on it, passes its new neighbour.
 
@@ -217,15 +217,17 @@ def _resort(graph: Graph, at: int) -> tuple[int, int]:
     return min(origin, far), max(origin, far)
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@kernel
 def search(
     shop: JobShop, graph: Graph, memory: Memory, patience: int, thrift: float, tenure: float, enough: Ints
 ) -> None:
     """Move until `patience` moves in a row bring no new best, or the best is no more than `enough[0]`.
 
-    Another thread may raise that. A move is tabu for up to `tenure` times the operations on the path.
+    Another thread may raise that. Of two schedules that are as long, the one with less work is better.
+    A move is tabu for up to `tenure` times the operations on the path.
     """
-    counts, stalled, since, until = memory.counts, 0, np.int64(0), len(graph.sequence) - 1
+    counts, since, until = memory.counts, 0, len(graph.sequence) - 1
+    stalled = work = least_work = 0
     while True:
         _measure(graph, since, until)
         last, latest = 0, -1.0
@@ -235,8 +237,8 @@ def search(
             if end > latest:
                 last, latest = at, end
         stalled += 1
-        if graph.end[last] < counts[LEAST_MAKESPAN]:
-            counts[LEAST_MAKESPAN], stalled = graph.end[last], 0
+        if graph.end[last] < counts[LEAST_MAKESPAN] + (work < least_work):
+            counts[LEAST_MAKESPAN], least_work, stalled = graph.end[last], work, 0
             for at in range(len(graph.sequence)):
                 memory.best_sequence[at], memory.best_way[at] = graph.sequence[at], graph.way[at]
                 memory.best_end[at] = graph.end[at]
@@ -249,6 +251,7 @@ def search(
             continue
         at = counts[OPERATION]
         before, after = graph.machine_before[at], graph.machine_after[at]
+        work += shop.time[counts[WAY]] - graph.time[at]
         _move(
             shop,
             graph,

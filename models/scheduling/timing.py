@@ -6,14 +6,12 @@ A job's nth entry in the list stands for its nth operation, so every order of th
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from models.scheduling.kernels import inner_kernel, kernel
 from models.scheduling.problem import ENERGY, LATENESS, MAKESPAN, NEVER, Conditions, Floats, Ints, JobShop
 
 SOONEST = -1
 """In place of a way: whichever ends first."""
-MEAN_END_WEIGHT = 0.3
-"""Few moves change when the last job ends. The mean end tells the others apart."""
 
 
 class Draft(NamedTuple):
@@ -49,7 +47,7 @@ def empty_board(shop: JobShop, conditions: Conditions) -> Board:
     return Board._make([*(np.zeros(size, np.int64) for size in sizes), np.zeros(3)])
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _clear(shop: JobShop, conditions: Conditions, board: Board) -> None:
     for job in range(len(board.ready)):
         board.next_operation[job] = shop.first_operation[job]
@@ -62,13 +60,13 @@ def _clear(shop: JobShop, conditions: Conditions, board: Board) -> None:
         board.order_end[order] = 0
 
 
-@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+@inner_kernel
 def _setup(shop: JobShop, conditions: Conditions, board: Board, job: int, way: int) -> int:
     changes = board.family[shop.machine[way]] != conditions.family[board.next_operation[job]]
     return int(conditions.setup[way] * changes)
 
 
-@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+@inner_kernel
 def _fit(shop: JobShop, conditions: Conditions, board: Board, job: int, way: int) -> tuple[int, int, int]:
     """The start, end and last span of a job's next operation, if it came next on this way's machine."""
     machine = shop.machine[way]
@@ -84,7 +82,7 @@ def _fit(shop: JobShop, conditions: Conditions, board: Board, job: int, way: int
     return start, end, span
 
 
-@njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+@inner_kernel
 def _book_next(shop: JobShop, conditions: Conditions, board: Board, job: int, wish: int) -> int:
     """Put a job's next operation last on a machine. Returns the way that it takes."""
     operation = board.next_operation[job]
@@ -107,7 +105,7 @@ def _book_next(shop: JobShop, conditions: Conditions, board: Board, job: int, wi
     return way
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@kernel
 def queue_up(shop: JobShop, conditions: Conditions, draft: Draft, board: Board) -> None:
     """Fill the draft's list with jobs in the order in which they become ready."""
     _clear(shop, conditions, board)
@@ -121,16 +119,16 @@ def queue_up(shop: JobShop, conditions: Conditions, draft: Draft, board: Board) 
         _book_next(shop, conditions, board, first, draft.wish[board.next_operation[first]])
 
 
-@njit(nogil=True, cache=True, _nrt=False, error_model="numpy")
+@kernel
 def lay_out(shop: JobShop, conditions: Conditions, draft: Draft, board: Board, goal: int) -> float:
-    """Fill the board. Returns the goal's value plus a little for jobs that end late, to guide the search."""
+    """Fill the board. Returns a smoother stand-in for the goal's value, to guide the search."""
     _clear(shop, conditions, board)
     energy = 0.0
     for job in draft.jobs:
         way = _book_next(shop, conditions, board, job, draft.wish[board.next_operation[job]])
         machine = shop.machine[way]
         energy += shop.time[way] * (conditions.running_power[machine] - conditions.idle_power[machine])
-    makespan, lateness, mean_end, idle_power = 0, 0, 0.0, 0.0
+    makespan, lateness, mean_end, idle_power, nearly_last = 0, 0, 0.0, 0.0, 0.0
     for job in range(len(board.ready)):
         order = conditions.order[job]
         board.order_end[order] = max(board.order_end[order], board.ready[job])
@@ -140,16 +138,20 @@ def lay_out(shop: JobShop, conditions: Conditions, draft: Draft, board: Board, g
         lateness += max(0, board.order_end[order] - conditions.due[order])
     for machine in range(shop.machines):
         idle_power += conditions.idle_power[machine]
+        nearly_last += (board.free[machine] / (makespan + 1)) ** 8 / shop.machines
         span = 0
         while span < conditions.opens.shape[1] and conditions.opens[machine, span] < makespan:
             open_for = min(makespan, conditions.closes[machine, span]) - conditions.opens[machine, span]
             energy += open_for * conditions.idle_power[machine]
             span += 1
     board.totals[0], board.totals[1], board.totals[2] = makespan, lateness, energy
-    return float(board.totals[goal]) + MEAN_END_WEIGHT * mean_end * (idle_power if goal == ENERGY else 1.0)
+    # Few moves change when the last job ends. The other machines' and jobs' ends tell the rest apart.
+    if goal == MAKESPAN:
+        return float(makespan * (0.3 + nearly_last**0.125) + 0.1 * mean_end)
+    return float(board.totals[goal] + 0.3 * mean_end * (idle_power if goal == ENERGY else 1.0))
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@kernel
 def dispatch(
     shop: JobShop, conditions: Conditions, delay: Floats, thrift: float, draft: Draft, board: Board
 ) -> None:
@@ -175,15 +177,18 @@ def dispatch(
         _book_next(shop, conditions, board, chosen_job, draft.wish[operation])
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _copy(source: Draft, target: Draft) -> None:
     for entry in range(len(source.jobs)):
         target.jobs[entry], target.wish[entry] = source.jobs[entry], source.wish[entry]
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@inner_kernel
 def _vary(shop: JobShop, conditions: Conditions, draft: Draft, dice: Floats, varied: Draft) -> None:
-    """Move a job or its whole order to one end of a stretch of the list, or change ways, or do both."""
+    """Move a job or its whole order to one end of a stretch of the list, or change ways, or do both.
+
+    Stretches of every length are tried, short ones most.
+    """
     kind, where, reach, side, scope, pick = dice[0], dice[1], dice[2], dice[3], dice[4], dice[5]
     _copy(draft, varied)
     entries = len(draft.jobs)
@@ -214,7 +219,7 @@ def _vary(shop: JobShop, conditions: Conditions, draft: Draft, dice: Floats, var
                 varied.wish[other] = way if way < shop.first_way[other + 1] else SOONEST
 
 
-@njit(nogil=True, cache=True, _nrt=False)
+@kernel
 def anneal(
     shop: JobShop,
     conditions: Conditions,

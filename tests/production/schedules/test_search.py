@@ -96,11 +96,26 @@ def test_the_labs_week_betters_first_come_first_served(goal):
     assert goal != "energy" or found[-1].lateness_s <= found[0].lateness_s
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_generated_shops_get_valid_schedules(seed):
-    shop, standing = generated_shop(seed, MONDAY_S), Standing(now_s=MONDAY_S + 0.123456)
-    carrying = carrying_s(shop, None)
-    assert violations(shop, standing, carrying, searched(shop, standing, carrying, "makespan", 10)[-1]) == []
+def part_way(shop, random):
+    """Some lots are started or running, some machines are down, and some are set up."""
+    now_s, lots, set_up_for = MONDAY_S + random.uniform(0, 7 * 24 * HOUR_S), [], {}
+    for order in shop.orders:
+        steps = shop.product_named[order.product].steps
+        step = int(random.integers(len(steps)))
+        machine, left_s = steps[step].ways[0].machine, random.choice([None, 0.0, random.uniform(0, 9000)])
+        lots.append(Lot(order=order.name, parts=1, step=step, at=machine, left_s=left_s))
+        set_up_for[machine] = order.product, int(random.integers(len(steps)))
+    done = {order.name: int(order.quantity * random.uniform(0.8, 1)) for order in shop.orders}
+    down = {each.name: now_s + random.uniform(-1e5, 1e5) for each in shop.machines[::3]}
+    return Standing(now_s=now_s, lots=tuple(lots), done=done, down_until_s=down, set_up_for=set_up_for)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_generated_shops_get_valid_schedules_from_any_standing(seed):
+    shop = generated_shop(seed, MONDAY_S)
+    standing, carrying = part_way(shop, np.random.default_rng(seed)), carrying_s(shop, None)
+    best = searched(shop, standing, carrying, ("makespan", "lateness", "energy")[seed % 3], 10)[-1]
+    assert violations(shop, standing, carrying, best) == []
 
 
 def tiny_shop(random):
