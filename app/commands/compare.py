@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_recipe_without_model, takes_survey_options
+from app.commands.terminal import tell_progress
 from twin.errors import InputError
 from twin.messages import parse
 from twin.radio.comparing.request import (
@@ -74,7 +75,7 @@ def compare(
     print(*setup.notes, sep="\n", file=sys.stderr)
 
     comparison = Comparison(setup=setup)
-    for finding in findings(exam, request, _tell_progress, curves=False):
+    for finding in findings(exam, request, tell_progress, curves=False):
         comparison = comparison.with_result(finding.result)
         if csv:  # each time, so that Ctrl+C keeps what is done
             with csv.open("w", encoding="utf-8", newline="") as stream:
@@ -89,10 +90,6 @@ def compare(
 
 def _expanded(names: list[str], every: tuple[str, ...]) -> list[str]:
     return [each for name in names for each in {"all": every, "none": ()}.get(name, (name,))]
-
-
-def _tell_progress(share: float, doing: str) -> None:
-    print(f"{share:4.0%} {doing}", file=sys.stderr)
 
 
 def _print_tables(comparison: "Comparison") -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from app.commands.options import AsJson, _spread_fields
-from app.commands.traffic import _check_writable, _tell
+from app.commands.options import AsJson, spread_fields
+from app.commands.terminal import check_writable, tell_progress
 from twin.errors import InputError
 from twin.export import write_csv
 from twin.production.forecasts.options import FileOptions, HistoryOptions
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HELD_OUT = {"machine": "machines", "time": "later periods", "stratified": "readings, stratified"}
 
 
-@_spread_fields("options", HistoryOptions)
+@spread_fields("options", HistoryOptions)
 def train(
     history: Annotated[Path, Argument(help="Sensor readings and failures, as CSV, xlsx or bare numbers.")],
     out: Annotated[Path, Option(metavar="MODEL", help="Where to write the forecaster.")],
@@ -32,17 +32,17 @@ def train(
     from twin.production.forecasts import training
     from twin.production.forecasts.history import read_history
 
-    _check_writable(out)
+    check_writable(out)
     if out.exists() and out.samefile(history):
         raise InputError(f"{out} is the history itself. Name another file for the forecaster.")
-    forecaster = training.train(read_history(history, options), _tell)
+    forecaster = training.train(read_history(history, options), tell_progress)
     out.write_bytes(forecaster.to_bytes())
     for note in forecaster.summary.notes:
         print(note, file=sys.stderr)
     print(forecaster.summary.model_dump_json() if as_json else _described(forecaster.summary))
 
 
-@_spread_fields("options", FileOptions)
+@spread_fields("options", FileOptions)
 def run(
     model: Annotated[Path, Argument(help="From floortwin forecast train.")],
     readings: Annotated[Path, Argument(help="With the history's columns, since each machine's last repair.")],

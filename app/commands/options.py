@@ -73,7 +73,7 @@ def _spread(
     return decorate
 
 
-def _spread_fields(
+def spread_fields(
     parameter: str, model: type[BaseModel], skip: Sequence[str] = ()
 ) -> Callable[[Command], Command]:
     flags = [
@@ -95,7 +95,7 @@ _plan_flags = inspect.signature(_plan_options).parameters.values()
 takes_plan_options = _spread(
     "options", [flag.replace(kind=inspect.Parameter.KEYWORD_ONLY) for flag in _plan_flags], _plan_options
 )
-takes_survey_options = _spread_fields("options", SurveyOptions)
-takes_log_options = _spread_fields("options", LogOptions, skip=["columns", "states"])
-takes_recipe = _spread_fields("recipe", Recipe)
-takes_recipe_without_model = _spread_fields("recipe", Recipe, skip=["model"])
+takes_survey_options = spread_fields("options", SurveyOptions)
+takes_log_options = spread_fields("options", LogOptions, skip=["columns", "states"])
+takes_recipe = spread_fields("recipe", Recipe)
+takes_recipe_without_model = spread_fields("recipe", Recipe, skip=["model"])

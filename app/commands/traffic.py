@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson
+from app.commands.terminal import check_writable, tell_progress
 from twin.errors import InputError
 from twin.messages import parse
 from twin.traffic.results import CONTROLLERS, MOST_RUNS, TITLES, Choice, CurvePoint, Preset, Schooling
@@ -39,10 +40,10 @@ def run(
     from twin.traffic.trials import choose_best, outcome
 
     weights = _read(policy)
-    _check_writable(tripinfo)
+    check_writable(tripinfo)
     with _staged(scenario) as staged:
         if controller == "best":
-            verdict = choose_best(staged, weights, _tell)
+            verdict = choose_best(staged, weights, tell_progress)
             print(verdict.reason, file=sys.stderr)
             controller = verdict.controller
         result = outcome(staged, Run(controller, seed, weights), tripinfo)
@@ -77,7 +78,7 @@ def compare(
     from twin.traffic import trials
 
     with _staged(scenario) as staged:
-        comparison = trials.compare(staged, CONTROLLERS, _read(policy), runs, _tell)
+        comparison = trials.compare(staged, CONTROLLERS, _read(policy), runs, tell_progress)
     if as_json:
         print(comparison.model_dump_json())
         return
@@ -107,7 +108,7 @@ def train(
     from twin.traffic.control.learned import read_policy
 
     schooling, start = parse(Schooling, {"minutes": minutes, "preset": preset, "seed": seed}), _read(policy)
-    _check_writable(out)
+    check_writable(out)
     curve = []
     with _staged(scenario) as staged:
         for part in training.train(staged, schooling, start, lambda share, doing: None):
@@ -127,9 +128,8 @@ def train(
         f"Simulated delay on held-out demand: {graduate.before_delay_s:.1f} s before, "
         f"{graduate.after_delay_s:.1f} s after."
     )
-    print(
-        f"{out} holds the {'new policy' if kept else 'earlier policy, as the new one was not clearly better'}."
-    )
+    which = "new policy" if kept else "earlier policy, as the new one was not clearly better"
+    print(f"{out} holds the {which}.")
 
 
 @contextmanager
@@ -150,18 +150,3 @@ def _read(policy: Path | None) -> bytes | None:
         return SignalPolicy.from_bytes(policy.read_bytes()).to_bytes()
     except ValueError as error:
         raise InputError(f"{policy} is {error}.") from None
-
-
-def _check_writable(path: Path | None) -> None:
-    """Before the work, and not after it."""
-    if path and path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
-    if path:
-        try:
-            tempfile.TemporaryFile(dir=path.parent).close()
-        except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-
-
-def _tell(share: float, doing: str) -> None:
-    print(f"{share:4.0%} {doing}", file=sys.stderr)

@@ -4,14 +4,13 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_plan_options
+from app.commands.terminal import moment_s
 from twin.errors import InputError
 from twin.messages import parse, parse_point
 from twin.plan.options import PlanOptions
@@ -57,7 +56,7 @@ def what_if(
 
     trial = parse(Trial, {"runs": runs, "days": days, "spread": spread, "seed": seed})
     read = read_shop(shop, lambda note: print(note, file=sys.stderr))
-    standing = Standing(now_s=_moment_s(start, read) if start else time.time())
+    standing = Standing(now_s=moment_s(start, read.time_zone) if start else time.time())
     given = {
         "add-machine": add_machine,  # first, so that the others can name the copy
         "mix": mix,
@@ -106,7 +105,7 @@ def _change(option: str, text: str, shop: "Shop", now_s: float) -> "Change":
             )
         case "down":
             ends = zip(("start_s", "end_s"), value.partition("..")[::2], strict=True)
-            period = {end: _moment_s(moment, shop) for end, moment in ends if moment}
+            period = {end: moment_s(moment, shop.time_zone) for end, moment in ends if moment}
             return parse(changes.TakeDown, {"machine": name, **period})
         case _ if not value:
             raise InputError("The value is missing. Write it after the name and an equals sign.")
@@ -114,17 +113,9 @@ def _change(option: str, text: str, shop: "Shop", now_s: float) -> "Change":
             return parse(changes.Mix, {"product": name, "factor": value})
         case "move":
             return parse(changes.MoveMachine, {"machine": name, "position": parse_point(value)})
-    return parse(changes.MoveMaintenance, {"machine": name, "from_s": now_s, "to_s": _moment_s(value, shop)})
-
-
-def _moment_s(text: str, shop: "Shop") -> float:
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(f"“{text}” is not a time. Write it as 2027-01-31 14:05.") from None
-    if not 1971 <= moment.year < 2100:
-        raise InputError(f"“{text}” is not between 1971 and 2099.")
-    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(shop.time_zone)).timestamp()
+    return parse(
+        changes.MoveMaintenance, {"machine": name, "from_s": now_s, "to_s": moment_s(value, shop.time_zone)}
+    )
 
 
 def _tell(share: float, doing: str) -> None:
