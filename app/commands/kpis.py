@@ -43,7 +43,7 @@ def kpis(
     from twin.production.shop import Shop
     from twin.production.tables.read import read_shop
 
-    site = read_shop(shop) if shop else Shop()
+    site = read_shop(shop, lambda note: print(note, file=sys.stderr)) if shop else Shop()
     if time_zone:
         if time_zone not in available_timezones():
             raise InputError(f"--time-zone {time_zone}: there is no such zone. Write it as Europe/Rome.")

@@ -67,6 +67,13 @@ def test_a_log_of_changes_is_never_silent(kpis_of):
     assert kpis_of("time,state", *rows).mttr_s == 36_000
 
 
+def test_a_machine_that_is_typed_in_two_ways_is_one(kpis_of):
+    assert (
+        kpis_of("time,machine,state", "06:00,Saw 1,Run", "07:00,SAW1.,Down", "08:00,Saw 1,Run").availability
+        == 0.5
+    )
+
+
 def test_a_count_that_keeps_rising_is_a_counter(kpis_of):
     assert (
         kpis_of("time,good", *(f"2026-01-05 06:{minute:02},{500 + minute}" for minute in range(30))).good
@@ -81,6 +88,7 @@ def test_a_count_that_keeps_rising_is_a_counter(kpis_of):
         (["time,state", "2026-01-05 06:00,Manual"], "--state 'Manual=running'"),
         (["start,duration", "2026-01-05 06:00,5"], "--column 'duration_min=duration'"),
         (["start,end", "2026-01-05 06:00,2026-01-05 05:00"], "line 2: .* is before the row's start"),
+        (["start,end,downtime (min),good", "06:00,13:00,47,900"], "Give each stop a row of its own"),
         (["time,good", "2026-01-05 06:00,-1"], "line 2: .* is negative"),
         (["time,good", *(f"2026-01-05 06:0{n},{n}" for n in range(4))], "--column 'good_counter=good'"),
     ],

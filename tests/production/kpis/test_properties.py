@@ -52,7 +52,7 @@ def second_by_second(events):
 def test_totals_match_a_walk_through_every_second(seed):
     events, made = random_events(seed)
     report = kpi_report(Events.of(events), Shop())
-    active_for = {}
+    walks = {}
     for machine, kpis in report.whole.machines.items():
         states, powers_kw = zip(*second_by_second([e for e in events if e.machine == machine]), strict=True)
         assert kpis.state_s == {state: states.count(state) for state in STATES}
@@ -61,9 +61,10 @@ def test_totals_match_a_walk_through_every_second(seed):
         assert kpis.made == sum(made[machine, second] for second in range(SECONDS + 1))
         timed = sum(made[machine, second + 1] for second in range(SECONDS) if states[second] != "unknown")
         assert kpis.effectiveness == pytest.approx(timed / states.count("running"))
-        active_for[machine] = list(active_periods(states))
+        walks[machine] = states
+    known = [second for second in range(SECONDS) if all(each[second] != "unknown" for each in walks.values())]
     longest = Counter()
-    for periods in zip(*active_for.values(), strict=True):
+    for periods in zip(*(active_periods(each, known) for each in walks.values()), strict=True):
         winners = [
             name for name, each in zip(MACHINES, periods, strict=True) if each == max(periods) > (0, 0)
         ]
@@ -73,14 +74,16 @@ def test_totals_match_a_walk_through_every_second(seed):
     )
 
 
-def active_periods(states):
-    """For each second, the length of its active period, and a tie-break for the earlier one."""
+def active_periods(states, known):
+    """For each known second, the length of its active period, and a tie-break for the earlier one."""
     active = [False]
     for state in states:
         active.append(
-            active[-1] if state == "break" else state in ("running", "setup", "down", "maintenance")
+            active[-1]
+            if state in ("break", "unknown")
+            else state in ("running", "setup", "down", "maintenance")
         )
-    for is_active, run in groupby(range(SECONDS), lambda second: active[second + 1]):
+    for is_active, run in groupby(range(len(known)), lambda tick: active[known[tick] + 1]):
         seconds = list(run)
         yield from [(len(seconds), -seconds[0]) if is_active else (0, 0)] * len(seconds)
 

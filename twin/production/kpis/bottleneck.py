@@ -5,11 +5,13 @@ period holds the others up. Unlike utilisation, this tells machines apart that a
 """
 
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 
 from twin.production.events import STATES
 from twin.production.kpis.results import Bottleneck
+from twin.production.kpis.states import UNKNOWN
 from twin.production.kpis.steps import Floats, Steps, from_stretches, shared_starts
 
 CLEAR_LEAD = 0.05
@@ -19,12 +21,18 @@ _BREAK = STATES.index("break")
 
 
 def bottleneck_of(states: Mapping[str, Steps], in_shift: Steps) -> Bottleneck:
-    """`in_shift` is true only within the period. Clocks stop between shifts, so a night breaks no period."""
-    periods = {
-        machine: _active_periods(steps, in_shift)
-        for machine, steps in states.items()
-        if steps.at(shared_starts(steps, in_shift))[in_shift.at(shared_starts(steps, in_shift))].any()
+    """`in_shift` is true only within the period.
+
+    Machines are compared only in shift time in which all are known, so neither a night nor a gap ends a
+    period. One that is known for less than half as long as the best known is left out.
+    """
+    known = {
+        machine: Steps(each.starts_s, each.values != UNKNOWN).merged() for machine, each in states.items()
     }
+    known_s = {machine: np.diff(_both(each, in_shift).starts_s)[::2].sum() for machine, each in known.items()}
+    compared = [machine for machine in states if 2 * known_s[machine] >= max(known_s.values())]
+    clock = reduce(_both, (known[machine] for machine in compared), in_shift)
+    periods = {machine: _active_periods(states[machine], clock) for machine in compared}
     if len(periods) < 2 or not any(map(len, periods.values())):
         return Bottleneck(machine=None, shares={})
     owners = np.repeat(np.arange(len(periods)), [len(each) for each in periods.values()])
@@ -34,11 +42,17 @@ def bottleneck_of(states: Mapping[str, Steps], in_shift: Steps) -> Bottleneck:
     return Bottleneck(machine=shares[0][0] if stands_out else None, shares=dict(shares))
 
 
-def _active_periods(states: Steps, in_shift: Steps) -> Floats:
-    """(start, end) rows, by a clock that runs only in shifts. A break does not end one."""
-    starts_s, values = (each[states.values != _BREAK] for each in states)
-    clock_s = in_shift.integral(starts_s)
-    active = from_stretches(clock_s[:-1], clock_s[1:], _IS_ACTIVE[values[:-1]])
+def _both(one: Steps, other: Steps) -> Steps:
+    starts_s = shared_starts(one, other)
+    return Steps(starts_s, one.at(starts_s) & other.at(starts_s)).merged()
+
+
+def _active_periods(states: Steps, clock: Steps) -> Floats:
+    """(start, end) rows, by a clock that runs only while it is true. A break ends no period."""
+    is_kept = (states.values != _BREAK) & (states.values != UNKNOWN)
+    starts_s, values = states.starts_s[is_kept], states.values[is_kept]
+    clock_s = clock.integral(np.append(starts_s, np.inf))
+    active = from_stretches(clock_s[:-1], clock_s[1:], _IS_ACTIVE[values])
     return active.starts_s.reshape(-1, 2)
 
 

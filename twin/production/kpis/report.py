@@ -48,13 +48,12 @@ def kpi_report(
     in_shift = from_spans([(each.start_s, each.end_s) for each in shifts])
 
     rows_of = events.rows.partition_by("machine", as_dict=True)
-    histories, tallies, lost, flags = [], {}, {}, []
+    histories, tallies, lost = [], {}, {}
     for machine in machines:
         history = history_of(machine, rows_of.pop((machine,), events.rows.clear()), shop, last_s)
         plan = Plan(from_spans(working_spans(shop, machine, since_s, until_s)), bool(shop.shifts))
         tallies[machine] = tally = tally_of(history, plan, windows_s, counted_s)
         lost[machine] = lost_by(history, plan, tally, since_s, until_s)
-        flags.extend(flags_of(history, tally, shop))
         histories.append(history)
 
     parts = ordered_parts(histories)
@@ -81,7 +80,7 @@ def kpi_report(
         timelines={each.machine: timeline_of(each, since_s, until_s, most_stretches) for each in histories},
         bottleneck=bottleneck_of({each.machine: each.states for each in histories}, in_shift),
         flow=flow_of(parts, *counted_s[0]),
-        flags=flags,
+        flags=[flag for each in histories for flag in flags_of(each, tallies[each.machine], shop)],
     )
 
 

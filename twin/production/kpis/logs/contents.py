@@ -158,7 +158,7 @@ def _column_questions(
         )
     # With a column to spare, rows that name no state are not plainly stops or runs.
     is_list = has_ends(roles) and ("reason" in roles or not free)
-    is_wanted = "state" not in options.columns and (free or not has_counts(roles))
+    is_wanted = "state" not in options.columns and (free or not _has_counts(roles))
     if "state" not in roles and not is_list and is_wanted:
         unclear.append(
             "no column is plainly the state: give --column state=NAME, or --column state= if there is none"
@@ -171,7 +171,7 @@ def _column_questions(
         yield f"the column {duration.name!r} has no unit. Give {choices}."
 
 
-def has_counts(roles: dict[str, Column]) -> bool:
+def _has_counts(roles: dict[str, Column]) -> bool:
     return any(role.startswith(("made", "good", "scrap")) for role in roles)
 
 

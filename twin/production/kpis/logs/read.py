@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -36,7 +35,7 @@ def read_log(
     if log.contents.questions:
         raise log.table.source.error("\nAlso, ".join(log.contents.questions))
     notes = [*log.table.notes, *_mapping_notes(log)]
-    fields = fields_of(log, options, ZoneInfo(shop.time_zone))
+    fields = fields_of(log, options, shop)
     if "machine" not in fields:
         only = shop.machines[0].name if len(shop.machines) == 1 else "Machine"
         fields = fields.with_columns(machine=pl.lit(options.machine or only))
@@ -101,7 +100,8 @@ def _with_counters(rows: pl.DataFrame, log: Log, options: LogOptions, notes: lis
 
 def _with_silence(rows: pl.DataFrame, options: LogOptions, notes: list[str]) -> pl.DataFrame:
     told = (
-        rows.select("machine", "time", "state")
+        # With no states, such as in a log of power, the pace of the rows alone decides.
+        rows.select("machine", "time", state=_STATE if rows["state"].count() else pl.lit("running"))
         .drop_nulls()
         .filter(_TIME.ne_missing(_TIME.shift()) | pl.col("machine").ne_missing(pl.col("machine").shift()))
         .with_columns(gap_s=_TIME.diff().over("machine"), repeats=(_STATE.shift() == _STATE).over("machine"))
