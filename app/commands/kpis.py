@@ -2,14 +2,14 @@
 
 import json
 import sys
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_log_options
+from app.commands.terminal import moment_s
 from twin.errors import InputError
 from twin.production.kpis.logs.options import LogOptions
 
@@ -49,8 +49,8 @@ def kpis(
             raise InputError(f"--time-zone {time_zone}: there is no such zone. Write it as Europe/Rome.")
         site = site.model_copy(update={"time_zone": time_zone})
     since_s, until_s = (
-        _moment_s("--since", since, site.time_zone),
-        _moment_s("--until", until, site.time_zone),
+        moment_s(since, site.time_zone) if since else None,
+        moment_s(until, site.time_zone) if until else None,
     )
     columns = (each.partition("=") for each in _pairs("--column", column, "machine=Anlage"))
     states = (each.rpartition("=") for each in _pairs("--state", state, "2=running"))
@@ -72,15 +72,3 @@ def _pairs(option: str, texts: list[str] | None, example: str) -> list[str]:
         if "=" not in text:
             raise InputError(f"{option} {text}: write it as in {option} {example}.")
     return texts or []
-
-
-def _moment_s(option: str, text: str | None, time_zone: str) -> float | None:
-    if text is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        moment = None
-    if moment is None or not 1970 <= moment.year < 2200:
-        raise InputError(f"{option} {text}: write a time as '2026-01-31 06:00'.")
-    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(time_zone)).timestamp()

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_plan_options
+from app.commands.terminal import moment_s
 from twin.errors import InputError
 from twin.export import write_csv
 from twin.messages import parse
@@ -106,27 +107,17 @@ def _standing(shop: "Shop", path: Path | None, start: str | None, down: list[str
         given = parse(Standing, path.read_bytes()) if path else Standing(now_s=time.time() // 1)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    now_s = _moment_s(start, shop, "--start") if start else given.now_s
+    now_s = moment_s(start, shop.time_zone) if start else given.now_s
     down_until_s = dict(given.down_until_s)
     for text in down:
         machine, _, until = text.rpartition("=")
         if machine not in shop.machine_named:
             names = ", ".join(list(shop.machine_named)[:20])
             raise InputError(f"--down {text}: write it as MACHINE=2027-01-31 14:05, with one of {names}.")
-        down_until_s[machine] = _moment_s(until, shop, "--down")
+        down_until_s[machine] = moment_s(until, shop.time_zone)
         if down_until_s[machine] <= now_s:
             raise InputError(f"--down {text}: that is not after the start, {_shown(now_s, shop)}.")
     return given.model_copy(update={"now_s": now_s, "down_until_s": down_until_s})
-
-
-def _moment_s(text: str, shop: "Shop", option: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(f"{option}: “{text}” is not a time. Write it as 2027-01-31 14:05.") from None
-    if not 1971 <= moment.year < 2100:
-        raise InputError(f"{option}: “{text}” is not between 1971 and 2099.")
-    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(shop.time_zone)).timestamp()
 
 
 def _print_shop_schedule(shop: "Shop", first_come: "Schedule", best: "Schedule", as_json: bool) -> None:
