@@ -76,7 +76,10 @@ def test_tables_are_read_as_people_type_them(read, notes):
     assert (shop.products[0].lot_size, shop.products[0].material) == (10, "Steel bar")
     assert (shop.materials[0].on_hand, shop.materials[0].delivery_every_s) == (120, 86_400)
     assert (shop.orders[0].name, shop.orders[0].product, shop.orders[0].quantity) == ("007", "Shaft", 1200)
-    assert [note.split(": ")[1] for note in notes] == ["Left out the column 'Owner'."]
+    assert [note.split(": ")[1] for note in notes] == [
+        "Left out the column 'Owner'.",
+        "With no MTTR, failures cost no time on Band saw.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +131,24 @@ def test_units_may_have_a_row_of_their_own(read):
 def test_steps_named_by_numbers_are_in_their_order(read):
     shop = read(routings=f"{ROUTING}\nShaft,Op 100,B,5\nShaft,Op 20,A,5\n")
     assert steps_of(shop) == [("Op 20", ["A"]), ("Op 100", ["B"])]
+
+
+def test_a_column_of_step_numbers_orders_the_steps_named_beside_it(read):
+    shop = read(routings="part,op,operation,machine,cycle (s)\nP,20,Mill,A / B,5\nP,10,Cut,C,5\n")
+    assert steps_of(shop) == [("Cut", ["C"]), ("Mill", ["A", "B"])]
+
+
+@pytest.mark.parametrize(("decimal", "quantity"), [("comma", 1000), ("point", 1)])
+def test_the_settings_say_whether_a_count_has_thousands(read, decimal, quantity):
+    shop = read(settings=f"setting,value\ndecimal,{decimal}\n", orders="product;qty\nShaft;1.000\n")
+    assert shop.orders[0].quantity == quantity
+
+
+def test_likely_slips_are_noted(read, notes):
+    read(machines="machine,mtbf (h)\nBand saw,9\n", shifts="days,start,end\nMon,9,5\nWed,22,6\n")
+    no_repairs, long_shift = notes
+    assert "no MTTR" in no_repairs
+    assert "write 17:00" in long_shift
 
 
 def test_dates_are_in_the_shops_zone_and_a_bare_due_date_is_that_days_end(read):
@@ -210,6 +231,10 @@ def test_a_misspelt_column_or_table_is_not_dropped_in_silence(read, notes):
         ("machines", f"{MACHINES}MILL 1", "line 5: 'MILL 1' .* listed twice"),
         ("machines", "machine,x,y\nBand saw,1,", "line 2: a position needs both"),
         ("machines", "machine,x,y\nBand saw,1,1e30", "line 2: the position"),
+        ("routings", f"{ROUTING}\nP,A,Mill 1,5\nP,B,Mill 1,5\nP,A,Mill 2,5", "line 4: 'A' comes again"),
+        ("orders", "product;qty\nShaft;500\nShaft;1.000", "line 3: .* decimals or thousands"),
+        ("orders", "product,qty,due date,delivery\nShaft,5,2027-01-05,2027-01-06", "line 2: .* another day"),
+        ("maintenance", "machine,from,to,duration\nMill 1,2027-01-05 8:00,9:00,5 h", "line 2: .* is longer"),
         ("products", "product\nShaft\nPin", "line 3: 'Pin' .* 0 steps"),
         ("materials", "material,on hand,delivery\nBar,5,5", "line 2: .* never comes"),
         ("orders", "product,qty\nShafts,5", "line 2: .* Did you mean 'Shaft'"),

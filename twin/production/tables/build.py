@@ -10,11 +10,11 @@ from twin.production.rules import BrokenRule, name_key, unknown
 from twin.production.shop import Machine, Maintenance, Material, Order, Product, Shift, Shop
 from twin.production.tables.moments import Dating, moments_s, shown_date_order, times_of_day, weekdays
 from twin.production.tables.origins import Origins
-from twin.production.tables.quantities import amounts, durations_s
+from twin.production.tables.quantities import amounts, counts, durations_s
 from twin.production.tables.routings import Routing, read_routings
 from twin.production.tables.settings import ShopSettings
 from twin.production.tables.sheet import Names, Note, Sheet
-from twin.production.tables.vocabulary import AMOUNTS, COUNTS, KW_IN, METRES_IN, Kind
+from twin.production.tables.vocabulary import AMOUNTS, KW_IN, METRES_IN, Kind
 from twin.tables import Table
 
 
@@ -51,18 +51,23 @@ def shop_from_tables(tables: Mapping[Kind, Table], settings: ShopSettings, note:
 
 def _machines(sheet: Sheet, origins: Origins) -> tuple[Machine, ...]:
     sheet.require("name")
-    return origins.make_each(
+    machines = origins.make_each(
         Machine,
         sheet,
         name=sheet.texts("name"),
         position=_positions(sheet),
         floor=sheet.stated("floor"),
-        buffer=amounts(sheet, "buffer", COUNTS, endless=True),
+        buffer=counts(sheet, "buffer", endless=True),
         running_kw=amounts(sheet, "running_kw", KW_IN),
         idle_kw=amounts(sheet, "idle_kw", KW_IN),
         mtbf_s=durations_s(sheet, "mtbf_s", endless=True),
         mttr_s=durations_s(sheet, "mttr_s"),
     )
+    if unrepaired := [each.name for each in machines if each.mtbf_s and not each.mttr_s]:
+        sheet.note(
+            f"{sheet.table.source.name}: With no MTTR, failures cost no time on {', '.join(unrepaired[:8])}."
+        )
+    return machines
 
 
 def _positions(sheet: Sheet) -> list[Point | None]:
@@ -124,7 +129,7 @@ def _products(
         sheet,
         name=sheet.texts("name"),
         steps=[steps.get(name_key(name), ()) for name in sheet.texts("name")],
-        lot_size=amounts(sheet, "lot_size", COUNTS),
+        lot_size=counts(sheet, "lot_size"),
         material=[
             materials.spelling(name) if name and materials else None for name in sheet.stated("material")
         ],
@@ -139,7 +144,7 @@ def _orders(sheet: Sheet, products: Names, dating: Dating, origins: Origins) -> 
         sheet,
         name=_names(sheet, "Order"),
         product=[products.spelling(name) for name in sheet.texts("product")],
-        quantity=amounts(sheet, "quantity", COUNTS),
+        quantity=counts(sheet, "quantity"),
         release_s=moments_s(sheet, "release_s", dating),
         due_s=moments_s(sheet, "due_s", dating, ends=True),
     )
@@ -147,7 +152,7 @@ def _orders(sheet: Sheet, products: Names, dating: Dating, origins: Origins) -> 
 
 def _shifts(sheet: Sheet, origins: Origins) -> tuple[Shift, ...]:
     sheet.require("days", "start", "end")
-    return origins.make_each(
+    shifts = origins.make_each(
         Shift,
         sheet,
         name=_names(sheet, "Shift"),
@@ -155,6 +160,13 @@ def _shifts(sheet: Sheet, origins: Origins) -> tuple[Shift, ...]:
         start=times_of_day(sheet, "start"),
         end=times_of_day(sheet, "end"),
     )
+    for shift in shifts:
+        if 0 < shift.end.hour < shift.start.hour <= 12:  # "9 to 5"
+            sheet.note(
+                f"{sheet.table.source.name}: Took {shift.name!r} to end at {shift.end:%H:%M} the next day. "
+                f"For the afternoon, write {shift.end.hour + 12}:{shift.end:%M}."
+            )
+    return shifts
 
 
 def _maintenance(sheet: Sheet, machines: Names, dating: Dating, origins: Origins) -> tuple[Maintenance, ...]:
@@ -162,8 +174,12 @@ def _maintenance(sheet: Sheet, machines: Names, dating: Dating, origins: Origins
     starts_s = moments_s(sheet, "start_s", dating)
     ends_s = moments_s(sheet, "end_s", dating, ends=True, day_of="start_s")
     for row, (start_s, length_s) in enumerate(zip(starts_s, durations_s(sheet, "duration"), strict=True)):
-        if ends_s[row] is None and start_s is not None and length_s is not None:
+        if start_s is None or length_s is None:
+            continue
+        if (end_s := ends_s[row]) is None:
             ends_s[row] = start_s + length_s
+        elif length_s > end_s - start_s + 3600 and end_s > start_s:  # an hour for rounding or a clock change
+            raise sheet.error(row, "duration", "is longer than the time from the start to the end.")
     named = [machines.spelling(name) for name in sheet.texts("machine")]
     return origins.make_each(Maintenance, sheet, machine=named, start_s=starts_s, end_s=ends_s)
 

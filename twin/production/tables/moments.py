@@ -59,7 +59,9 @@ def moments_s(sheet: Sheet, field: str, dating: Dating, *, ends: bool = False, d
     if field not in sheet:
         return _dated_s(sheet, dates, dating, ends)
     if not all(_time_of_day(text) is not None for text in sheet.stated(field) if text):
-        return _dated_s(sheet, field, dating, ends)
+        _require_same_days(sheet, field, dates, dating)
+        both = zip(_dated_s(sheet, field, dating, ends), _dated_s(sheet, dates, dating, ends), strict=True)
+        return [own_s or other_s for own_s, other_s in both]
     is_borrowed = dates not in sheet and bool(day_of)
     days_s = moments_s(sheet, day_of, dating) if is_borrowed else _dated_s(sheet, dates, dating, False)
     values = _dated_s(sheet, dates, dating, ends)
@@ -72,6 +74,15 @@ def moments_s(sheet: Sheet, field: str, dating: Dating, *, ends: bool = False, d
             )
             values[row] = _on_day_s(day_s, int(is_next_day), clock, dating.zone)
     return values
+
+
+def _require_same_days(sheet: Sheet, field: str, dates: str, dating: Dating) -> None:
+    """Two columns of dates for one field, such as "Due date" and "Delivery", must not differ."""
+    columns = (_dated_s(sheet, each, dating, False) for each in (field, dates))
+    for row, both in enumerate(zip(*columns, strict=True)):
+        if len({datetime.fromtimestamp(each, dating.zone).date() for each in both if each}) > 1:
+            other = sheet.columns[dates].name
+            raise sheet.error(row, field, f"is another day than in {other!r}. Rename or remove one column.")
 
 
 def _dated_s(sheet: Sheet, field: str, dating: Dating, ends: bool) -> Values:

@@ -4,7 +4,7 @@ import math
 import re
 
 from twin.production.tables.sheet import Sheet
-from twin.production.tables.vocabulary import SECONDS_IN, SHARE_IN
+from twin.production.tables.vocabulary import COUNTS, SECONDS_IN, SHARE_IN
 
 Values = list[float | None]
 
@@ -24,6 +24,19 @@ def amounts(sheet: Sheet, field: str, units: dict[str, float], *, endless: bool 
     for row, (text, number) in enumerate(_cells(sheet, field, endless)):
         unit = _own_unit(text) or sheet.units.get(field) or next(iter(units))
         values.append(_scaled(sheet, row, field, number, unit, units) if text else None)
+    return values
+
+
+def counts(sheet: Sheet, field: str, *, endless: bool = False) -> Values:
+    """1.000 is whole under either decimal mark, so only the settings or the file's commas can settle it."""
+    values = amounts(sheet, field, COUNTS, endless=endless)
+    if field in sheet and not sheet.columns[field].spellings.stated_decimal:
+        texts, index = sheet.columns[field].texts()
+        for row, is_either in enumerate(texts.str.contains(r"^[1-9]\d{0,2}\.000\b").gather(index)):
+            if is_either and (values[row] or 0) < 1000:
+                raise sheet.error(
+                    row, field, "may hold decimals or thousands. Set the option decimal to point or comma."
+                )
     return values
 
 

@@ -3,6 +3,7 @@
 import re
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from twin.production.rules import name_key, unknown
@@ -58,7 +59,7 @@ def read_routings(sheet: Sheet, machines: Names, products: Names, origins: Origi
 
 def _ways(sheet: Sheet, machines: Names, origins: Origins) -> list[list[Way]]:
     """For each row. One cell may list several machines that take the same time."""
-    names = machines or Names(sheet.texts("machine"))
+    names = machines or Names(name for cell in sheet.texts("machine") for name in re.split(" / | or ", cell))
     cycles_s, setups_s = durations_s(sheet, "cycle_s"), durations_s(sheet, "setup_s")
     scrap = shares(sheet, "scrap_share")
     ways = []
@@ -77,9 +78,20 @@ def _routing(sheet: Sheet, drafts: list[_Draft], origins: Origins) -> Routing:
         if name_key(draft.name) in seen:  # as when a part is inspected at 20, and again at 40
             draft.name = f"{draft.name} {draft.number:g}"
         seen.adopt(draft.name)
-    ordered = _chained(sheet, drafts) or _numbered(drafts) or drafts
+    ordered = _chained(sheet, drafts) or _numbered(drafts) or _as_listed(sheet, drafts)
     steps = (origins.make(Step, sheet, each.rows[0], name=each.name, ways=each.ways) for each in ordered)
     return Routing(first_row, tuple(steps))
+
+
+def _as_listed(sheet: Sheet, drafts: list[_Draft]) -> list[_Draft]:
+    for draft, following in pairwise(drafts):
+        if draft.rows[-1] > following.rows[0]:
+            raise sheet.row_error(
+                draft.rows[-1],
+                f"{draft.name!r} comes again after {following.name!r}. For another machine, move the row up. "
+                "For a second pass, give it another name.",
+            )
+    return drafts
 
 
 def _numbered(drafts: list[_Draft]) -> list[_Draft] | None:

@@ -7,7 +7,14 @@ from difflib import get_close_matches
 
 from twin.errors import InputError
 from twin.production.rules import name_key
-from twin.production.tables.vocabulary import Kind, Meaning, known_headings, meaning_of, spellings
+from twin.production.tables.vocabulary import (
+    LABELLED_RANK,
+    Kind,
+    Meaning,
+    known_headings,
+    meaning_of,
+    spellings,
+)
 from twin.tables import Column, Heading, Table
 
 Note = Callable[[str], None]
@@ -43,6 +50,7 @@ class Sheet:
         self._stated = defaultdict[str, list[str | None]](lambda: [None] * len(table))
         meanings = {each: meaning_of(kind, Heading(each.name, each.unit)) for each in table.columns}
         known = {column: meaning for column, meaning in meanings.items() if meaning}
+        known |= _step_numbers(known)
         ranked = sorted(known, key=lambda column: known[column].rank)
         naming = [column for column in ranked if known[column].field == "name"]
         naming.sort(key=_tells_rows_apart, reverse=True)
@@ -109,6 +117,16 @@ class Sheet:
                 near = get_close_matches(name.casefold(), known_headings(self.kind), n=1, cutoff=0.83)
                 hint = f" Did you mean {near[0]!r}?" if near and column not in known else ""
                 self.note(f"{self.table.source.name}: Left out the column {name!r}.{hint}")
+
+
+def _step_numbers(known: dict[Column, Meaning]) -> dict[Column, Meaning]:
+    """Of two columns for the step, such as "Op" and "Operation", the one of numbers gives their order."""
+    steps = [column for column, meaning in known.items() if meaning.field == "step"]
+    numbered = [column for column in steps if not column.text_cells()]
+    if len(steps) != 2 or len(numbered) != 1 or any(each.field == "sequence" for each in known.values()):
+        return {}
+    is_code = known[numbered[0]].rank >= LABELLED_RANK
+    return {} if is_code else {numbered[0]: Meaning("sequence", 0, "")}
 
 
 def _texts(column: Column) -> list[str]:

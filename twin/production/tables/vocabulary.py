@@ -125,6 +125,8 @@ _COLUMNS: dict[Kind, dict[str, str]] = {
 }
 """By the field that each fills. Where a table has two names for one field, the earlier wins."""
 _LABELS = ("name", "id", "no", "nr", "number", "code")
+LABELLED_RANK = 100
+"""From here on rank the names with a label, such as "Operation code"."""
 
 
 class Meaning(NamedTuple):
@@ -153,7 +155,7 @@ def _fields(kind: Kind) -> dict[str, tuple[str, int]]:
         for rank, name in enumerate(spellings(kind, field))
     }
     labelled = {
-        name + label: (field, 100 * later + rank)
+        name + label: (field, LABELLED_RANK * later + rank)
         for name, (field, rank) in plain.items()
         if field in ("name", "machine", "product", "step", "material")
         for later, label in enumerate(_LABELS, start=1)
