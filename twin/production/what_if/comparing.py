@@ -9,7 +9,7 @@ from twin.intervals import Interval, interval
 from twin.jobs import Progress
 from twin.production.shop import Shop
 from twin.production.standing import Standing
-from twin.production.what_if.changes import Change, MoveMaintenance, clock
+from twin.production.what_if.changes import Change, MoveMaintenance, TakeDown, clock
 from twin.production.what_if.results import (
     MEANINGS,
     Comparison,
@@ -44,8 +44,7 @@ def what_if(
     loads = [baseline_load(shop, standing, routes, trial)]
     words = []
     for change in changes:
-        if isinstance(change, MoveMaintenance) and change.to_s < standing.now_s:
-            raise InputError(f"Maintenance cannot move to before the start, {clock(shop, standing.now_s)}.")
+        _require_in_period(change, loads[0])
         words.append(change.words(shop))
         shop = change.apply(shop)
     if changes:
@@ -60,6 +59,18 @@ def what_if(
         words=tuple(words),
         comparison=compare(sides[0], sides[-1]),
     )
+
+
+def _require_in_period(change: Change, load: Workload) -> None:
+    """A stop that is never simulated would seem to cost nothing."""
+    start_s, end_s = load.standing.now_s, load.end_s
+    if isinstance(change, MoveMaintenance) and change.to_s < start_s:
+        raise InputError(f"Maintenance cannot move to before the start, {clock(load.shop, start_s)}.")
+    if isinstance(change, TakeDown) and (change.end_s <= start_s or change.start_s >= end_s):
+        raise InputError(
+            f"{change.words(load.shop)}: that is outside the simulated period, "
+            f"from {clock(load.shop, start_s)} to {clock(load.shop, end_s)}."
+        )
 
 
 def baseline_load(shop: Shop, standing: Standing, routes: "RouteMap | None", trial: Trial) -> Workload:
