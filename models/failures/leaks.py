@@ -79,9 +79,11 @@ def knows_the_end(values: Floats, life: Indices, age: Floats, remaining: Floats)
 
 
 def _is_fixed_by(values: Floats, remaining: Floats) -> bool:
-    """Whether, in order of the time left, the values run one way only."""
+    """Whether, in order of the time left, the values run one way only, or are classes that never return."""
     steps = np.diff(values[np.argsort(remaining, kind="stable")])
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    classes = len(np.unique(values))
+    are_classes = np.count_nonzero(steps) < classes <= len(values) / FEWEST_TO_LEARN_FROM
+    return bool((steps >= 0).all() or (steps <= 0).all() or are_classes)
 
 
 def _stirs(values: Floats, failed: Flags) -> Flags:

@@ -37,6 +37,13 @@ def forecasts(forecaster, frame, folder):
     return forecast(forecaster, table, FileOptions())
 
 
+def test_copied_failures_that_would_meet_across_folds_are_noted(risk_file, tmp_path):
+    frame = presses(rows=100)
+    copied = pl.concat([frame, frame.filter(pl.col("jam") == 1)])
+    assert "overstated" in " ".join(train(history_of(copied, tmp_path), quietly).summary.notes)
+    assert "overstated" not in " ".join(risk_file[1]["notes"])
+
+
 def test_remaining_life_is_learnt_across_repairs_and_holds_on_new_machines(life, tmp_path):
     summary, fresh = life.summary, pumps(seed=5, machines=60, lives=2)
     assert (summary.kind, summary.unit, summary.failures) == ("life", "hours", 12)

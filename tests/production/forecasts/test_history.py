@@ -30,6 +30,9 @@ def left_out(history, for_life):
         BY_DATE.sample(fraction=1, shuffle=True, seed=1),
         BY_DATE.sort("stamp"),
         BY_CYCLE.reverse(),
+        BY_CYCLE.with_columns(
+            pump=pl.when(CYCLE == 3).then(pl.col("pump").str.to_lowercase()).otherwise("pump")
+        ),
         BY_CYCLE.drop("broke"),
         BY_DATE.with_columns(broke=pl.when(BROKE == 1).then(pl.lit("x"))),
         BY_DATE.with_columns(broke=pl.when(BROKE == 1).then(pl.lit("Seal")).otherwise(pl.lit("None"))).rename(
@@ -106,6 +109,11 @@ def test_columns_that_know_the_end_of_a_life_are_left_out(tmp_path):
         "capped": LEFT.clip(0, 20),
         "days": (LEFT / 24).round(2),
         "soon": LEFT < 10,
+        "light": pl.when(LEFT < 5)
+        .then(pl.lit("red"))
+        .when(LEFT < 15)
+        .then(pl.lit("amber"))
+        .otherwise(pl.lit("green")),
         "used": CYCLE / (CYCLE + LEFT),
         "length": CYCLE + LEFT,
         "bill": BROKE * pl.col("hum"),

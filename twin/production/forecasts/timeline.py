@@ -10,6 +10,7 @@ from models.failures.series import Flags, first_rows
 from models.locating.readings import Floats, Indices
 from twin.production.forecasts.options import FileOptions
 from twin.production.forecasts.roles import Roles, failure_marks, is_dated
+from twin.production.rules import name_key
 from twin.tables import Column, Table, epoch_seconds
 
 HOUR_S = 3600
@@ -95,8 +96,10 @@ def arrange(table: Table, roles: Roles, options: FileOptions, failed_value: str 
     if roles.machine is not None:
         _require_filled(roles.machine, "the machine")
         names, index = roles.machine.labels()
-        appearing = np.argsort(np.unique(index, return_index=True)[1])
-        machines, machine = [names[at] for at in appearing], np.argsort(appearing)[index]
+        same = np.unique([name_key(name) for name in names], return_inverse=True)[1][index]
+        first = np.unique(same, return_index=True)[1]
+        appearing = np.argsort(first)
+        machines, machine = [names[at] for at in index[first[appearing]]], np.argsort(appearing)[same]
     rows = np.argsort(machine, kind="stable")
     laps = np.zeros(len(table), np.int64)
     if roles.time is None:

@@ -27,6 +27,7 @@ EXAMPLES_A_LIFE = 70
 MOST_LIFE_EXAMPLES = 50_000
 MOST_FAILED_SHARE = 0.08
 """Above this, marks label readings rather than end lives."""
+MOST_COPIED_SHARE = 0.05
 FEWEST_MACHINES = 3
 LEAST_GAIN = 0.15
 """Over the naive error, for a life to be worth forecasting where a risk could be."""
@@ -100,6 +101,11 @@ def _train_risk(history: History, progress: Progress, *notes: str) -> Forecaster
             ),
         ),
     )
+    copies = int(failed.sum()) - len(np.unique(series.values[rows[failed]], axis=0))
+    if validation == "stratified" and copies > MOST_COPIED_SHARE * failed.sum():
+        notes += (
+            f"{copies:,} failures repeat another's readings. If they are copies, the quality is overstated.",
+        )
     if quality.score > 0.99:
         notes += ("The forecasts are nearly perfect. Check that every input is known before a failure.",)
     if quality.score < 1.5 * quality.naive_score:
