@@ -78,3 +78,9 @@ def test_generated_shops_follow_their_seed(machines):
     assert first == again != other
     assert len(first.machines) == machines
     assert 0.3 < max(each.share for each in load_of(first, MONDAY_S).machines) < 1
+
+
+@pytest.mark.parametrize("now_s", [float("nan"), 1_799_049_600_000])
+def test_a_standing_at_no_real_time_is_refused(now_s):
+    with pytest.raises(ValueError, match="a date from 1970 to 2199"):
+        Standing(now_s=now_s)

@@ -7,14 +7,14 @@ from pydantic import Field
 
 from twin.errors import InputError
 from twin.messages import Name
-from twin.production.shop import Order, Part, Product, Shop
+from twin.production.shop import Moment, Order, Part, Product, Shop
 
 
 class Lot(Part):
     """Parts of one order that have been started, and are not finished."""
 
     order: Name
-    parts: int
+    parts: int = Field(ge=1)
     step: int
     """Into its product's steps: the one that it is in, or waits for."""
     at: Name
@@ -24,7 +24,7 @@ class Lot(Part):
 
 
 class Standing(Part):
-    now_s: float
+    now_s: Moment
     lots: tuple[Lot, ...] = ()
     done: dict[Name, int] = Field(default_factory=dict)
     """For each order, the parts that have left the shop, good or scrapped."""

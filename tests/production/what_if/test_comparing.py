@@ -148,3 +148,8 @@ def test_maintenance_is_moved_into_the_nearest_gap(shifts):
 
 def test_nothing_is_suggested_when_nothing_helps():
     assert suggest(line(step(A=60), step(B=60)), START, None, FEW, quiet).suggestions == ()
+
+
+def test_a_move_among_machines_with_no_positions_is_refused():
+    with pytest.raises(InputError, match="Give them x and y"):
+        measures(line(step(A=10), step(B=10)), MoveMachine(machine="A", position=(5, 5)))

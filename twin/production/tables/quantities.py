@@ -5,6 +5,8 @@ import re
 
 from twin.production.tables.sheet import Sheet
 from twin.production.tables.vocabulary import COUNTS, SECONDS_IN, SHARE_IN
+from twin.tables import Column
+from twin.tables.numbers import Kind
 
 Values = list[float | None]
 
@@ -28,16 +30,21 @@ def amounts(sheet: Sheet, field: str, units: dict[str, float], *, endless: bool 
 
 
 def counts(sheet: Sheet, field: str, *, endless: bool = False) -> Values:
-    """1.000 is whole under either decimal mark, so only the settings or the file's commas can settle it."""
-    values = amounts(sheet, field, COUNTS, endless=endless)
-    if field in sheet and not sheet.columns[field].spellings.stated_decimal:
-        texts, index = sheet.columns[field].texts()
-        for row, is_either in enumerate(texts.str.contains(r"^[1-9]\d{0,2}\.000\b").gather(index)):
-            if is_either and (values[row] or 0) < 1000:
-                raise sheet.error(
-                    row, field, "may hold decimals or thousands. Set the option decimal to point or comma."
-                )
-    return values
+    if field in sheet:
+        require_plain_counts(sheet.columns[field])
+    return amounts(sheet, field, COUNTS, endless=endless)
+
+
+def require_plain_counts(column: Column) -> None:
+    """Elsewhere 1.000 is taken for 1, but a count is as likely to have thousands as decimals."""
+    kinds = column.spellings.numbers.kind[column.codes]
+    if column.spellings.stated_decimal or (kinds == Kind.POINT).any():
+        return
+    if (is_either := (kinds == Kind.EITHER_POINT) & (column.numbers_among_text() < 1000)).any():
+        raise column.error(
+            int(is_either.argmax()),
+            "may hold decimals or thousands. Set the option decimal to point or comma.",
+        )
 
 
 def durations_s(sheet: Sheet, field: str, *, endless: bool = False) -> Values:

@@ -9,7 +9,7 @@ from twin.intervals import Interval, interval
 from twin.jobs import Progress
 from twin.production.shop import Shop
 from twin.production.standing import Standing
-from twin.production.what_if.changes import Change, MoveMaintenance, TakeDown, clock
+from twin.production.what_if.changes import Change, MoveMachine, MoveMaintenance, TakeDown, clock
 from twin.production.what_if.results import (
     MEANINGS,
     Comparison,
@@ -47,6 +47,11 @@ def what_if(
         _require_in_period(change, loads[0])
         words.append(change.words(shop))
         shop = change.apply(shop)
+    is_carrying = sum(machine.position is not None for machine in shop.machines) > 1
+    if not is_carrying and any(isinstance(change, MoveMachine) for change in changes):
+        raise InputError(
+            "Moving a machine changes nothing until the others have positions. Give them x and y."
+        )
     if changes:
         still_ordered = {order.name for order in shop.orders}
         lots = tuple(lot for lot in standing.lots if lot.order in still_ordered)
