@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from models.scheduling.board import SOONEST, empty_board
 from models.scheduling.problem import (
     ENERGY,
     LATENESS,
@@ -20,7 +21,7 @@ from models.scheduling.problem import (
     work_around,
 )
 from models.scheduling.shop_bounds import lower_bound
-from models.scheduling.timing import SOONEST, Draft, anneal, dispatch, empty_board, lay_out, queue_up
+from models.scheduling.timing import Draft, anneal, dispatch, lay_out, queue_up
 
 RULES_SHARE = 0.15
 MOST_RULES = 400
@@ -35,7 +36,7 @@ ROUNDING = 1e-12
 
 
 def first_come(shop: JobShop, conditions: Conditions) -> Draft:
-    """Jobs are served in the order in which they become ready, each where it would end first."""
+    """Jobs are served in turn, each where it would end first."""
     draft = Draft(np.zeros(len(shop.job), np.int64), np.full(len(shop.job), SOONEST, np.int64))
     queue_up(shop, conditions, draft, empty_board(shop, conditions))
     return draft
@@ -67,6 +68,7 @@ def solve(
                 start=board.start.copy(),
                 end=board.end.copy(),
                 setup=board.setup.copy(),
+                blocked=board.blocked.copy(),
                 totals=tuple(board.totals.tolist()),
                 value=value,
                 bound=value if math.isclose(value, bound, rel_tol=ROUNDING) else bound,
@@ -121,7 +123,7 @@ def _by_random_rule(shop: JobShop, conditions: Conditions, goal: int, random: np
     if goal == ENERGY and conditions.running_power.any():
         cost *= (conditions.running_power / conditions.running_power.mean())[shop.machine]
     excess = cost - np.minimum.reduceat(cost, shop.first_way[:-1])[operation]
-    draft = Draft(np.zeros(len(shop.job), np.int64), np.zeros(len(shop.job), np.int64))
+    draft = Draft(np.zeros(len(shop.job), np.int64), np.full(len(shop.job), SOONEST, np.int64))
     delay = of_operation[operation] + waste * excess
     dispatch(shop, conditions, delay, float(thrift), draft, empty_board(shop, conditions))
     return draft

@@ -50,6 +50,8 @@ class Conditions(NamedTuple):
     """(machines,) A family, or -1."""
     setup: Ints
     """(ways,)"""
+    places: Ints
+    """(machines,) For jobs, on it, in its buffer or on their way. 0 is any number. Started jobs need none."""
     carrying: Ints
     """(machines + 1, machines) The last row, for a job that lies nowhere yet, is zero."""
     opens: Ints
@@ -77,6 +79,8 @@ class Solution(NamedTuple):
     """The total that was the goal."""
     bound: float
     """No schedule has a lower value."""
+    blocked: Ints | None = None
+    """(operations,) Under a real shop's conditions, how long each job stays on its machine after its end."""
 
     @property
     def optimal(self) -> bool:

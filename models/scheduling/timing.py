@@ -1,17 +1,16 @@
 """Kernels that turn a list of jobs into times under a real shop's conditions, and anneal that list.
 
 A job's nth entry in the list stands for its nth operation, so every order of the list is a schedule.
+An operation is booked ahead of its entry if its machine's buffer must make room.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from models.scheduling.board import NOBODY, SOONEST, Board, book_next, clear, fit, setup_for
 from models.scheduling.kernels import inner_kernel, kernel
 from models.scheduling.problem import ENERGY, LATENESS, MAKESPAN, NEVER, Conditions, Floats, Ints, JobShop
-
-SOONEST = -1
-"""In place of a way: whichever ends first."""
 
 
 class Draft(NamedTuple):
@@ -21,111 +20,55 @@ class Draft(NamedTuple):
     """(operations,) A way, or SOONEST."""
 
 
-class Board(NamedTuple):
-    """A schedule as it is being laid out."""
-
-    way: Ints
-    start: Ints
-    end: Ints
-    setup: Ints
-    next_operation: Ints
-    """(jobs,) As are the next two."""
-    ready: Ints
-    place: Ints
-    free: Ints
-    """(machines,) As are the next two."""
-    family: Ints
-    span: Ints
-    """None before this one is open when the machine is free."""
-    order_end: Ints
-    totals: Floats
-    """Makespan, lateness and energy."""
-
-
-def empty_board(shop: JobShop, conditions: Conditions) -> Board:
-    sizes = [len(shop.job)] * 4 + [len(conditions.release)] * 3 + [shop.machines] * 3 + [len(conditions.due)]
-    return Board._make([*(np.zeros(size, np.int64) for size in sizes), np.zeros(3)])
-
-
 @inner_kernel
-def _clear(shop: JobShop, conditions: Conditions, board: Board) -> None:
-    for job in range(len(board.ready)):
-        board.next_operation[job] = shop.first_operation[job]
-        board.ready[job] = conditions.release[job]
-        board.place[job] = conditions.place[job]
-    for machine in range(shop.machines):
-        board.free[machine] = board.span[machine] = 0
-        board.family[machine] = conditions.set_up_for[machine]
-    for order in range(len(board.order_end)):
-        board.order_end[order] = 0
-
-
-@inner_kernel
-def _setup(shop: JobShop, conditions: Conditions, board: Board, job: int, way: int) -> int:
-    changes = board.family[shop.machine[way]] != conditions.family[board.next_operation[job]]
-    return int(conditions.setup[way] * changes)
-
-
-@inner_kernel
-def _fit(shop: JobShop, conditions: Conditions, board: Board, job: int, way: int) -> tuple[int, int, int]:
-    """The start, end and last span of a job's next operation, if it came next on this way's machine."""
-    machine = shop.machine[way]
-    start = max(board.free[machine], board.ready[job] + conditions.carrying[board.place[job], machine])
-    span = board.span[machine]
-    while conditions.closes[machine, span] <= start:
-        span += 1
-    start = max(start, conditions.opens[machine, span])
-    end = start + _setup(shop, conditions, board, job, way) + shop.time[way]
-    while end > conditions.closes[machine, span]:
-        end += conditions.opens[machine, span + 1] - conditions.closes[machine, span]
-        span += 1
-    return start, end, span
-
-
-@inner_kernel
-def _book_next(shop: JobShop, conditions: Conditions, board: Board, job: int, wish: int) -> int:
-    """Put a job's next operation last on a machine. Returns the way that it takes."""
-    operation = board.next_operation[job]
-    way, last = (
-        (shop.first_way[operation], shop.first_way[operation + 1]) if wish == SOONEST else (wish, wish)
-    )
-    fit = _fit(shop, conditions, board, job, way)
-    for other in range(way + 1, last):
-        other_fit = _fit(shop, conditions, board, job, other)
-        if other_fit[1] < fit[1]:
-            way, fit = other, other_fit
-    machine = shop.machine[way]
-    board.way[operation] = way
-    board.setup[operation] = _setup(shop, conditions, board, job, way)
-    board.start[operation], board.end[operation], board.span[machine] = fit
-    board.ready[job] = board.free[machine] = board.end[operation]
-    board.place[job] = machine
-    board.family[machine] = conditions.family[operation]
-    board.next_operation[job] += 1
-    return way
+def _turn(shop: JobShop, board: Board, job: int) -> int:
+    """When a machine could take the job."""
+    operation, free = board.next_operation[job], NEVER
+    for way in range(shop.first_way[operation], shop.first_way[operation + 1]):
+        if board.promised[job] == SOONEST or board.promised[job] == way:
+            free = min(free, board.free[shop.machine[way]])
+    return int(max(free, board.ready[job]))
 
 
 @kernel
 def queue_up(shop: JobShop, conditions: Conditions, draft: Draft, board: Board) -> None:
-    """Fill the draft's list with jobs in the order in which they become ready."""
-    _clear(shop, conditions, board)
+    """Fill the draft's list with jobs in the order in which they become ready.
+
+    Where places are scarce, that would start every job at once and clog them. There, whichever machine is
+    free next takes the job that was released first.
+    """
+    clear(shop, conditions, board)
+    urgent, scarce = NOBODY, board.vacated.size > 0
     for entry in range(len(draft.jobs)):
-        first, earliest = entry, NEVER
-        if entry >= conditions.running:
+        first, earliest = (entry if urgent == NOBODY else urgent), (NEVER, NEVER)
+        if entry >= conditions.running and urgent == NOBODY:
             for job in range(len(board.ready)):
-                if board.ready[job] < earliest and board.next_operation[job] < shop.first_operation[job + 1]:
-                    first, earliest = job, board.ready[job]
+                if (
+                    board.ready[job] <= earliest[0]
+                    and board.next_operation[job] < shop.first_operation[job + 1]
+                ):
+                    turn = (
+                        (_turn(shop, board, job), conditions.release[job])
+                        if scarce
+                        else (board.ready[job], 0)
+                    )
+                    if turn < earliest:
+                        first, earliest = job, turn
         draft.jobs[entry] = first
-        _book_next(shop, conditions, board, first, draft.wish[board.next_operation[first]])
+        urgent = book_next(shop, conditions, board, first, draft.wish)
 
 
 @kernel
 def lay_out(shop: JobShop, conditions: Conditions, draft: Draft, board: Board, goal: int) -> float:
     """Fill the board. Returns a smoother stand-in for the goal's value, to guide the search."""
-    _clear(shop, conditions, board)
-    energy = 0.0
+    clear(shop, conditions, board)
     for job in draft.jobs:
-        way = _book_next(shop, conditions, board, job, draft.wish[board.next_operation[job]])
+        board.listed[job] += 1
+        urgent = job if board.listed[job] > board.next_operation[job] else NOBODY
+        while urgent != NOBODY:
+            urgent = book_next(shop, conditions, board, urgent, draft.wish)
+    energy = 0.0
+    for way in board.way:
         machine = shop.machine[way]
         energy += shop.time[way] * (conditions.running_power[machine] - conditions.idle_power[machine])
     makespan, lateness, mean_end, idle_power, nearly_last = 0, 0, 0.0, 0.0, 0.0
@@ -159,22 +102,25 @@ def dispatch(
 
     It scores its end, plus its own `delay`, plus `thrift` times its set-up.
     """
-    _clear(shop, conditions, board)
+    clear(shop, conditions, board)
+    urgent = NOBODY
     for entry in range(len(draft.jobs)):
         least, chosen_job, chosen_way = np.inf, 0, 0
-        for job in range(len(board.ready)):
+        for job in range(len(board.ready)) if urgent == NOBODY else range(urgent, urgent + 1):
             operation = board.next_operation[job]
             if operation == shop.first_operation[job + 1] or job != entry < conditions.running:
                 continue
             for way in range(shop.first_way[operation], shop.first_way[operation + 1]):
-                score = _fit(shop, conditions, board, job, way)[1] + delay[way]
-                score += thrift * _setup(shop, conditions, board, job, way)
+                if board.promised[job] != SOONEST and board.promised[job] != way:
+                    continue
+                score = fit(shop, conditions, board, job, way)[1] + delay[way]
+                score += thrift * setup_for(shop, conditions, board, job, way)
                 if score < least:
                     least, chosen_job, chosen_way = score, job, way
         draft.jobs[entry] = chosen_job
         operation = board.next_operation[chosen_job]
         draft.wish[operation] = chosen_way
-        _book_next(shop, conditions, board, chosen_job, draft.wish[operation])
+        urgent = book_next(shop, conditions, board, chosen_job, draft.wish)
 
 
 @inner_kernel

@@ -4,6 +4,8 @@ from datetime import time
 import numpy as np
 import pytest
 
+from tests.production.what_if import shops
+from tests.production.what_if.shops import START, crossing_shop, line
 from twin.demo.shop import generated_shop, lab_shop
 from twin.errors import InputError
 from twin.production.carrying import carrying_s
@@ -114,6 +116,30 @@ def part_way(shop, random):
 def test_generated_shops_get_valid_schedules_from_any_standing(seed):
     shop = generated_shop(seed, MONDAY_S)
     standing, carrying = part_way(shop, np.random.default_rng(seed)), carrying_s(shop, None)
+    best = searched(shop, standing, carrying, ("makespan", "lateness", "energy")[seed % 3], 10)[-1]
+    assert violations(shop, standing, carrying, best) == []
+
+
+def test_a_lot_that_finds_no_place_blocks_its_machine_and_the_validator_insists():
+    roomy, nowhere = line(shops.step(A=10), shops.step(B=30), quantity=3), np.zeros((2, 2))
+    tight = line(shops.step(A=10), shops.step(B=30), quantity=3, B={"buffer": 0})
+    plan = searched(tight, START, nowhere, "makespan")[0]
+    on_a = [(each.start_s - START.now_s, each.blocked_s) for each in plan.operations if each.machine == "A"]
+    assert (on_a, plan.makespan_s) == ([(0, 0), (10, 20), (40, 20)], 100)
+    for faulty, fault in (
+        (searched(roomy, START, nowhere, "makespan")[0], "The buffer of B holds 0, and 2 would wait"),
+        (plan.model_copy(update=edited(plan, 0, blocked_s=1)), "overlaps other work on A"),
+        (plan.model_copy(update=edited(plan, 0, blocked_s=1)), "before the lot is there"),
+    ):
+        assert fault in " ".join(violations(tight, START, nowhere, faulty))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_tiny_buffers_and_crossing_routings_get_valid_schedules(seed):
+    random = np.random.default_rng(seed)
+    shop = crossing_shop(random)
+    standing, carrying = part_way(shop, random) if seed % 2 else START, carrying_s(shop, None)
+    standing = standing.model_copy(update={"done": {}})
     best = searched(shop, standing, carrying, ("makespan", "lateness", "energy")[seed % 3], 10)[-1]
     assert violations(shop, standing, carrying, best) == []
 

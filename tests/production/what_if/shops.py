@@ -1,6 +1,6 @@
 """Small shops whose results can be worked out by hand."""
 
-from twin.production.shop import Machine, Order, Product, Shop, Step, Way
+from twin.production.shop import Machine, Maintenance, Order, Product, Shop, Step, Way
 from twin.production.standing import Standing
 from twin.production.what_if.simulation import simulate
 from twin.production.what_if.trial import Trial
@@ -25,6 +25,32 @@ def line(*steps, quantity=1, lot_size=1, material=None, due_s=None, **rest):
     product = Product(name="P", steps=steps, lot_size=lot_size, material=material)
     order = Order(name="O", product="P", quantity=quantity, due_s=due_s)
     return Shop(machines=machines, products=[product], **{"orders": [order], **rest})
+
+
+def crossing_shop(rng):
+    """Tiny buffers, and routings that cross and come back."""
+    names = "ABCD"[: rng.integers(2, 5)]
+    machines = [
+        Machine(name=name, buffer=rng.integers(2), position=(at, 0), mtbf_s=300, mttr_s=30)
+        for at, name in enumerate(names)
+    ]
+    products = [
+        Product(
+            name=name,
+            steps=[
+                step(
+                    f"Step {at}",
+                    scrap_share=0.05,
+                    **{str(each): rng.uniform(1, 30) for each in rng.choice(list(names), rng.integers(1, 3))},
+                )
+                for at in range(rng.integers(2, 6))
+            ],
+        )
+        for name in "PQR"
+    ]
+    orders = [Order(name=name, product=name, quantity=6) for name in "PQR"]
+    stop = Maintenance(machine="A", start_s=MONDAY + 100, end_s=MONDAY + 300)
+    return Shop(machines=machines, products=products, orders=orders, maintenance=[stop])
 
 
 def run(shop, number=0, spread=0, days=7):

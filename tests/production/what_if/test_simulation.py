@@ -4,13 +4,13 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from tests.production.what_if.shops import HOUR, MONDAY, START, line, run, step
+from tests.production.what_if.shops import HOUR, MONDAY, START, crossing_shop, line, run, step
 from twin.demo.shop import generated_shop
 from twin.errors import InputError
 from twin.production.carrying import carrying_s
 from twin.production.schedules.plan import Operation, Schedule
 from twin.production.schedules.search import improve
-from twin.production.shop import Machine, Maintenance, Material, Order, Product, Shift, Shop
+from twin.production.shop import Maintenance, Material, Shift
 from twin.production.standing import Lot, Standing
 from twin.production.what_if.chance import scrapped
 from twin.production.what_if.simulation import Simulation
@@ -112,9 +112,15 @@ def as_schedule(operations):
 
 
 def test_a_schedule_sets_the_machines_and_their_order():
+    shop = line(step(A=10, B=50), quantity=3)
+    schedule = as_schedule([("O", 3, 0, "B"), ("O", 2, 0, "A"), ("O", 1, 0, "A")])
+    assert finishes_s(shop, schedule=schedule) == [20, 10, 50]
+
+
+def test_a_machine_whose_planned_lot_is_not_there_takes_the_next_that_waits():
     shop = line(step(A=10, B=50), step(C=1), quantity=2)
     schedule = as_schedule([("O", 2, 0, "B"), ("O", 1, 0, "A"), ("O", 2, 1, "C"), ("O", 1, 1, "C")])
-    assert finishes_s(shop, schedule=schedule) == [52, 51]
+    assert finishes_s(shop, schedule=schedule) == [11, 51]
 
 
 def test_with_nothing_in_the_way_a_run_takes_the_time_and_energy_that_its_schedule_says():
@@ -131,32 +137,6 @@ def test_with_nothing_in_the_way_a_run_takes_the_time_and_energy_that_its_schedu
     found = simulation.finish().measures
     assert simulation.env.now - MONDAY == pytest.approx(schedule.makespan_s)
     assert found["kwh_per_good_part"] * found["good_parts"] == pytest.approx(schedule.energy_kwh)
-
-
-def crossing_shop(rng):
-    """Tiny buffers, and routings that cross and come back."""
-    names = "ABCD"[: rng.integers(2, 5)]
-    machines = [
-        Machine(name=name, buffer=rng.integers(2), position=(at, 0), mtbf_s=300, mttr_s=30)
-        for at, name in enumerate(names)
-    ]
-    products = [
-        Product(
-            name=name,
-            steps=[
-                step(
-                    f"Step {at}",
-                    scrap_share=0.05,
-                    **{str(each): rng.uniform(1, 30) for each in rng.choice(list(names), rng.integers(1, 3))},
-                )
-                for at in range(rng.integers(2, 6))
-            ],
-        )
-        for name in "PQR"
-    ]
-    orders = [Order(name=name, product=name, quantity=6) for name in "PQR"]
-    stop = Maintenance(machine="A", start_s=MONDAY + 100, end_s=MONDAY + 300)
-    return Shop(machines=machines, products=products, orders=orders, maintenance=[stop])
 
 
 def any_schedule(shop, rng):

@@ -27,6 +27,7 @@ def violations(
     if faults := list(_misfits(lots, schedule)):
         return faults
     faults += _too_early(shop, lots, carrying_s, schedule)
+    faults += _overfull(shop, lots, schedule)
     queues = defaultdict(list)
     for operation in sorted(schedule.operations, key=lambda each: (each.start_s, each.end_s)):
         queues[operation.machine].append(operation)
@@ -105,7 +106,25 @@ def _too_early(shop: Shop, lots: Lots, carrying_s: NDArray[np.float64], schedule
             there_s += shop.handling_s + carrying_s[row[source], row[each.machine]] + shop.handling_s
         if each.start_s < there_s - SLACK_S:
             yield f"{_named(each)} starts before the lot is there."
-        left[each.order, each.lot] = each.machine, each.end_s
+        left[each.order, each.lot] = each.machine, _leaves_s(each)
+
+
+def _leaves_s(operation: Operation) -> float:
+    return operation.end_s + max(0.0, operation.blocked_s)
+
+
+def _overfull(shop: Shop, lots: Lots, schedule: Schedule) -> Iterator[str]:
+    """A lot holds a place from when it leaves its last machine, or is started, until it leaves this one."""
+    changes = defaultdict[str, list[tuple[float, int]]](list)
+    left_s: dict[tuple[str, int], float] = {}
+    for each in sorted(schedule.operations, key=lambda each: each.step):
+        if lots[key := (each.order, each.lot)].at is None:
+            changes[each.machine] += [(left_s.get(key, each.start_s) + SLACK_S, 1), (_leaves_s(each), -1)]
+            left_s[key] = _leaves_s(each)
+    for machine in shop.machines:
+        waiting = max(accumulate((change for _, change in sorted(changes[machine.name])), initial=0)) - 1
+        if machine.buffer is not None and waiting > machine.buffer:
+            yield f"The buffer of {machine.name} holds {machine.buffer}, and {waiting} would wait there."
 
 
 def _machine_faults(
@@ -131,7 +150,7 @@ def _machine_faults(
             if timesheet.worked_s(each.start_s) > running_done_s + SLACK_S:
                 yield f"{_named(each)} is already running, and is interrupted."
             running_done_s += work_s
-        free_s, set_up_for = max(free_s, each.end_s), (lot.product.name, each.step)
+        free_s, set_up_for = max(free_s, _leaves_s(each)), (lot.product.name, each.step)
 
 
 def _wrong_figures(shop: Shop, schedule: Schedule, makespan_s: float, energy_kwh: float) -> Iterator[str]:

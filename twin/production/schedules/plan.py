@@ -22,6 +22,8 @@ class Operation(Part):
     end_s: float
     """Work pauses outside shifts and during maintenance, which can make this later."""
     setup_s: float = 0.0
+    blocked_s: float = 0.0
+    """How long the lot then stays on the machine, until its next one has a place for it."""
 
 
 class Schedule(Part):

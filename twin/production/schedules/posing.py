@@ -10,7 +10,7 @@ from models.scheduling.problem import NEVER, Conditions, Ints, JobShop, Solution
 from twin.errors import InputError
 from twin.production.calendar import working_spans
 from twin.production.schedules.plan import MOST_OPERATIONS, Goal, Operation, Schedule
-from twin.production.shop import Shop
+from twin.production.shop import Machine, Shop
 from twin.production.standing import LotToMake, Standing, lots_to_make
 
 TICKS_A_SECOND = 1000
@@ -37,6 +37,7 @@ class Posed:
         )
 
     def schedule(self, found: Solution, goal: Goal) -> Schedule:
+        assert found.blocked is not None
         jobs, now_s = self.jobs, self.standing.now_s
         steps = (np.arange(len(jobs.job)) - jobs.first_operation[jobs.job]).tolist()
         operations = [
@@ -49,9 +50,10 @@ class Posed:
                 start_s=now_s + start / TICKS_A_SECOND,
                 end_s=now_s + end / TICKS_A_SECOND,
                 setup_s=setup / TICKS_A_SECOND,
+                blocked_s=blocked / TICKS_A_SECOND,
             )
-            for job, step, machine, start, end, setup in np.column_stack(
-                [jobs.job, steps, jobs.machine[found.way], found.start, found.end, found.setup]
+            for job, step, machine, start, end, setup, blocked in np.column_stack(
+                [jobs.job, steps, jobs.machine[found.way], found.start, found.end, found.setup, found.blocked]
             )[found.sequence].tolist()
         ]
         makespan_s, lateness_s, energy_kwh = np.divide(found.totals, GOAL_UNITS)
@@ -92,6 +94,7 @@ def pose(shop: Shop, standing: Standing, carrying_s: NDArray[np.float64]) -> Pos
         ),
         set_up_for=ints([family_of.get(standing.set_up_for.get(name, ("", 0)), -1) for name in machine_at]),
         setup=ints([setup for job in ways for step in job for _, _, setup in step]),
+        places=ints([_places(machine, len(lots)) for machine in shop.machines]),
         carrying=ints(np.vstack([np.rint(moving_s * TICKS_A_SECOND), np.zeros(len(shop.machines))])),
         opens=opens,
         closes=closes,
@@ -123,6 +126,11 @@ def _ways(lot: LotToMake, machine_at: dict[str, int]) -> list[list[tuple[int, in
     if lot.at is not None and lot.left_s is not None:
         steps[0] = [(machine_at[lot.at], _ticks(max(0.0, lot.left_s)), 0)]
     return steps
+
+
+def _places(machine: Machine, lots: int) -> int:
+    """One on the machine, and its buffer's. 0 if they can never run out."""
+    return 0 if machine.buffer is None or machine.buffer + 1 >= lots else machine.buffer + 1
 
 
 def _dues(shop: Shop, standing: Standing, lots: list[LotToMake]) -> Ints:

@@ -188,9 +188,6 @@ class Simulation:
     def _leave(self, lot: LiveLot) -> None:
         lot.gone_s = self.env.now
         self.tally.add_work_in_progress(-lot.parts, self.env.now)
-        for task in lot.job.tasks[lot.step :]:  # all scrapped, while a schedule has machines wait for it
-            for at in task.ways:
-                self.stations[at].wake()
         self._unfinished -= 1
         if not self._unfinished:
             self._all_gone.succeed()

@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections import deque
 from dataclasses import dataclass
 from heapq import heappop
 from typing import get_args
@@ -12,7 +11,7 @@ from simpy import Environment, Event
 from twin.production.shop import Way
 from twin.production.what_if.chance import Luck, stream
 from twin.production.what_if.results import State
-from twin.production.what_if.workload import Job, Task, Turn, Workload
+from twin.production.what_if.workload import Job, Task, Workload
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +52,6 @@ class Station:
         self.buffer: list[tuple[int, int]] = []
         self.store: list[tuple[int, int]] = []
         """Heaps of ranks and lots. Those in the store are not started, and other machines see them too."""
-        self.turns: deque[Turn] = deque(load.turns[index])
         self.held: LiveLot | None = None
         """The finished lot that blocks it."""
         self.asking: dict[Station, None] = {}
@@ -106,21 +104,10 @@ class Station:
         return self.timetable.after(max(now_s, self.free_s), work_s), self.timetable.opens(now_s) == math.inf
 
     def take_next(self, lots: list[LiveLot]) -> LiveLot | None:
-        """The lowest rank that is here, unless the schedule has another first.
-
-        A full station waits for nobody, as the lot that it expects might never get in.
-        """
+        """The lowest rank that is here. Waiting for a lower one would spread each delay through the shop."""
         while self.store and lots[self.store[0][1]].started_s is not None:
             heappop(self.store)
-        while self.turns and _is_past(lots[self.turns[0].job], self.turns[0].step):
-            self.turns.popleft()
         has_room = self.taken < self.places
         from_store = has_room and self.store and not (self.buffer and self.buffer[0] < self.store[0])
         heap = self.store if from_store else self.buffer
-        if not heap or (has_room and self.turns and self.turns[0].rank < heap[0][0]):
-            return None
-        return lots[heappop(heap)[1]]
-
-
-def _is_past(lot: LiveLot, step: int) -> bool:
-    return lot.step > step or lot.gone_s is not None
+        return lots[heappop(heap)[1]] if heap else None

@@ -40,12 +40,6 @@ class Job(NamedTuple):
     tasks: tuple[Task, ...]
 
 
-class Turn(NamedTuple):
-    rank: int
-    job: int
-    step: int
-
-
 @dataclass(frozen=True)
 class Workload:
     shop: Shop
@@ -54,8 +48,6 @@ class Workload:
     end_s: float
     jobs: list[Job]
     """In the order in which they are ready."""
-    turns: list[list[Turn]]
-    """For each machine, the steps that it waits for in turn. Empty without a schedule."""
     shifts: Timetable
     timetables: list[Timetable]
     driving_s: list[list[float]]
@@ -77,23 +69,15 @@ def workload(
     ]
     _check_size(shop, timetables)
     lots = sorted(lots_to_make(shop, standing), key=lambda lot: (lot.at is None, lot.ready_s))
-    tasks, planned = _tasks(shop, lots, schedule)
+    tasks = _tasks(shop, lots, schedule)
     ready_s = _with_material(shop, lots, [each[0].rank for each in tasks], now_s)
     jobs = sorted(map(Job, lots, ready_s, tasks), key=lambda job: job.ready_s)
-
-    turns: list[list[Turn]] = [[] for _ in shop.machines]
-    for at, job in enumerate(jobs):
-        if job.ready_s == job.lot.ready_s:  # no machine waits for a lot that is short of material
-            for step, task in list(enumerate(job.tasks))[job.lot.step :]:
-                if task.rank < planned:
-                    turns[next(iter(task.ways))].append(Turn(task.rank, at, step))
     return Workload(
         shop,
         standing,
         trial,
         end_s,
         jobs,
-        [sorted(each) for each in turns],
         Timetable((span.start_s, span.end_s) for span in shift_spans(shop, now_s, end_s)),
         timetables,
         carrying_s(shop, routes).tolist(),
@@ -123,10 +107,8 @@ def _check_size(shop: Shop, timetables: Sequence[Timetable]) -> None:
         )
 
 
-def _tasks(
-    shop: Shop, lots: Sequence[LotToMake], schedule: "Schedule | None"
-) -> tuple[list[tuple[Task, ...]], int]:
-    """Each lot's, and how many of the lowest ranks are the schedule's."""
+def _tasks(shop: Shop, lots: Sequence[LotToMake], schedule: "Schedule | None") -> list[tuple[Task, ...]]:
+    """Each lot's. The schedule's have the lowest ranks."""
     index = {machine.name: at for at, machine in enumerate(shop.machines)}
     ways = {
         product.name: [
@@ -145,11 +127,10 @@ def _tasks(
             return Task(rank, {at: possible[at]})
         return Task(len(in_order) + place, possible)
 
-    tasks = [
+    return [
         tuple(task(place, lot, step) for step in range(len(lot.product.steps)))
         for place, lot in enumerate(lots)
     ]
-    return tasks, len(in_order)
 
 
 def _with_material(shop: Shop, lots: Sequence[LotToMake], ranks: Sequence[int], now_s: float) -> list[float]:
