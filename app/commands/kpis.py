@@ -49,8 +49,8 @@ def kpis(
             raise InputError(f"--time-zone {time_zone}: there is no such zone. Write it as Europe/Rome.")
         site = site.model_copy(update={"time_zone": time_zone})
     since_s, until_s = (
-        moment_s(since, site.time_zone) if since else None,
-        moment_s(until, site.time_zone) if until else None,
+        moment_s("--since", since, site.time_zone) if since else None,
+        moment_s("--until", until, site.time_zone) if until else None,
     )
     columns = (each.partition("=") for each in _pairs("--column", column, "machine=Anlage"))
     states = (each.rpartition("=") for each in _pairs("--state", state, "2=running"))

@@ -107,14 +107,14 @@ def _standing(shop: "Shop", path: Path | None, start: str | None, down: list[str
         given = parse(Standing, path.read_bytes()) if path else Standing(now_s=time.time() // 1)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    now_s = moment_s(start, shop.time_zone) if start else given.now_s
+    now_s = moment_s("--start", start, shop.time_zone) if start else given.now_s
     down_until_s = dict(given.down_until_s)
     for text in down:
         machine, _, until = text.rpartition("=")
         if machine not in shop.machine_named:
             names = ", ".join(list(shop.machine_named)[:20])
             raise InputError(f"--down {text}: write it as MACHINE=2027-01-31 14:05, with one of {names}.")
-        down_until_s[machine] = moment_s(until, shop.time_zone)
+        down_until_s[machine] = moment_s("--down", until, shop.time_zone)
         if down_until_s[machine] <= now_s:
             raise InputError(f"--down {text}: that is not after the start, {_shown(now_s, shop)}.")
     return given.model_copy(update={"now_s": now_s, "down_until_s": down_until_s})

@@ -24,12 +24,12 @@ def check_writable(path: Path | None) -> None:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def moment_s(text: str, time_zone: str) -> float:
+def moment_s(option: str, text: str, time_zone: str) -> float:
     """Epoch seconds. A time that names no zone is in the given one."""
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
-        raise InputError(f"“{text}” is not a time. Write it as 2027-01-31 14:05.") from None
+        raise InputError(f"{option} {text}: write a time as 2027-01-31 14:05.") from None
     if not 1971 <= moment.year < 2100:
-        raise InputError(f"“{text}” is not between 1971 and 2099.")
+        raise InputError(f"{option} {text}: that is not between 1971 and 2099.")
     return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(time_zone)).timestamp()

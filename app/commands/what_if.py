@@ -56,7 +56,7 @@ def what_if(
 
     trial = parse(Trial, {"runs": runs, "days": days, "spread": spread, "seed": seed})
     read = read_shop(shop, lambda note: print(note, file=sys.stderr))
-    standing = Standing(now_s=moment_s(start, read.time_zone) if start else time.time())
+    standing = Standing(now_s=moment_s("--start", start, read.time_zone) if start else time.time())
     given = {
         "add-machine": add_machine,  # first, so that the others can name the copy
         "mix": mix,
@@ -105,7 +105,7 @@ def _change(option: str, text: str, shop: "Shop", now_s: float) -> "Change":
             )
         case "down":
             ends = zip(("start_s", "end_s"), value.partition("..")[::2], strict=True)
-            period = {end: moment_s(moment, shop.time_zone) for end, moment in ends if moment}
+            period = {end: moment_s("--down", moment, shop.time_zone) for end, moment in ends if moment}
             return parse(changes.TakeDown, {"machine": name, **period})
         case _ if not value:
             raise InputError("The value is missing. Write it after the name and an equals sign.")
@@ -114,7 +114,8 @@ def _change(option: str, text: str, shop: "Shop", now_s: float) -> "Change":
         case "move":
             return parse(changes.MoveMachine, {"machine": name, "position": parse_point(value)})
     return parse(
-        changes.MoveMaintenance, {"machine": name, "from_s": now_s, "to_s": moment_s(value, shop.time_zone)}
+        changes.MoveMaintenance,
+        {"machine": name, "from_s": now_s, "to_s": moment_s("--move-maintenance", value, shop.time_zone)},
     )
 
 
