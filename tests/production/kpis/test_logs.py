@@ -85,7 +85,8 @@ def test_a_count_that_keeps_rising_is_a_counter(kpis_of):
     ("lines", "message"),
     [
         (["wann,Anlage,state", "2026-01-05 06:00,A,run"], r"--column time=NAME.*'wann'.*'Anlage' \(A\)"),
-        (["time,state", "2026-01-05 06:00,Manual"], "--state 'Manual=running'"),
+        (["time,state", "2026-01-05 06:00,Manual"], "--state 'Manual=STATE'"),
+        (["time;made", "2026-01-05 06:00;1.250"], "line 2: .* decimals or thousands"),
         (["start,duration", "2026-01-05 06:00,5"], "--column 'duration_min=duration'"),
         (["start,end", "2026-01-05 06:00,2026-01-05 05:00"], "line 2: .* is before the row's start"),
         (["start,end,downtime (min),good", "06:00,13:00,47,900"], "Give each stop a row of its own"),

@@ -55,7 +55,7 @@ def test_running_work_stays_where_it_is(schedule):
         (["absent.txt"], "absent.txt: No such file"),
         (["jobs.txt", "--goal", "energy"], "need a shop's tables"),
         (["jobs.txt", "--seconds", "nan"], "--seconds"),
-        (["shop", "--start", "soon"], "is not a time"),
+        (["shop", "--start", "soon"], "--start soon: write a time as"),
         (["shop", "--down", "Drill=2030-01-01"], "one of Saw, Mill"),
         (["shop", "--start", "2027-01-04", "--down", "Saw=2027-01-03"], "not after the start"),
         (["shop", "--standing", "jobs.txt"], "jobs.txt: "),

@@ -257,3 +257,9 @@ def test_the_validator_catches(worked, change, fault):
 def test_the_validator_catches_work_on_a_broken_machine(worked):
     broken = RUNNING.model_copy(update={"down_until_s": {"Mill": RUNNING.now_s + HOUR_S}})
     assert "while Mill does not work" in " ".join(violations(SHOP, broken, CARRYING_S, worked))
+
+
+def test_a_lot_cannot_be_running_on_a_machine_that_lacks_its_step():
+    lot = Lot(order="A", parts=2, step=1, at="Saw", left_s=600)
+    with pytest.raises(InputError, match="running on Saw, which cannot do its step 'Mill'"):
+        searched(SHOP, Standing(now_s=MONDAY_S, lots=(lot,)), CARRYING_S, "makespan")

@@ -43,7 +43,7 @@ def test_the_table_is_labelled_and_gives_verdicts_and_suggestions(what_if):
     [
         (("--mix", "Bracket"), "--mix Bracket: The value is missing"),
         (("--mix", "Bracket=nan"), "--mix Bracket=nan: factor"),
-        (("--down", "CMM=soon"), "“soon” is not a time"),
+        (("--down", "CMM=soon"), "soon: write a time as"),
         (("--down", "CMM=2026-01-07..2026-01-06"), "must end after it starts"),
         (("--down", "CMM=2025-01-06..2025-01-07"), "outside the simulated period"),
         (("--down", "CMM=2026-02-01.."), "outside the simulated period"),

@@ -112,6 +112,13 @@ def _check(shop: Shop, standing: Standing, lots: list[LotToMake]) -> None:
             f"The orders make {operations:,} operations, and a schedule holds {MOST_OPERATIONS:,}. "
             "Use larger lots or fewer orders."
         )
+    for lot in lots:
+        step = lot.product.steps[lot.step]
+        if lot.left_s is not None and all(way.machine != lot.at for way in step.ways):
+            raise InputError(
+                f"A lot of {lot.order.name} is said to be running on {lot.at}, which cannot do its step "
+                f"{step.name!r}. Steps in progress count from 0."
+            )
     for name in standing.down_until_s:
         if name not in shop.machine_named:
             raise InputError(f"{name} is said to be down, but the shop has no such machine.")

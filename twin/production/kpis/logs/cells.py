@@ -15,6 +15,7 @@ from twin.production.kpis.logs.vocabulary import plain
 from twin.production.kpis.steps import Floats
 from twin.production.rules import name_key
 from twin.production.shop import Shop
+from twin.production.tables.quantities import require_plain_counts
 from twin.tables import Column, epoch_seconds
 from twin.tables.times import DAY_S
 
@@ -42,6 +43,8 @@ def fields_of(log: Log, options: LogOptions, shop: Shop) -> pl.DataFrame:
         elif (
             field in SCHEMA and role not in ("time", "state") and not (field == "holds_s" and "end" in roles)
         ):
+            if role.startswith(("made", "good", "scrap")):
+                require_plain_counts(column)
             fields[field] = pl.Series(_amounts(column) * factor, nan_to_null=True)
     if "machine" in fields and fields["machine"].has_nulls():
         row = int(fields["machine"].is_null().to_numpy().argmax())

@@ -186,5 +186,5 @@ def _state_questions(roles: dict[str, Column], values: list[FoundValue]) -> Iter
         listed = ", ".join(f"{each.value[:60]!r} ({each.rows:,} of the rows)" for each in unclear[:30])
         yield (
             f"the column {roles['state'].name!r} has values that are not plainly states: {listed}. Map each, "
-            f"as in --state '{unclear[0].value[:60]}=running'. The states are {', '.join(STATES)}."
+            f"as in --state '{unclear[0].value[:60]}=STATE'. The states are {', '.join(STATES)}."
         )
