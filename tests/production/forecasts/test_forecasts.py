@@ -65,6 +65,7 @@ def test_doubtful_readings_carry_a_caution(life, tmp_path):
         "Failed at": until_failure,
         "miss the start": until_failure.tail(8).head(5),
         "No reading of shake": frame.with_columns(pl.col("shake").shift(-1)),
+        "No reading of heat": frame.with_columns(pl.col("heat").shift(-1, fill_value=-9999)),
         "every 1 hours": frame.tail(15).gather_every(3),
     }
     for words, readings in cases.items():

@@ -10,7 +10,7 @@ from models.failures.series import Series
 from models.locating.readings import Floats, Indices
 from twin.production.forecasts.files import find, named, open_table
 from twin.production.forecasts.forecaster import Forecaster, Summary
-from twin.production.forecasts.inputs import input_groups
+from twin.production.forecasts.inputs import input_groups, is_unread
 from twin.production.forecasts.options import FileOptions
 from twin.production.forecasts.roles import Roles
 from twin.production.forecasts.timeline import Timeline, arrange, last_rows
@@ -99,7 +99,7 @@ def _cautions(table: Table, summary: Summary, line: Timeline, rows: Indices) -> 
     if summary.time and line.step and not summary.step / 2 < line.step < 2 * summary.step:
         cautions[:] = f"Less sure: the history had a reading every {summary.step:g} {summary.unit}."
     for each in summary.inputs:
-        cautions[named(table, each.column).is_missing()[line.rows[rows]]] = f"No reading of {each.column}."
+        cautions[is_unread(named(table, each.column))[line.rows[rows]]] = f"No reading of {each.column}."
     return cautions
 
 

@@ -15,6 +15,8 @@ from twin.tables import Column, Table
 
 MOST_CATEGORIES = 12
 LARGEST_READING = 1e12
+NO_READING = -9999
+"""As data loggers write it."""
 
 
 class Input(BaseModel):
@@ -78,6 +80,11 @@ def input_groups(inputs: Sequence[Input]) -> Flags:
     return groups
 
 
+def is_unread(column: Column) -> Flags:
+    unread: Flags = column.is_missing() | (column.numbers_among_text() == NO_READING)
+    return unread
+
+
 def _is_worded(column: Column) -> bool:
     """Numbers with a few stray words are numbers still, and those words are refused."""
     return bool(column.text_cells() > 0.2 * (~column.is_missing()).sum())
@@ -90,6 +97,7 @@ def _words(column: Column) -> np.typing.NDArray[np.str_]:
 
 def _numbers(column: Column) -> Floats:
     values = column.numbers()
+    values[values == NO_READING] = np.nan
     if (is_absurd := np.abs(values) > LARGEST_READING).any():
         raise column.error(
             int(is_absurd.argmax()), "is too large for a reading. Empty it or ignore the column."

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from models.failures import folds
 from models.failures.folds import Fold
@@ -43,6 +44,14 @@ class HeldOut(NamedTuple):
 
 
 def train(history: History, progress: Progress) -> Forecaster:
+    import sklearn.ensemble  # noqa: F401 (only thread pools that are loaded can be limited)
+
+    # The fits are small, and on two cores their pools' threads fight, which takes ten times as long.
+    with threadpool_limits(1):
+        return _train_either(history, progress)
+
+
+def _train_either(history: History, progress: Progress) -> Forecaster:
     kind, line = history.options.kind, history.line
     if kind == "life" or history.roles.failure is None:
         return _train_life(history, progress)
