@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_plan_options
-from app.commands.terminal import moment_s
+from app.commands.terminal import moment_s, rewrite_line
 from twin.errors import InputError
 from twin.export import write_csv
 from twin.messages import parse
@@ -93,10 +93,8 @@ def _first_and_best(found: Iterator[Found], describe: Callable[[Found], str]) ->
     first = best = next(found)
     with suppress(KeyboardInterrupt):
         for best in found:
-            if sys.stderr.isatty():
-                print(f"\r\033[K{describe(best)}", end="", file=sys.stderr, flush=True)
-    if sys.stderr.isatty():
-        print("\r\033[K", end="", file=sys.stderr)
+            rewrite_line(describe(best))
+    rewrite_line()
     return first, best
 
 
@@ -117,7 +115,13 @@ def _standing(shop: "Shop", path: Path | None, start: str | None, down: list[str
         down_until_s[machine] = moment_s("--down", until, shop.time_zone)
         if down_until_s[machine] <= now_s:
             raise InputError(f"--down {text}: that is not after the start, {_shown(now_s, shop)}.")
-    return given.model_copy(update={"now_s": now_s, "down_until_s": down_until_s})
+    return Standing(  # the file counts steps from 1, as the output does
+        now_s=now_s,
+        lots=tuple(lot.model_copy(update={"step": lot.step - 1}) for lot in given.lots),
+        done=given.done,
+        down_until_s=down_until_s,
+        set_up_for={name: (product, step - 1) for name, (product, step) in given.set_up_for.items()},
+    )
 
 
 def _print_shop_schedule(shop: "Shop", first_come: "Schedule", best: "Schedule", as_json: bool) -> None:

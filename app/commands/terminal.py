@@ -13,6 +13,12 @@ def tell_progress(share: float, doing: str) -> None:
     print(f"{share:4.0%} {doing}", file=sys.stderr)
 
 
+def rewrite_line(text: str = "") -> None:
+    """For progress that changes hundreds of times. Only a terminal gets it, and no text clears it."""
+    if sys.stderr.isatty():
+        print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
+
+
 def check_writable(path: Path | None) -> None:
     """Before the work, and not after it."""
     if path and path.is_dir():

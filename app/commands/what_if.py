@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_plan_options
-from app.commands.terminal import moment_s
+from app.commands.terminal import moment_s, rewrite_line
 from twin.errors import InputError
 from twin.messages import parse, parse_point
 from twin.plan.options import PlanOptions
@@ -75,8 +75,7 @@ def what_if(
 
     found = comparing.what_if(read, standing, routes, changes, trial, _tell)
     advice = suggesting.suggest(read, standing, routes, trial, _tell) if suggest else None
-    if sys.stderr.isatty():
-        print("\r\033[K", end="", file=sys.stderr)
+    rewrite_line()
     if as_json:
         print(json.dumps(found.model_dump() | ({"advice": advice.model_dump()} if advice else {})))
     else:
@@ -105,7 +104,7 @@ def _change(option: str, text: str, shop: "Shop", now_s: float) -> "Change":
             )
         case "down":
             ends = zip(("start_s", "end_s"), value.partition("..")[::2], strict=True)
-            period = {end: moment_s("--down", moment, shop.time_zone) for end, moment in ends if moment}
+            period = {end: moment_s("cannot read", moment, shop.time_zone) for end, moment in ends if moment}
             return parse(changes.TakeDown, {"machine": name, **period})
         case _ if not value:
             raise InputError("The value is missing. Write it after the name and an equals sign.")
@@ -115,11 +114,9 @@ def _change(option: str, text: str, shop: "Shop", now_s: float) -> "Change":
             return parse(changes.MoveMachine, {"machine": name, "position": parse_point(value)})
     return parse(
         changes.MoveMaintenance,
-        {"machine": name, "from_s": now_s, "to_s": moment_s("--move-maintenance", value, shop.time_zone)},
+        {"machine": name, "from_s": now_s, "to_s": moment_s("cannot read", value, shop.time_zone)},
     )
 
 
 def _tell(share: float, doing: str) -> None:
-    """On one line of a terminal, as there are hundreds of runs."""
-    if sys.stderr.isatty():
-        print(f"\r\033[K{share:4.0%} {doing}", end="", file=sys.stderr, flush=True)
+    rewrite_line(f"{share:4.0%} {doing}")

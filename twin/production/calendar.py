@@ -36,8 +36,8 @@ def shift_spans(shop: Shop, since_s: float, until_s: float) -> list[ShiftSpan]:
 
 def working_spans(shop: Shop, machine: str, since_s: float, until_s: float) -> list[Span]:
     """In order: the shifts, joined where they touch, less that machine's maintenance."""
-    shifts = _merged((span.start_s, span.end_s) for span in shift_spans(shop, since_s, until_s))
-    stops = _merged((each.start_s, each.end_s) for each in shop.maintenance if each.machine == machine)
+    shifts = merged_spans((span.start_s, span.end_s) for span in shift_spans(shop, since_s, until_s))
+    stops = merged_spans((each.start_s, each.end_s) for each in shop.maintenance if each.machine == machine)
     return [part for shift in shifts for part in _outside(stops, *shift)]
 
 
@@ -55,7 +55,7 @@ def _first_reached_s(day: date, clock: time, zone: ZoneInfo) -> float:
     return latest_s
 
 
-def _merged(spans: Iterable[Span]) -> list[Span]:
+def merged_spans(spans: Iterable[Span]) -> list[Span]:
     merged: list[Span] = []
     for start_s, end_s in sorted(spans):
         if merged and start_s <= merged[-1][1]:

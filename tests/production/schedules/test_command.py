@@ -19,7 +19,7 @@ def schedule(request):
 @pytest.fixture
 def files(tmp_path):
     (tmp_path / "jobs.txt").write_text("1 2 1.0\n2 1 0 3 1 1 4\n")
-    (tmp_path / "now.json").write_text(RUNNING.model_dump_json())
+    (tmp_path / "now.json").write_text(RUNNING.model_dump_json().replace('"step":0', '"step":1'))
     write_shop(SHOP, tmp_path / "shop", "Made up")
 
 
@@ -63,3 +63,14 @@ def test_running_work_stays_where_it_is(schedule):
 )
 def test_bad_input_is_refused_with_its_cause(schedule, arguments, cause):
     assert cause in schedule(*arguments, status=2)
+
+
+def test_a_standing_that_contradicts_the_orders_is_refused(schedule, tmp_path):
+    standing = json.loads((tmp_path / "now.json").read_text())
+    too_many = [standing["lots"][0] | {"parts": 10_000}]
+    for change, cause in (
+        ({"done": {"Typo": 1}}, "no such order"),
+        ({"lots": too_many}, "than were ordered"),
+    ):
+        (tmp_path / "now.json").write_text(json.dumps(standing | change))
+        assert cause in schedule("shop", "--standing", "now.json", status=2)

@@ -236,6 +236,7 @@ def test_a_misspelt_column_or_table_is_not_dropped_in_silence(read, notes):
         ("orders", "product,qty,due date,delivery\nShaft,5,2027-01-05,2027-01-06", "line 2: .* another day"),
         ("maintenance", "machine,from,to,duration\nMill 1,2027-01-05 8:00,9:00,5 h", "line 2: .* is longer"),
         ("products", "product\nShaft\nPin", "line 3: 'Pin' .* 0 steps"),
+        ("materials", "material;on hand\nBar;1.200", "line 2: .* decimals or thousands"),
         ("materials", "material,on hand,delivery\nBar,5,5", "line 2: .* never comes"),
         ("orders", "product,qty\nShafts,5", "line 2: .* Did you mean 'Shaft'"),
         ("orders", "product,qty\nShaft,2.5", "line 2: .* whole number"),

@@ -47,6 +47,7 @@ def test_the_table_is_labelled_and_gives_verdicts_and_suggestions(what_if):
         (("--down", "CMM=2026-01-07..2026-01-06"), "must end after it starts"),
         (("--down", "CMM=2025-01-06..2025-01-07"), "outside the simulated period"),
         (("--down", "CMM=2026-02-01.."), "outside the simulated period"),
+        (("--move-maintenance", "FMC 1=2026-03-01"), "outside the simulated period"),
         (("--move", "Lathe=1,2"), "no machine named Lathe"),
         (("--runs", 1), "runs"),
         (("--start", "2020-01-01"), "No order is open"),

@@ -108,7 +108,7 @@ def test_a_machine_moves_only_to_where_a_robot_can_reach_it():
         (TakeDown(machine="Z"), "no machine named Z"),
         (Mix(product="Z", factor=2), "no product named Z"),
         (MoveMaintenance(machine="A", from_s=MONDAY, to_s=MONDAY), "A has no maintenance"),
-        (MoveMaintenance(machine="A", from_s=MONDAY, to_s=MONDAY - 1), "before the start"),
+        (MoveMaintenance(machine="A", from_s=MONDAY, to_s=MONDAY - 1), "cannot move outside"),
     ],
 )
 def test_a_change_that_cannot_be_made_is_refused(change, cause):

@@ -117,8 +117,15 @@ def _check(shop: Shop, standing: Standing, lots: list[LotToMake]) -> None:
         if lot.left_s is not None and all(way.machine != lot.at for way in step.ways):
             raise InputError(
                 f"A lot of {lot.order.name} is said to be running on {lot.at}, which cannot do its step "
-                f"{step.name!r}. Steps in progress count from 0."
+                f"{step.name!r}."
             )
+    ordered = {order.name: order.quantity for order in shop.orders}
+    for name in standing.done.keys() - ordered.keys():
+        raise InputError(f"Parts of {name} are said to be done, but the shop has no such order.")
+    for begun in standing.lots:
+        ordered[begun.order] -= begun.parts
+        if ordered[begun.order] < 0:
+            raise InputError(f"More parts of {begun.order} are said to be in progress than were ordered.")
     for name in standing.down_until_s:
         if name not in shop.machine_named:
             raise InputError(f"{name} is said to be down, but the shop has no such machine.")

@@ -97,8 +97,8 @@ def _materials(sheet: Sheet, origins: Origins) -> tuple[Material, ...]:
         Material,
         sheet,
         name=sheet.texts("name"),
-        on_hand=amounts(sheet, "on_hand", AMOUNTS),
-        delivery=amounts(sheet, "delivery", AMOUNTS),
+        on_hand=counts(sheet, "on_hand", AMOUNTS),
+        delivery=counts(sheet, "delivery", AMOUNTS),
         delivery_every_s=[
             every_s or None for every_s in durations_s(sheet, "delivery_every_s", endless=True)
         ],

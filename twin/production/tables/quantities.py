@@ -29,10 +29,10 @@ def amounts(sheet: Sheet, field: str, units: dict[str, float], *, endless: bool 
     return values
 
 
-def counts(sheet: Sheet, field: str, *, endless: bool = False) -> Values:
+def counts(sheet: Sheet, field: str, units: dict[str, float] = COUNTS, *, endless: bool = False) -> Values:
     if field in sheet:
         require_plain_counts(sheet.columns[field])
-    return amounts(sheet, field, COUNTS, endless=endless)
+    return amounts(sheet, field, units, endless=endless)
 
 
 def require_plain_counts(column: Column) -> None:

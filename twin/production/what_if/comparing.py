@@ -69,13 +69,11 @@ def what_if(
 def _require_in_period(change: Change, load: Workload) -> None:
     """A stop that is never simulated would seem to cost nothing."""
     start_s, end_s = load.standing.now_s, load.end_s
-    if isinstance(change, MoveMaintenance) and change.to_s < start_s:
-        raise InputError(f"Maintenance cannot move to before the start, {clock(load.shop, start_s)}.")
+    period = f"the simulated period, from {clock(load.shop, start_s)} to {clock(load.shop, end_s)}"
+    if isinstance(change, MoveMaintenance) and not start_s <= change.to_s < end_s:
+        raise InputError(f"Maintenance cannot move outside {period}.")
     if isinstance(change, TakeDown) and (change.end_s <= start_s or change.start_s >= end_s):
-        raise InputError(
-            f"{change.words(load.shop)}: that is outside the simulated period, "
-            f"from {clock(load.shop, start_s)} to {clock(load.shop, end_s)}."
-        )
+        raise InputError(f"{change.words(load.shop)}: that is outside {period}.")
 
 
 def baseline_load(shop: Shop, standing: Standing, routes: "RouteMap | None", trial: Trial) -> Workload:

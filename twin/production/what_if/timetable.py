@@ -5,18 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 
+from twin.production.calendar import Span, merged_spans
+
 
 class Timetable:
-    def __init__(self, spans: Iterable[tuple[float, float]]) -> None:
-        """The spans are in order of their starts."""
-        self._starts_s: list[float] = []
-        self._ends_s: list[float] = []
-        for start_s, end_s in spans:
-            if self._ends_s and start_s <= self._ends_s[-1]:
-                self._ends_s[-1] = max(self._ends_s[-1], end_s)
-            else:
-                self._starts_s.append(start_s)
-                self._ends_s.append(end_s)
+    def __init__(self, spans: Iterable[Span]) -> None:
+        merged = merged_spans(spans)
+        self._starts_s, self._ends_s = [span[0] for span in merged], [span[1] for span in merged]
         self._by_end_s = list(accumulate(b - a for a, b in zip(self._starts_s, self._ends_s, strict=True)))
         self.total_s = self._by_end_s[-1] if self._by_end_s else 0.0
 
