@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
@@ -46,6 +47,10 @@ class Child:
 
     def kill(self) -> None:
         """From any thread. One that waits in `receive` or `send` gets ChildDied."""
+        if sys.platform != "win32" and self._process.pid and not self.ended:
+            # A grandchild that is only half started would print a traceback.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
 
     def send(self, message: object) -> None:
@@ -73,6 +78,8 @@ def end_with_starting_thread() -> None:
 
 def _live(work: Callable[..., None], parent: Connection, arguments: tuple[object, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends its child
+    if sys.platform != "win32":
+        os.setpgid(0, 0)  # so that what it starts can be killed with it
     os.dup2(2, 1)  # what a library prints must not mix with the parent's results
     multiprocessing.current_process().daemon = False  # or it could have no children of its own
     threading.Thread(target=_end_with_parent, daemon=True).start()
