@@ -27,6 +27,7 @@ def test_a_mission_from_the_browser_moves_the_virtual_robot_through_its_frame(
     expect(robots).to_contain_text("would put it at -1.0, 9.0 on floor 0, outside the plan")
 
     page.get_by_label("Frame and name of virtual/agv").click()
+    expect(page.get_by_label("Name in the twin")).to_be_focused()  # or it takes the focus in mid-typing
     page.get_by_label("Turned anticlockwise").fill("90")
     page.get_by_label("Origin x").fill("10")
     page.get_by_label("Origin y").fill("2")
