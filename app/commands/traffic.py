@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -134,11 +133,12 @@ def train(
 
 @contextmanager
 def _staged(source: Path) -> Iterator["Scenario"]:
+    from twin.store.scratch import scratch_folder
     from twin.traffic.scenarios.staging import stage
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the copy is cleared away
-    with tempfile.TemporaryDirectory(prefix="floortwin-") as folder:
-        yield stage(source, Path(folder), confined=source.suffix.lower() == ".zip")
+    with scratch_folder() as folder:
+        yield stage(source, folder, confined=source.suffix.lower() == ".zip")
 
 
 def _read(policy: Path | None) -> bytes | None:

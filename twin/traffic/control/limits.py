@@ -25,11 +25,6 @@ class SpeedLimits:
             self._legal_m_s[lane] = self._shown_m_s[lane] = now_m_s
         return self._legal_m_s[lane]
 
-    def usual_m_s(self, lane: str) -> float:
-        """Without the controller's advice."""
-        legal_m_s = self.legal_m_s(lane)
-        return min(legal_m_s, self._imposed_m_s.get(lane, legal_m_s))
-
     def impose(self, lane: str, limit_m_s: float | None) -> None:
         self._set(self._imposed_m_s, lane, limit_m_s)
 
@@ -50,6 +45,6 @@ class SpeedLimits:
             del limits_m_s[lane]
         else:
             limits_m_s[lane] = limit_m_s
-        usual_m_s = self.usual_m_s(lane)
-        self._shown_m_s[lane] = min(usual_m_s, self._advised_m_s.get(lane, usual_m_s))
+        lower_m_s = [each[lane] for each in (self._imposed_m_s, self._advised_m_s) if lane in each]
+        self._shown_m_s[lane] = min([self.legal_m_s(lane), *lower_m_s])
         self._sumo.lane.setMaxSpeed(lane, self._shown_m_s[lane])
