@@ -53,8 +53,14 @@ stations = _records("stations")
 zones = _records("zones")
 drivers = _records("drivers")
 scenarios = _records("scenarios")
+shops = _records("shops")
+machine_logs = _records("machine_logs")
+schedules = _records("schedules")
+what_ifs = _records("what_ifs")
+suggestions = _records("suggestions")
+forecasters = _records("forecasters")
 
-USE_FILES = (plans, models, jobs, comparisons, scenarios)
+USE_FILES = (plans, models, jobs, comparisons, scenarios, shops, machine_logs, forecasters)
 """A file is kept while a record in one of these tables lists it under `file_ids`."""
 
 assets = Table(
@@ -79,4 +85,17 @@ traffic_figures = Table(
     Column("source", Text, nullable=False),
     Column("road_time_s", Double, nullable=False),
     Column("figures", JSON, nullable=False),
+)
+
+# Machine events, many to a row as Parquet, so that a month of them is read in one go.
+event_blocks = Table(
+    "event_blocks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("log_id", Integer, index=True),  # None for events that came live
+    Column("first_s", Double, nullable=False),
+    Column("last_s", Double, nullable=False, index=True),
+    Column("events", Integer, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
 )
