@@ -31,6 +31,7 @@ STATION_HINT = "Click the plan where it is, or type x, y."
 ZONE_HINT = "Click two opposite corners for a rectangle, or every corner in order. Or type one x, y a line."
 # In the browser, so that quick clicks cannot overtake each other.
 TAKE_CLICK = f"""(click, kind, typed) => {{
+    if (!click) return dash_clientside.no_update;
     const earlier = {ZONE_KINDS}.includes(kind) && typed?.trim() ? typed.trim() + "\\n" : "";
     return earlier + click.x.toFixed(2) + ", " + click.y.toFixed(2);
 }}"""

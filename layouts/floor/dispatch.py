@@ -147,7 +147,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     ) -> dict[str, Any]:
         shown, causes = shown or {}, set(ctx.triggered_prop_ids.values())
         choice = typed = _choice(form)
-        if CLICK.component_id in causes:
+        if click and CLICK.component_id in causes:
             place = click["station"] or f"{click['x']:.2f}, {click['y']:.2f}"
             choice = (typed.going_on_to if clicks_add else typed.clicked)(
                 place, _goal_is_good(twin, typed, floor, shown)

@@ -17,6 +17,7 @@ from twin.snapshot import Snapshot
 from twin.twin import Twin
 
 CLICK = Input("live-plan-click", "data")
+"""A click on the page that is being left fires the next page's callbacks too, with None."""
 FLOOR = Input("floor", "value")
 NO_RADIO_MAP = " "  # no transmitter has this name, as names are trimmed
 LEGEND = [
