@@ -121,9 +121,8 @@ class Feed:
 
     def _pulse(self, snapshot: Snapshot) -> dict[str, Any]:
         twin = self._twin
-        return frames.pulse(
-            snapshot, twin.jobs.revision + twin.connections.status.revision + twin.roads.revision
-        )
+        parts = twin.jobs, twin.connections.status, twin.sources, twin.roads, twin.production
+        return frames.pulse(snapshot, sum(part.revision for part in parts))
 
     def _send_floor(self) -> None:
         last, now = self._last, self._twin.snapshot

@@ -21,6 +21,7 @@ from app.connectors.vda5050 import MasterControl
 from app.feed import Feed
 from app.fleet_api import fleet_routes
 from app.http_server import HttpServer
+from app.production_api import production_routes
 from app.roads_api import road_routes
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
@@ -40,6 +41,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server.register_blueprint(comparison_routes(twin))
     server.register_blueprint(connection_routes(twin))
     server.register_blueprint(road_routes(twin.roads))
+    server.register_blueprint(production_routes(twin.production))
     add_pages(server, twin, site)
 
     @server.get("/healthz")

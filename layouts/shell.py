@@ -6,31 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import Dash, Input, Output, dcc, html, remount, set_props
+from dash import ALL, Dash, Input, Output, dcc, html, remount, set_props
 from dash.development.base_component import Component
 from flask import Blueprint, Flask
 
-from layouts import mission_rows, plan, surveys
-from layouts.fleet import page as fleet
-from layouts.floor import page as floor
-from layouts.models import page as models
+from layouts import mission_rows
+from layouts.navigation import PAGES, SECTIONS, holds, page_links, section_links
 from layouts.parts import aria, icon, icon_button, notice
-from layouts.radio import page as radio
-from layouts.roads import page as roads
 from layouts.site import SiteInfo
 from twin.errors import InputError
 from twin.twin import Twin
 
 ASSETS = Path(__file__).parents[1] / "assets"
-PAGES = {
-    "/": ("Floor", "broadcast-pin", floor),
-    "/fleet": ("Fleet", "truck-flatbed", fleet),
-    "/roads": ("Roads", "stoplights", roads),
-    "/surveys": ("Surveys", "wifi", surveys),
-    "/models": ("Models", "bar-chart", models),
-    "/radio": ("Radio", "reception-4", radio),
-    "/plan": ("Plan", "layers", plan),
-}
 PROBLEM_SHOWN_MS = 10_000
 
 log = logging.getLogger(__name__)
@@ -57,16 +44,12 @@ def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:
     app.layout = _frame(site)
     _add_callbacks(app, twin, site)
     mission_rows.add_callbacks(app, twin)
-    for _, _, page in PAGES.values():
-        page.add_callbacks(app, twin, site)
+    for page in PAGES.values():
+        page.module.add_callbacks(app, twin, site)
     app.init_app(server)
 
 
 def _frame(site: SiteInfo) -> Component:
-    links = [
-        dbc.NavLink([icon(symbol), html.Span(name)], href=path, active="exact")
-        for path, (name, symbol, _) in PAGES.items()
-    ]
     header = html.Header(
         [
             html.H1([html.Img(src="/assets/logo.svg", alt=""), "Floortwin"]),
@@ -74,7 +57,7 @@ def _frame(site: SiteInfo) -> Component:
             html.Span("Simulated", className="chip", title="People, robots and radio are simulated.")
             if site.simulated
             else None,
-            html.Nav(links),
+            html.Nav(section_links(), **aria(label="Sections")),
             html.Span(id="connection", role="status"),
             icon_button("circle-half", "Switch between light and dark", id="theme"),
             html.Button([icon("sign-stop"), "Hold all robots"], id="hold", className="btn"),
@@ -89,16 +72,23 @@ def _frame(site: SiteInfo) -> Component:
     )
     problem = dbc.Toast(id="problem", header="That did not work", is_open=False, dismissable=True)
     stores = [dcc.Location(id="address"), dcc.Store(id="pulse")]
-    return html.Div([header, held, html.Main(id="page"), problem, *stores], className="shell")
+    return html.Div(
+        [header, held, html.Div(id="page-links"), html.Main(id="page"), problem, *stores], className="shell"
+    )
 
 
 def _add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
-    @app.callback(Output("page", "children"), Input("address", "pathname"))
-    def show_page(path: str) -> Any:
-        if path not in PAGES:
-            return html.Div(notice("There is no such page. Choose one above."), className="sheet")
-        # Pages share parts, and one must not inherit another's last click.
-        return remount(PAGES[path][2].layout(twin, site))
+    @app.callback(
+        Output("page", "children"),
+        Output("page-links", "children"),
+        Output({"section": ALL}, "active"),
+        Input("address", "pathname"),
+    )
+    def show_page(path: str) -> tuple[Any, Component | None, list[bool]]:
+        page: Any = html.Div(notice("There is no such page. Choose one above."), className="sheet")
+        if path in PAGES:  # pages share parts, and one must not inherit another's last click
+            page = remount(PAGES[path].module.layout(twin, site))
+        return page, page_links(path), [holds(section, path) for section in SECTIONS]
 
 
 def _show_error(error: Exception) -> None:

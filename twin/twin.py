@@ -20,6 +20,7 @@ from twin.loop import Clock, Loop, Repeater, Result
 from twin.messages import MissionRequest, PathMessage, PositionMessage, Priority, RobotReport, ScanMessage
 from twin.places import Places
 from twin.presence import Presence, clean_scan
+from twin.production.production import Production
 from twin.radio.comparing.shelf import Comparisons
 from twin.radio.map_survey import MapSurvey
 from twin.radio.model import RadioModel
@@ -29,6 +30,7 @@ from twin.radio.shelf import ModelShelf
 from twin.radio.survey import Scan
 from twin.radio.tracking import Tracker
 from twin.snapshot import Snapshot
+from twin.sources import Sources
 from twin.store.assets import load_assets, save_assets
 from twin.store.database import Database
 from twin.traffic.roads import Roads
@@ -41,7 +43,7 @@ class Twin:
     """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead.
 
     Devices and missions are served here. `drawings`, `places`, `training`, `siting`, `map_survey`,
-    `comparisons`, `drivers`, `roads`, `connections` and `jobs` serve the rest.
+    `comparisons`, `drivers`, `roads`, `production`, `connections`, `sources` and `jobs` serve the rest.
     """
 
     snapshot: Snapshot
@@ -60,7 +62,9 @@ class Twin:
         self.drivers = Drivers(database, self.jobs, lambda: self.snapshot)
         self.pilots = Pilots(lambda: self.drivers.live)
         self.roads = Roads(database, self.jobs, clock)
+        self.production = Production(database, self.jobs, clock, lambda: self.snapshot)
         self.connections = Connections(database)
+        self.sources = Sources(database, clock)
         self._loading, self._saving = threading.Lock(), threading.Lock()
         self.places = Places(
             database,
@@ -82,13 +86,20 @@ class Twin:
         self._load_model()
 
     def __enter__(self) -> Self:
-        for thread in (self._loop.thread, self._saver, self._sampler, self.jobs.thread):
+        for thread in (
+            self._loop.thread,
+            self._saver,
+            self._sampler,
+            self.production.thread,
+            self.jobs.thread,
+        ):
             thread.start()
         self.roads.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._sampler.stop()
+        self.production.thread.stop()
         self.jobs.close()
         self.roads.close()
         self._saver.stop()

@@ -1,0 +1,13 @@
+"""The routes of production, in a file for each of its parts."""
+
+from flask import Blueprint
+
+from app.production_api import actions, forecasts, kpis, machines, schedules, tables, what_ifs
+from twin.production.production import Production
+
+
+def production_routes(production: Production) -> Blueprint:
+    api = Blueprint("production", __name__, url_prefix="/api/v1")
+    for part in (tables, machines, kpis, schedules, what_ifs, forecasts, actions):
+        part.add_routes(api, production)
+    return api

@@ -1,0 +1,9 @@
+"""Routes for kpis."""
+
+from flask import Blueprint
+
+from twin.production.production import Production
+
+
+def add_routes(api: Blueprint, production: Production) -> None:
+    pass

@@ -1,0 +1,89 @@
+"""Every page, by its section. A section with several pages shows them in a second row."""
+
+from types import ModuleType
+from typing import NamedTuple
+
+import dash_bootstrap_components as dbc
+from dash import html
+from dash.development.base_component import Component
+
+from layouts import plan, surveys
+from layouts.devices import page as devices
+from layouts.fleet import page as fleet
+from layouts.floor import page as floor
+from layouts.models import page as models
+from layouts.parts import aria, icon
+from layouts.production.forecasts import page as forecasts
+from layouts.production.kpis import page as kpis
+from layouts.production.live import page as machines
+from layouts.production.logs import page as logs
+from layouts.production.schedule import page as schedule
+from layouts.production.tables import page as tables
+from layouts.production.what_ifs import page as what_ifs
+from layouts.radio import page as radio
+from layouts.roads import page as roads
+
+
+class Page(NamedTuple):
+    path: str
+    name: str
+    module: ModuleType
+    """With `layout(twin, site)` and `add_callbacks(app, twin, site)`."""
+
+
+class Section(NamedTuple):
+    name: str
+    icon: str
+    pages: list[Page]
+
+
+SECTIONS = [
+    Section("Floor", "broadcast-pin", [Page("/", "Floor", floor)]),
+    Section(
+        "Production",
+        "gear-wide-connected",
+        [
+            Page("/production", "Machines", machines),
+            Page("/production/kpis", "KPIs", kpis),
+            Page("/production/schedule", "Schedule", schedule),
+            Page("/production/what-ifs", "What-ifs", what_ifs),
+            Page("/production/forecasts", "Forecasts", forecasts),
+            Page("/production/tables", "Tables", tables),
+            Page("/production/logs", "Logs", logs),
+        ],
+    ),
+    Section("Fleet", "truck-flatbed", [Page("/fleet", "Fleet", fleet)]),
+    Section("Roads", "stoplights", [Page("/roads", "Roads", roads)]),
+    Section(
+        "Surveys",
+        "wifi",
+        [
+            Page("/surveys", "Surveys", surveys),
+            Page("/models", "Models", models),
+            Page("/radio", "Radio", radio),
+        ],
+    ),
+    Section("Set-up", "sliders", [Page("/plan", "Plan", plan), Page("/devices", "Devices", devices)]),
+]
+PAGES = {page.path: page for section in SECTIONS for page in section.pages}
+
+
+def section_links() -> list[Component]:
+    return [
+        dbc.NavLink(
+            [icon(each.icon), html.Span(each.name)], id={"section": each.name}, href=each.pages[0].path
+        )
+        for each in SECTIONS
+    ]
+
+
+def holds(section: Section, path: str) -> bool:
+    return any(page.path == path for page in section.pages)
+
+
+def page_links(path: str) -> Component | None:
+    for section in SECTIONS:
+        if holds(section, path) and len(section.pages) > 1:
+            links = [dbc.NavLink(page.name, href=page.path, active="exact") for page in section.pages]
+            return html.Nav(links, className="pages", **aria(label=section.name))
+    return None

@@ -1,0 +1,1 @@
+"""The What_ifs page."""

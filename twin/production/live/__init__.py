@@ -1,0 +1,1 @@
+"""The shop as it is now, from the events of its machines."""
