@@ -1,13 +1,13 @@
 """What a machine says of itself. Every source is translated to this one event."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal, Self, get_args
 
 import polars as pl
 from pydantic import Field
 
-from twin.messages import Message, Name, Time, Words
+from twin.messages import MAX_BATCH, Message, Name, Time, Words
 
 State = Literal[
     "unknown", "running", "idle", "starved", "blocked", "off", "setup", "down", "maintenance", "break"
@@ -18,13 +18,17 @@ STATES: tuple[State, ...] = get_args(State)
 LARGEST_AMOUNT = 1e12
 Amount = Annotated[float, Field(ge=0, le=LARGEST_AMOUNT)]
 Seconds = Annotated[float, Field(gt=0, le=LARGEST_AMOUNT)]
+Reading = Annotated[float, Field(ge=-LARGEST_AMOUNT, le=LARGEST_AMOUNT)]
+MOST_SENSORS = 64
+"""Of one machine."""
+_APART_S = 1e-6
 
 
-class MachineEvent(Message):
+class SentEvent(Message):
     """A field that is left out tells nothing: no scrap count is not a scrap count of 0."""
 
     machine: Name
-    time: Time
+    time: Time | None = None
     state: State | None = None
     reason: Words | None = None
     order: Name | None = None
@@ -46,12 +50,30 @@ class MachineEvent(Message):
     """Makes the event a stretch of time, after which the earlier state is back. Parts count at its end."""
     silence_s: Seconds | None = 900.0
     """After so long with no event, the machine is unknown. None from a source that reports only changes."""
+    queue: Annotated[int, Field(ge=0, le=10**9)] | None = None
+    """Lots that wait for it."""
+    sensors: dict[Name, Reading] = Field(default_factory=dict, max_length=MOST_SENSORS)
+
+
+class MachineEvent(SentEvent):
+    time: Time
+
+
+class MachineEvents(Message):
+    events: list[SentEvent] = Field(max_length=MAX_BATCH)
+
+    def stamped(self, now_s: float) -> list[MachineEvent]:
+        """Those without a time get one each, so that they keep their order and none is taken for a repeat."""
+        return [
+            MachineEvent(**vars(each) | {"time": now_s + at * _APART_S if each.time is None else each.time})
+            for at, each in enumerate(self.events)
+        ]
 
 
 _NOT_NUMBERS = dict.fromkeys(("machine", "reason", "order", "product", "step"), pl.String())
-SCHEMA = pl.Schema(
-    dict.fromkeys(MachineEvent.model_fields, pl.Float64()) | _NOT_NUMBERS | {"state": pl.Enum(STATES)}
-)
+_COLUMNS = [name for name in MachineEvent.model_fields if name != "sensors"]
+SCHEMA = pl.Schema(dict.fromkeys(_COLUMNS, pl.Float64()) | _NOT_NUMBERS | {"state": pl.Enum(STATES)})
+READINGS = pl.Schema({"machine": pl.String, "time": pl.Float64, "sensor": pl.String, "value": pl.Float64})
 
 
 @dataclass(frozen=True)
@@ -59,11 +81,17 @@ class Events:
     """Many events, in any order and perhaps repeated."""
 
     rows: pl.DataFrame
-    """A column for each field of `MachineEvent`, null where it is None."""
+    """A column for each field of `MachineEvent` but `sensors`, null where it is None."""
+    readings: pl.DataFrame = field(default_factory=READINGS.to_frame)
+    """A row for each reading of a sensor, with the columns of `READINGS`."""
 
     @classmethod
     def of(cls, events: Iterable[MachineEvent]) -> Self:
-        return cls(pl.DataFrame([each.model_dump() for each in events], SCHEMA))
+        told = [vars(each) for each in events]
+        readings = [
+            (each["machine"], each["time"], *pair) for each in told for pair in each["sensors"].items()
+        ]
+        return cls(pl.from_dicts(told, SCHEMA), pl.DataFrame(readings, READINGS, orient="row"))
 
     @classmethod
     def from_columns(cls, columns: pl.DataFrame) -> Self:
