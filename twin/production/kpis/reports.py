@@ -1,10 +1,93 @@
-"""KPI reports on the site's own events."""
+"""KPI reports on the site's own events. All who watch a period share one computation."""
+
+import itertools
+import threading
+import time
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
 from twin.loop import Clock
+from twin.production.calendar import Span
+from twin.production.kpis.periods import Asked, PeriodName, span_of
+from twin.production.kpis.report import MOST_STRETCHES, kpi_report
+from twin.production.kpis.results import Report
 from twin.production.live.archive import EventArchive
+from twin.production.shop import Shop
 from twin.production.tables.shelf import ShopTables
+
+PERIODS_KEPT = 12
+REFRESH_S = 10.0
+WATCHING_SHARE = 0.02
+"""Of one core: the most that keeping a period up to date may cost."""
+STRETCHES_IN_ALL, FEWEST_STRETCHES = 6_000, 100
+"""What a browser draws at ease, and what each machine's timeline gets however many there are."""
+_QUARTER_S, _MONTH_S = 92 * 86_400, 30 * 86_400
+
+
+class Edition(NamedTuple):
+    number: int
+    """The same for as long as the span and the report are."""
+    span_s: Span | None
+    report: Report | None
+    """None if the period has no span, or no event bears on it."""
+
+
+@dataclass
+class _Kept:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    edition: Edition | None = None
+    shop: Shop | None = None
+    archive_revision: int = 0
+    stale_s: float = 0.0
 
 
 class Reports:
     def __init__(self, tables: ShopTables, archive: EventArchive, clock: Clock) -> None:
-        self.revision = 0
+        self._tables, self._archive, self._clock = tables, archive, clock
+        self._kept = lru_cache(PERIODS_KEPT)(lambda asked: _Kept())
+        self._numbers = itertools.count(time.time_ns() // 1000)  # a page may outlive the server
+
+    def current(self) -> Report | None:
+        """Of the running shift, perhaps some seconds old. None between shifts, or with no events."""
+        return self.of("this-shift", may_lag=True).report
+
+    def of(self, asked: Asked, may_lag: bool = False) -> Edition:
+        """With `may_lag`, new events wait until the last report is stale. A changed shop never does."""
+        kept = self._kept(asked)
+        with kept.lock:
+            shop, now_s, revision = self._tables.shop, self._clock(), self._archive.revision
+            last = kept.edition if kept.shop is shop else None
+            if last and may_lag and now_s < kept.stale_s:
+                return last
+            span_s = span_of(asked, shop, now_s, self._archive.span_s()) if isinstance(asked, str) else asked
+            if last and (span_s, revision) == (last.span_s, kept.archive_revision):
+                return last
+            began_s = time.perf_counter()
+            report = self._report(shop, *span_s) if span_s else None
+            is_same = last and (span_s, report) == (last.span_s, last.report)
+            kept.edition = last if last and is_same else Edition(next(self._numbers), span_s, report)
+            kept.shop, kept.archive_revision = shop, revision
+            kept.stale_s = now_s + max(REFRESH_S, (time.perf_counter() - began_s) / WATCHING_SHARE)
+            return kept.edition
+
+    def opening(self) -> Asked:
+        """The period to show first: the latest that has events."""
+        heard_s = self._archive.span_s()
+        if not heard_s:
+            return "this-shift"
+        shifts: tuple[PeriodName, ...] = ("this-shift", "last-shift")
+        for name in shifts:
+            span_s = span_of(name, self._tables.shop, self._clock(), heard_s)
+            if span_s and heard_s[0] <= span_s[1] and heard_s[1] > span_s[0]:
+                return name
+        return "everything" if heard_s[1] - heard_s[0] <= _QUARTER_S else (heard_s[1] - _MONTH_S, heard_s[1])
+
+    def _report(self, shop: Shop, since_s: float, until_s: float) -> Report | None:
+        events = self._archive.for_period(since_s, until_s)
+        if events.rows.is_empty() or until_s <= since_s:
+            return None
+        machines = max(len(shop.machines), events.rows["machine"].n_unique())
+        stretches = min(max(STRETCHES_IN_ALL // machines, FEWEST_STRETCHES), MOST_STRETCHES)
+        # Parts that the very first event reports belong to no earlier period.
+        return kpi_report(events, shop, None if since_s == events.span_s[0] else since_s, until_s, stretches)
