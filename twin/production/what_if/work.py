@@ -1,0 +1,31 @@
+"""What a what-if's job does in its child."""
+
+from pathlib import Path
+from typing import Any
+
+from twin.errors import InputError
+from twin.jobs import Progress
+from twin.production.situation import read_situation
+from twin.production.what_if.results import WhatIf
+from twin.production.what_if.scenario import Batch
+
+
+def simulate_batch(paths: list[Path], options: dict[str, Any], progress: Progress) -> dict[int, WhatIf]:
+    """All start from one situation and have the same luck, so they share their baseline."""
+    from twin.production.what_if.comparing import what_if
+
+    batch, found = Batch.model_validate(options), dict[int, WhatIf]()
+    progress(0.0, "Finding the routes")
+    shop, standing, routes = read_situation(paths)
+
+    def tell(share: float, doing: str) -> None:
+        count = len(batch.scenarios)
+        which = f", scenario {len(found) + 1} of {count}" if count > 1 else ""
+        progress((len(found) + share) / count, doing + which)
+
+    for what_if_id, scenario in batch.scenarios.items():
+        try:
+            found[what_if_id] = what_if(shop, standing, routes, scenario.changes, batch.trial, tell)
+        except InputError as error:
+            raise InputError(f"{scenario.name}: {error}") from None
+    return found
