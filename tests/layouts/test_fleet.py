@@ -44,6 +44,10 @@ def report(twin, name, x=1, y=1, silent_after_s=120, **more):
     assert twin.call("POST", "robots/report", json=said).ok
 
 
+def changed_by(request):
+    return request.post_data_json["changedPropIds"] if "_dash-update" in request.url else []
+
+
 def open_tab(page, name):
     page.click(f".tabs >> text={name}")
     expect(page.locator("#fleet-panel h2").first).not_to_have_text("Robots")
@@ -105,8 +109,13 @@ def test_places_are_added_by_click_or_by_typing_and_removed(twin, visit):
     expect(page.locator("#place-list li")).to_have_count(3)
     assert twin.get("zones")["zones"] == []
     page.click("nav >> text=Floor")
+    expect(page.locator("#send")).to_be_disabled()
     page.mouse.click(*pixel_of(page, 3, 2))
     expect(page.locator("#send")).to_be_enabled()
+    # As when a click falls into the moment in which one page replaces another.
+    with page.expect_response(lambda reply: "live-plan-click.data" in changed_by(reply.request)):
+        page.evaluate("dash_clientside.set_props('live-plan-click', {data: null})")
+    assert "Traceback" not in twin.log()
     expect(page.locator("#start")).to_have_value("")
 
 
