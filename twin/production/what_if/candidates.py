@@ -1,19 +1,35 @@
 """Changes that are worth simulating, going by where the baseline loses its time."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
 
+from models.locating.readings import Floats
 from twin.production.shop import Maintenance
-from twin.production.what_if.changes import AddMachine, AddRobots, Change, MoveMaintenance
+from twin.production.what_if.changes import (
+    AddMachine,
+    AddRobots,
+    Change,
+    MoveMaintenance,
+    PutAhead,
+    Service,
+    clock,
+)
 from twin.production.what_if.comparing import time_use
 from twin.production.what_if.results import Outcome
 from twin.production.what_if.workload import Workload
 
 MOST_MACHINES = 3
 MOST_STOPS = 3
+MOST_ORDERS = 3
+LIKELY = 0.1
+"""The chance from which a failure or a late order is worth acting on."""
+NOTICE_S = 900
+"""That people need before a service."""
 GAPS_EVERY_S = 900
 AS_GOOD_S = 60
 """Gaps that displace this little more work than the best count as equal, and the nearest is taken."""
@@ -52,31 +68,96 @@ def candidates(load: Workload, baseline: Sequence[Outcome]) -> Iterator[Candidat
     for stop in sorted(coming, key=lost_s, reverse=True)[:MOST_STOPS]:
         yield from _into_a_gap(load, baseline, stop)
 
+    yield from _services(load, baseline)
+    yield from _late_orders(load, baseline)
+
+
+def untried(load: Workload) -> Iterator[str]:
+    for name in _failing(load):
+        if not load.shop.machine_named[name].mttr_s:
+            yield f"{name} is forecast to fail, but has no MTTR to weigh a service against. Give it one."
+
+
+def _failing(load: Workload) -> list[str]:
+    """The machines that may well fail in the period, before any maintenance. The soonest comes first."""
+    by_s = {
+        name: failure.moment_s(LIKELY)
+        for name, failure in load.failures.items()
+        if name in load.shop.machine_named
+    }
+    return sorted((n for n in by_s if by_s[n] < min(load.end_s, load.serviced_s(n))), key=by_s.__getitem__)
+
+
+def _services(load: Workload, baseline: Sequence[Outcome]) -> Iterator[Candidate]:
+    """In the first of the best gaps before a failure becomes likely."""
+    for name in [each for each in _failing(load) if load.shop.machine_named[each].mttr_s][:MOST_MACHINES]:
+        failure = load.failures[name]
+        usual_s = [each.end_s - each.start_s for each in load.shop.maintenance if each.machine == name]
+        length_s = 60 * math.ceil(median(usual_s or [load.shop.machine_named[name].mttr_s]) / 60)
+        starts_s = _free_starts_s(load, name, length_s, load.standing.now_s + NOTICE_S)
+        if starts_s.size:
+            starts_s = starts_s[starts_s <= max(failure.moment_s(LIKELY), starts_s[0])]
+            start_s, reason = _best_gap(load, baseline, name, starts_s, length_s, starts_s[0])
+            chance = failure.chance_by(load.end_s)
+            yield Candidate(
+                Service(machine=name, start_s=start_s, length_s=length_s),
+                f"{failure.words}: a {chance:.0%} chance of failing within {load.trial.days:g} days. "
+                + (reason or "No shift runs at that time."),
+            )
+
+
+def _late_orders(load: Workload, baseline: Sequence[Outcome]) -> Iterator[Candidate]:
+    """Those that are due soonest, of the ones that are not overdue already."""
+    late = Counter(name for outcome in baseline for name in outcome.late_orders)
+    savable = [
+        (order.due_s, order.name)
+        for order in load.shop.orders
+        if order.due_s and order.due_s > load.standing.now_s and late[order.name] >= LIKELY * len(baseline)
+    ]
+    for due_s, name in sorted(savable)[:MOST_ORDERS]:
+        reason = f"It is due on {clock(load.shop, due_s)}, and late in {late[name]} of {len(baseline)} runs."
+        yield Candidate(PutAhead(order=name), reason)
+
 
 def _into_a_gap(load: Workload, baseline: Sequence[Outcome], stop: Maintenance) -> Iterator[Candidate]:
-    """Where the machine had the least work. It stays inside the period, or it would only vanish from it."""
     length_s = stop.end_s - stop.start_s
-    first_s = np.ceil(load.standing.now_s / GAPS_EVERY_S) * GAPS_EVERY_S
-    starts_s = np.arange(first_s, load.end_s - length_s + 1, GAPS_EVERY_S)
+    starts_s = _free_starts_s(load, stop.machine, length_s, load.standing.now_s)
+    if starts_s.size:
+        to_s, reason = _best_gap(load, baseline, stop.machine, starts_s, length_s, stop.start_s)
+        yield Candidate(
+            MoveMaintenance(machine=stop.machine, from_s=stop.start_s, to_s=to_s),
+            reason or "It is planned in a shift, and no shift runs at the new time.",
+        )
+
+
+def _free_starts_s(load: Workload, machine: str, length_s: float, since_s: float) -> Floats:
+    """Of a stop that meets no other. It stays inside the period, or it would only vanish from it."""
+    first_s = np.ceil(since_s / GAPS_EVERY_S) * GAPS_EVERY_S
+    starts_s: Floats = np.arange(first_s, load.end_s - length_s + 1, GAPS_EVERY_S)
     for other in load.shop.maintenance:
-        if other.machine == stop.machine:
+        if other.machine == machine:
             starts_s = starts_s[(starts_s + length_s <= other.start_s) | (starts_s >= other.end_s)]
-    if not starts_s.size:
-        return
-    table = load.timetables[list(load.shop.machine_named).index(stop.machine)]
+    return starts_s
+
+
+def _best_gap(
+    load: Workload,
+    baseline: Sequence[Outcome],
+    machine: str,
+    starts_s: Floats,
+    length_s: float,
+    near_s: float,
+) -> tuple[float, str | None]:
+    """Where the machine had the least work, and how much that was. None if no shift runs then."""
+    table = load.timetables[list(load.shop.machine_named).index(machine)]
     edges_s = np.array([[table.worked_s(each), table.worked_s(each + length_s)] for each in starts_s])
     displaced_s = np.zeros(len(starts_s))
     for outcome in baseline:
-        spells_s = np.r_[0.0, 0.0, outcome.work_s[stop.machine]].reshape(-1, 2)
+        spells_s = np.r_[0.0, 0.0, outcome.work_s[machine]].reshape(-1, 2)
         by_end_s = np.cumsum(np.diff(spells_s))
         by_edge_s = np.c_[by_end_s - np.diff(spells_s)[:, 0], by_end_s]
         displaced_s += np.diff(np.interp(edges_s, spells_s.ravel(), by_edge_s.ravel()))[:, 0] / len(baseline)
     equal = np.flatnonzero(displaced_s <= displaced_s.min() + AS_GOOD_S)
-    best = equal[np.abs(starts_s[equal] - stop.start_s).argmin()]
-    if edges_s[best, 0] == edges_s[best, 1]:
-        reason = "It is planned in a shift, and no shift runs at the new time."
-    else:
-        reason = (
-            f"{stop.machine} has {displaced_s[best] / 60:.0f} min of work in those {length_s / 60:.0f} min."
-        )
-    yield Candidate(MoveMaintenance(machine=stop.machine, from_s=stop.start_s, to_s=starts_s[best]), reason)
+    best = equal[np.abs(starts_s[equal] - near_s).argmin()]
+    work = f"{machine} has {displaced_s[best] / 60:.0f} min of work in those {length_s / 60:.0f} min."
+    return float(starts_s[best]), None if edges_s[best, 0] == edges_s[best, 1] else work

@@ -10,7 +10,8 @@ from pydantic import Field, model_validator
 
 from twin.errors import InputError
 from twin.messages import Name, Point
-from twin.production.shop import Machine, Moment, Part, Shop
+from twin.production.rules import unknown
+from twin.production.shop import Machine, Maintenance, Moment, Part, Period, Shop
 
 NEVER_S = 4_102_444_800.0
 """The year 2100, when a machine that is down for good comes back."""
@@ -120,6 +121,38 @@ class MoveMaintenance(Part):
         return min(coming)[1]
 
 
+class Service(Part):
+    """New maintenance. Like any, it averts a failure that is forecast for after its start."""
+
+    kind: Literal["service"] = "service"
+    machine: Name
+    start_s: Moment
+    length_s: Period
+
+    def apply(self, shop: Shop) -> Shop:
+        _machine(shop, self.machine)
+        stop = Maintenance(machine=self.machine, start_s=self.start_s, end_s=self.start_s + self.length_s)
+        return _with(shop, maintenance=(*shop.maintenance, stop))
+
+    def words(self, shop: Shop) -> str:
+        return f"Service {self.machine} on {clock(shop, self.start_s)} for {self.length_s / 60:,.0f} min"
+
+
+class PutAhead(Part):
+    """An order's lots go first at every machine. A shop has no priorities, so only a simulation knows."""
+
+    kind: Literal["put-ahead"] = "put-ahead"
+    order: Name
+
+    def apply(self, shop: Shop) -> Shop:
+        if self.order not in (names := [order.name for order in shop.orders]):
+            raise InputError(f"{self.order} {unknown(self.order, 'the orders', names)}")
+        return shop
+
+    def words(self, shop: Shop) -> str:
+        return f"Put {self.order} ahead of the other orders"
+
+
 class AddRobots(Part):
     kind: Literal["add-robots"] = "add-robots"
     robots: int = Field(default=1, ge=1, le=100)
@@ -145,7 +178,8 @@ class MoveMachine(Part):
 
 
 Change = Annotated[
-    Mix | AddMachine | TakeDown | MoveMaintenance | AddRobots | MoveMachine, Field(discriminator="kind")
+    Mix | AddMachine | TakeDown | MoveMaintenance | AddRobots | MoveMachine | Service | PutAhead,
+    Field(discriminator="kind"),
 ]
 
 

@@ -9,7 +9,15 @@ from twin.intervals import Interval, interval
 from twin.jobs import Progress
 from twin.production.shop import Shop
 from twin.production.standing import Standing
-from twin.production.what_if.changes import Change, MoveMachine, MoveMaintenance, TakeDown, clock
+from twin.production.what_if.changes import (
+    Change,
+    MoveMachine,
+    MoveMaintenance,
+    PutAhead,
+    Service,
+    TakeDown,
+    clock,
+)
 from twin.production.what_if.results import (
     MEANINGS,
     Comparison,
@@ -53,9 +61,7 @@ def what_if(
             "Moving a machine changes nothing until the others have positions. Give them x and y."
         )
     if changes:
-        still_ordered = {order.name for order in shop.orders}
-        lots = tuple(lot for lot in standing.lots if lot.order in still_ordered)
-        loads.append(workload(shop, standing.model_copy(update={"lots": lots}), routes, trial))
+        loads.append(changed_load(shop, standing, routes, changes, trial))
     sides = replicate(loads, range(trial.runs), progress)
     return WhatIf(
         start_s=standing.now_s,
@@ -72,6 +78,8 @@ def _require_in_period(change: Change, load: Workload) -> None:
     period = f"the simulated period, from {clock(load.shop, start_s)} to {clock(load.shop, end_s)}"
     if isinstance(change, MoveMaintenance) and not start_s <= change.to_s < end_s:
         raise InputError(f"Maintenance cannot move outside {period}.")
+    if isinstance(change, Service) and not start_s - change.length_s < change.start_s < end_s:
+        raise InputError(f"{change.words(load.shop)}: that is outside {period}.")
     if isinstance(change, TakeDown) and (change.end_s <= start_s or change.start_s >= end_s):
         raise InputError(f"{change.words(load.shop)}: that is outside {period}.")
 
@@ -84,6 +92,16 @@ def baseline_load(shop: Shop, standing: Standing, routes: "RouteMap | None", tri
     if not load.shifts.total_s:
         raise InputError(f"There is no shift {period}. Simulate more days, or choose another start.")
     return load
+
+
+def changed_load(
+    changed: Shop, standing: Standing, routes: "RouteMap | None", changes: Sequence[Change], trial: Trial
+) -> Workload:
+    """Of a shop to which the changes have been applied."""
+    still_ordered = {order.name for order in changed.orders}
+    lots = tuple(lot for lot in standing.lots if lot.order in still_ordered)
+    ahead = {change.order for change in changes if isinstance(change, PutAhead)}
+    return workload(changed, standing.model_copy(update={"lots": lots}), routes, trial, ahead=ahead)
 
 
 def replicate(loads: Sequence[Workload], runs: range, progress: Progress) -> list[list[Outcome]]:

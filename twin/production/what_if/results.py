@@ -18,6 +18,7 @@ Measure = Literal[
     "kwh_per_good_part",
     "scrap_share",
     "robot_wait_s",
+    "repair_s",
 ]
 Verdict = Literal["better", "worse", "within the noise", "unknown"]
 State = Literal["busy", "setup", "blocked", "starved", "down"]
@@ -41,6 +42,7 @@ MEANINGS: dict[Measure, Meaning] = {
     "kwh_per_good_part": Meaning("Energy for a good part", "kWh", 1),
     "scrap_share": Meaning("Scrap", "%", 100),
     "robot_wait_s": Meaning("Wait for a robot", "s", 1),
+    "repair_s": Meaning("Time under repair", "h", 1 / 3600),
 }
 
 
@@ -54,6 +56,7 @@ class Outcome(NamedTuple):
     robots: dict[State, float]
     work_s: dict[str, Sequence[float]]
     """The start and end of each machine's spells of work, in turn and in its own working time."""
+    late_orders: tuple[str, ...] = ()
 
 
 class Difference(Part):
@@ -105,3 +108,5 @@ class Suggestion(Part):
 class Advice(Part):
     tried: tuple[str, ...]
     suggestions: tuple[Suggestion, ...]
+    notes: tuple[str, ...] = ()
+    """What could not be tried, and why."""

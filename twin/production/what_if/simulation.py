@@ -104,13 +104,13 @@ class Simulation:
         if setup_s:
             station.enter("setup", env.now)
             yield self._until(table.after(env.now, setup_s))
-        while station.to_failure_s < left_s:
+        while (up_s := station.up_s(env.now)) < left_s:
             station.enter("busy", env.now)
-            yield self._until(table.after(env.now, station.to_failure_s))
-            left_s -= station.to_failure_s
+            yield self._until(table.after(env.now, up_s))
+            left_s -= up_s
             station.enter("down", env.now)
             station.free_s = table.after(env.now, station.machine.mttr_s + left_s)
-            yield self._until(table.after(env.now, station.fail()))
+            yield self._until(table.after(env.now, station.fail(up_s)))
         station.enter("busy", env.now)
         yield self._until(table.after(env.now, left_s))
         station.to_failure_s -= left_s

@@ -65,6 +65,13 @@ class Station:
 
         self._chance = stream(load.trial.seed, run, "machine", self.machine.name)
         self.to_failure_s = self._chance.exponential(self.machine.mtbf_s) if self.machine.mtbf_s else math.inf
+        self._worn_out_s, self._overhaul_s = math.inf, 0.0
+        self._serviced_s = load.serviced_s(self.machine.name)
+        if failure := load.failures.get(self.machine.name):
+            wear = stream(load.trial.seed, run, "wear", self.machine.name)
+            moment_s = self.timetable.opens(failure.moment_s(wear.random()))
+            if moment_s < self._serviced_s:
+                self._worn_out_s, self._overhaul_s = moment_s, wear.exponential(self.machine.mttr_s)
         self.state: State = "starved"
         self.spent_s: dict[State, float] = dict.fromkeys(get_args(State), 0.0)
         self.work_s = array("d")
@@ -80,8 +87,19 @@ class Station:
                 self.work_s.extend((self._since_s, worked_s))
         self.state, self._since_s = state, worked_s
 
-    def fail(self) -> float:
-        """How long the repair takes."""
+    def up_s(self, now_s: float) -> float:
+        """How long it can work until it fails, by chance or as forecast."""
+        if self._worn_out_s == math.inf or now_s >= self._serviced_s:
+            return self.to_failure_s
+        to_worn_out_s = self.timetable.worked_s(self._worn_out_s) - self.timetable.worked_s(now_s)
+        return min(self.to_failure_s, max(to_worn_out_s, 0.0))
+
+    def fail(self, up_s: float) -> float:
+        """How long the repair takes. A forecast failure leaves the luck of the others as it is."""
+        if up_s < self.to_failure_s:
+            self.to_failure_s -= up_s
+            self._worn_out_s = math.inf
+            return self._overhaul_s
         self.to_failure_s = self._chance.exponential(self.machine.mtbf_s or 0.0)
         return self._chance.exponential(self.machine.mttr_s)
 

@@ -1,22 +1,25 @@
 """Suggested actions: candidates are screened on one set of runs, and their gains measured on another."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from twin.intervals import Interval
 from twin.jobs import Progress
 from twin.production.shop import Shop
 from twin.production.standing import Standing
-from twin.production.what_if.candidates import candidates
-from twin.production.what_if.comparing import baseline_load, compare, replicate
+from twin.production.what_if.candidates import candidates, untried
+from twin.production.what_if.changes import Service
+from twin.production.what_if.comparing import baseline_load, changed_load, compare, replicate
 from twin.production.what_if.results import Advice, Comparison, Difference, Measure, Suggestion
 from twin.production.what_if.trial import Trial
-from twin.production.what_if.workload import workload
 
 if TYPE_CHECKING:
     from twin.fleet.routes import RouteMap
 
 GOALS: tuple[Measure, ...] = ("good_per_hour", "on_time_share", "flow_time_s", "kwh_per_good_part")
 """A candidate is judged by the first of these in which it gains."""
+SERVICE_GOALS: tuple[Measure, ...] = (*GOALS, "repair_s")
+"""One breakdown less is worth having, even where a week's figures hardly show it."""
 LEAST_GAIN = 0.01
 """Of the baseline. Shared random numbers can prove gains that are too small to act on."""
 
@@ -24,18 +27,27 @@ LEAST_GAIN = 0.01
 def suggest(
     shop: Shop, standing: Standing, routes: "RouteMap | None", trial: Trial, progress: Progress
 ) -> Advice:
-    """By goal, and the largest gain first. Each is simulated alone, so the gains do not add up."""
+    """Services first, then by goal and the largest gain. Each is simulated alone, so gains do not add up."""
 
     def stage(doing: str, since: float, until: float) -> Progress:
         return lambda share, run: progress(since + share * (until - since), f"{doing}: {run.lower()}")
 
     own = baseline_load(shop, standing, routes, trial)
-    first, fresh = range(trial.runs), range(trial.runs, 2 * trial.runs)
+    # The fresh runs are those of a what-if, which therefore shows the same gain.
+    first, fresh = range(trial.runs, 2 * trial.runs), range(trial.runs)
     (baseline,) = replicate([own], first, stage("The shop as it is", 0.0, 0.1))
     tried = list(candidates(own, baseline))
-    loads = [workload(each.change.apply(shop), standing, routes, trial) for each in tried]
+    loads = [changed_load(each.change.apply(shop), standing, routes, [each.change], trial) for each in tried]
     screened = replicate(loads, first, stage("Trying changes", 0.1, 0.6))
-    goals = {at: goal for at, runs in enumerate(screened) if (goal := _goal(compare(baseline, runs)))}
+    goals = {
+        at: goal
+        for at, (each, runs) in enumerate(zip(tried, screened, strict=True))
+        if (
+            goal := _goal(
+                compare(baseline, runs), SERVICE_GOALS if isinstance(each.change, Service) else GOALS
+            )
+        )
+    }
 
     suggestions = []
     if goals:
@@ -58,22 +70,33 @@ def suggest(
                         comparison=comparison,
                     )
                 )
-    suggestions.sort(key=lambda each: (GOALS.index(each.measure), -each.gain.mean))
-    return Advice(tried=tuple(each.change.words(shop) for each in tried), suggestions=tuple(suggestions))
+    suggestions.sort(
+        key=lambda each: (
+            not isinstance(each.change, Service),
+            SERVICE_GOALS.index(each.measure),
+            -each.gain.mean,
+        )
+    )
+    words = tuple(each.change.words(shop) for each in tried)
+    return Advice(tried=words, suggestions=tuple(suggestions), notes=tuple(untried(own)))
 
 
-def _goal(comparison: Comparison) -> Measure | None:
+def _goal(comparison: Comparison, goals: Sequence[Measure]) -> Measure | None:
     """None also if the change loses in a goal that comes before its gain."""
-    for goal in GOALS:
+    for goal in goals:
         found = comparison.measures[goal]
         if _gains(found):
             return goal
-        if found.verdict == "worse":
+        if found.verdict == "worse" and _matters(found):
             break
     return None
 
 
 def _gains(found: Difference) -> bool:
+    return found.verdict == "better" and _matters(found)
+
+
+def _matters(found: Difference) -> bool:
     if not (found.change and found.baseline):
         return False
-    return found.verdict == "better" and abs(found.change.mean) >= LEAST_GAIN * found.baseline.mean
+    return abs(found.change.mean) >= LEAST_GAIN * found.baseline.mean

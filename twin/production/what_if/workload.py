@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +13,7 @@ from twin.production.shop import Shop, Way
 from twin.production.standing import LotToMake, Standing, lots_to_make
 from twin.production.what_if.timetable import Timetable
 from twin.production.what_if.trial import Trial
+from twin.production.what_if.wear import ComingFailure, WornStanding
 
 if TYPE_CHECKING:
     from twin.fleet.routes import RouteMap
@@ -52,6 +53,15 @@ class Workload:
     timetables: list[Timetable]
     driving_s: list[list[float]]
 
+    @property
+    def failures(self) -> dict[str, ComingFailure]:
+        return self.standing.failures if isinstance(self.standing, WornStanding) else {}
+
+    def serviced_s(self, machine: str) -> float:
+        """When its next maintenance starts, which averts a failure that is forecast for later."""
+        stops = (each for each in self.shop.maintenance if each.machine == machine)
+        return min((each.start_s for each in stops if each.end_s > self.standing.now_s), default=math.inf)
+
 
 def workload(
     shop: Shop,
@@ -59,8 +69,10 @@ def workload(
     routes: "RouteMap | None",
     trial: Trial,
     schedule: "Schedule | None" = None,
+    ahead: Collection[str] = (),
 ) -> Workload:
-    """Without a schedule, and for steps that it leaves out, the lot that was released first goes first."""
+    """Without a schedule, and for steps that it leaves out, the orders that are `ahead` go first, and then
+    the lot that was released first."""
     now_s, end_s = standing.now_s, standing.now_s + trial.days * DAY_S
     timetables = [
         Timetable(working_spans(shop, each.name, back_s, end_s) if back_s < end_s else ())
@@ -68,10 +80,11 @@ def workload(
         for back_s in [max(now_s, standing.down_until_s.get(each.name, now_s))]
     ]
     _check_size(shop, timetables)
-    lots = sorted(lots_to_make(shop, standing), key=lambda lot: (lot.at is None, lot.ready_s))
+    lots = lots_to_make(shop, standing)
+    lots.sort(key=lambda lot: (lot.order.name not in ahead, lot.at is None, lot.ready_s))
     tasks = _tasks(shop, lots, schedule)
     ready_s = _with_material(shop, lots, [each[0].rank for each in tasks], now_s)
-    jobs = sorted(map(Job, lots, ready_s, tasks), key=lambda job: job.ready_s)
+    jobs = sorted(map(Job, lots, ready_s, tasks), key=lambda job: (job.ready_s, job.lot.at is None))
     return Workload(
         shop,
         standing,
