@@ -1,7 +1,8 @@
 """From tables, wherever they came from, to a checked shop."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from itertools import count, islice
 from zoneinfo import ZoneInfo
 
 from twin.errors import InputError
@@ -12,14 +13,20 @@ from twin.production.tables.moments import Dating, moments_s, shown_date_order, 
 from twin.production.tables.origins import Origins
 from twin.production.tables.quantities import amounts, counts, durations_s
 from twin.production.tables.routings import Routing, read_routings
+from twin.production.tables.rows import Kind
 from twin.production.tables.settings import ShopSettings
 from twin.production.tables.sheet import Names, Note, Sheet
-from twin.production.tables.vocabulary import AMOUNTS, KW_IN, METRES_IN, Kind
+from twin.production.tables.vocabulary import AMOUNTS, KW_IN, METRES_IN
 from twin.tables import Table
 
 
-def shop_from_tables(tables: Mapping[Kind, Table], settings: ShopSettings, note: Note) -> Shop:
-    """Any table may be missing. The routings then say which machines and products there are."""
+def shop_from_tables(
+    tables: Mapping[Kind, Table], settings: ShopSettings, note: Note, *, stocked: bool = False
+) -> Shop:
+    """Any table may be missing. The routings then say which machines and products there are.
+
+    With `stocked`, a product's material must be listed even if no other is.
+    """
     sheets = {kind: sheet for kind, table in tables.items() if (sheet := Sheet(kind, table, note)).rows}
     names = defaultdict[Kind, Names](Names, {kind: sheet.names() for kind, sheet in sheets.items()})
     origins = Origins()
@@ -32,13 +39,14 @@ def shop_from_tables(tables: Mapping[Kind, Table], settings: ShopSettings, note:
         machines = tuple(Machine(name=name) for name in dict.fromkeys(way.machine for way in ways))
         names["machines"] = Names(each.name for each in machines)
     materials = _materials(sheets["materials"], origins) if "materials" in sheets else ()
-    products = _products(sheets, routings, names["materials"], origins)
+    products = _products(sheets, routings, names["materials"] if materials or stocked else None, origins)
     dating = Dating(
         ZoneInfo(settings.shop.time_zone), settings.date_order or shown_date_order(list(sheets.values()))
     )
     parts: dict[str, object] = {"machines": machines, "products": products, "materials": materials}
     if "orders" in sheets:
-        parts["orders"] = _orders(sheets["orders"], names["products"] or Names(routings), dating, origins)
+        made = names["products"] or Names(routings)
+        parts["orders"] = _orders(sheets["orders"], settings.shop.orders, made, dating, origins)
     if "shifts" in sheets:
         parts["shifts"] = _shifts(sheets["shifts"], origins)
     if "maintenance" in sheets:
@@ -106,7 +114,7 @@ def _materials(sheet: Sheet, origins: Origins) -> tuple[Material, ...]:
 
 
 def _products(
-    sheets: Mapping[Kind, Sheet], routings: dict[str, Routing], materials: Names, origins: Origins
+    sheets: Mapping[Kind, Sheet], routings: dict[str, Routing], materials: Names | None, origins: Origins
 ) -> tuple[Product, ...]:
     if "products" not in sheets:
         return tuple(
@@ -122,7 +130,7 @@ def _products(
                 routing.row, "product", unknown(name, "the products", listed.values())
             )
     steps = {name_key(name): routing.steps for name, routing in routings.items()}
-    if not materials and any(sheet.stated("material")):
+    if materials is None and any(sheet.stated("material")):
         sheet.note(f"{sheet.table.source.name}: With no table of materials, they never run out.")
     return origins.make_each(
         Product,
@@ -131,18 +139,21 @@ def _products(
         steps=[steps.get(name_key(name), ()) for name in sheet.texts("name")],
         lot_size=counts(sheet, "lot_size"),
         material=[
-            materials.spelling(name) if name and materials else None for name in sheet.stated("material")
+            materials.spelling(name) if name and materials is not None else None
+            for name in sheet.stated("material")
         ],
         material_per_part=amounts(sheet, "material_per_part", AMOUNTS),
     )
 
 
-def _orders(sheet: Sheet, products: Names, dating: Dating, origins: Origins) -> tuple[Order, ...]:
+def _orders(
+    sheet: Sheet, earlier: tuple[Order, ...], products: Names, dating: Dating, origins: Origins
+) -> tuple[Order, ...]:
     sheet.require("product", "quantity")
-    return origins.make_each(
+    return earlier + origins.make_each(
         Order,
         sheet,
-        name=_names(sheet, "Order"),
+        name=_names(sheet, "Order", {name_key(each.name) for each in earlier}),
         product=[products.spelling(name) for name in sheet.texts("product")],
         quantity=counts(sheet, "quantity"),
         release_s=moments_s(sheet, "release_s", dating),
@@ -184,5 +195,7 @@ def _maintenance(sheet: Sheet, machines: Names, dating: Dating, origins: Origins
     return origins.make_each(Maintenance, sheet, machine=named, start_s=starts_s, end_s=ends_s)
 
 
-def _names(sheet: Sheet, word: str) -> list[str]:
-    return sheet.texts("name") if "name" in sheet else [f"{word} {row + 1}" for row in sheet.rows]
+def _names(sheet: Sheet, word: str, taken_keys: Container[str] = ()) -> list[str]:
+    """Rows with no column for their name are numbered."""
+    numbered = (name for number in count(1) if name_key(name := f"{word} {number}") not in taken_keys)
+    return sheet.texts("name") if "name" in sheet else list(islice(numbered, len(sheet.rows)))

@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo
 
 from twin.errors import InputError
 from twin.production.tables.quantities import Values
+from twin.production.tables.rows import WEEKDAYS
 from twin.production.tables.sheet import Sheet
 from twin.tables import Column, epoch_seconds
 from twin.tables.times import DAY_S, DateOrder
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_GROUPS = {
     r"(?:week|work(?:ing)?) ?days": "mon-fri",
     r"weekends?": "sat-sun",

@@ -19,7 +19,7 @@ _LAYOUT = ("setting", "value", "unit")
 
 class ShopSettings(NamedTuple):
     shop: Shop = Shop()
-    """With nothing in it yet."""
+    """With nothing in it yet, but for any orders that the table of orders adds to."""
     date_order: DateOrder | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None

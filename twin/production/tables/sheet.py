@@ -7,9 +7,9 @@ from difflib import get_close_matches
 
 from twin.errors import InputError
 from twin.production.rules import name_key
+from twin.production.tables.rows import Kind
 from twin.production.tables.vocabulary import (
     LABELLED_RANK,
-    Kind,
     Meaning,
     known_headings,
     meaning_of,
@@ -40,8 +40,7 @@ class Names(dict[str, str]):
 
 class Sheet:
     def __init__(self, kind: Kind, table: Table, note: Note) -> None:
-        if len(table) > MOST_ROWS:
-            raise table.source.error(f"it has more than {MOST_ROWS:,} rows, which is the limit.")
+        require_few_rows(table)
         self.kind, self.table, self.note = kind, table, note
         self.rows = range(len(table))
         self.columns: dict[str, Column] = {}
@@ -117,6 +116,11 @@ class Sheet:
                 near = get_close_matches(name.casefold(), known_headings(self.kind), n=1, cutoff=0.83)
                 hint = f" Did you mean {near[0]!r}?" if near and column not in known else ""
                 self.note(f"{self.table.source.name}: Left out the column {name!r}.{hint}")
+
+
+def require_few_rows(table: Table) -> None:
+    if len(table) > MOST_ROWS:
+        raise table.source.error(f"it has more than {MOST_ROWS:,} rows, which is the limit.")
 
 
 def _step_numbers(known: dict[Column, Meaning]) -> dict[Column, Meaning]:

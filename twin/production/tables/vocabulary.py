@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from twin.production.tables.rows import Kind
 from twin.tables import Heading
-
-Kind = Literal["machines", "routings", "products", "orders", "materials", "shifts", "maintenance", "settings"]
 
 
 def _units(sizes: dict[str, float]) -> dict[str, float]:

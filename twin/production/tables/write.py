@@ -1,35 +1,17 @@
-"""A shop as a workbook or a folder of CSV files, which read back as the same shop."""
+"""A shop as a workbook or as CSV files, which read back as the same shop."""
 
-from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
+import io
 from pathlib import Path
-from zoneinfo import ZoneInfo
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 
-from twin.errors import InputError
+from twin.errors import InputError, NotFound
 from twin.export import write_csv
 from twin.production.shop import Shop
-from twin.production.tables.moments import WEEKDAYS
-from twin.production.tables.vocabulary import Kind
-
-Cell = str | float | date | time | None
-Rows = Sequence[Sequence[Cell]]
-
-_HEADINGS: dict[Kind, str] = {
-    "machines": "Machine, x (m), y (m), Floor, Buffer (lots), Running power (kW), Idle power (kW), "
-    "MTBF (h), MTTR (min)",
-    "routings": "Product, Step, After, Machine, Cycle time (min), Set-up time (min), Scrap (%)",
-    "products": "Product, Lot size, Material, Material per part",
-    "orders": "Order, Product, Quantity, Release, Due",
-    "materials": "Material, On hand, Delivery, Delivery every (h)",
-    "shifts": "Shift, Days, Start, End",
-    "maintenance": "Machine, Start, End",
-    "settings": "Setting, Value",
-}
+from twin.production.tables.rows import HEADINGS, Kind, Rows, plain_number, rows_of
 
 
 def write_shop(shop: Shop, path: Path, title: str) -> None:
@@ -40,95 +22,47 @@ def write_shop(shop: Shop, path: Path, title: str) -> None:
         raise InputError(
             f"{path}: end the name in .xlsx for a workbook, or in nothing for a folder of CSV files."
         )
-    tables: dict[Kind, Rows] = {
-        kind: [[title], _HEADINGS[kind].split(", "), *rows] for kind, rows in _rows(shop).items()
-    }
-    (_write_workbook if path.suffix else _write_folder)(tables, path)
+    if path.suffix:
+        path.write_bytes(_workbook(rows_of(shop), title))
+    else:
+        path.mkdir(exist_ok=True)
+        for kind, rows in rows_of(shop).items():
+            (path / f"{kind}.csv").write_bytes(_csv(kind, rows, title))
 
 
-def _rows(shop: Shop) -> dict[Kind, Rows]:
-    zone = ZoneInfo(shop.time_zone)
-    return {
-        "machines": [
-            (
-                *(each.name, *(each.position or (None, None)), each.floor, each.buffer),
-                *(each.running_kw, each.idle_kw, _in(each.mtbf_s, 3600), _in(each.mttr_s, 60)),
-            )
-            for each in shop.machines
-        ],
-        "routings": [
-            (
-                *(product.name, step.name, product.steps[at - 1].name if at else None, way.machine),
-                *(_in(way.cycle_s, 60), _in(way.setup_s, 60), round(100 * way.scrap_share, 10)),
-            )
-            for product in shop.products
-            for at, step in enumerate(product.steps)
-            for way in step.ways
-        ],
-        "products": [
-            (each.name, each.lot_size, each.material, each.material_per_part) for each in shop.products
-        ],
-        "orders": [
-            (each.name, each.product, each.quantity, _wall(each.release_s, zone), _end(each.due_s, zone))
-            for each in shop.orders
-        ],
-        "materials": [
-            (each.name, each.on_hand, each.delivery, _in(each.delivery_every_s, 3600))
-            for each in shop.materials
-        ],
-        "shifts": [(each.name, _days(each.days), each.start, each.end) for each in shop.shifts],
-        "maintenance": [
-            (each.machine, _wall(each.start_s, zone), _end(each.end_s, zone)) for each in shop.maintenance
-        ],
-        "settings": [
-            ("Time zone", shop.time_zone),
-            ("Robots", shop.robots),
-            ("Handling (s)", shop.handling_s),
-        ],
-    }
+def shop_file(shop: Shop, name: str, title: str = "") -> bytes:
+    """Every table as shop.xlsx or shop.zip, or one as orders.csv, orders.xlsx and so on."""
+    stem, _, ending = name.partition(".")
+    tables = {kind: rows for kind, rows in rows_of(shop).items() if stem in ("shop", kind)}
+    if tables and ending == "xlsx":
+        return _workbook(tables, title)
+    if len(tables) == 1 and ending == "csv":
+        return _csv(*tables.popitem(), title)
+    if name == "shop.zip":
+        with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+            for kind, rows in tables.items():
+                archive.writestr(f"{kind}.csv", _csv(kind, rows, title))
+        return content.getvalue()
+    raise NotFound("There is no such file. Ask for shop.xlsx, shop.zip, or one table, such as orders.csv.")
 
 
-def _in(seconds: float | None, unit_s: int) -> float | None:
-    return None if seconds is None else seconds / unit_s
+def _top(kind: Kind, title: str) -> list[tuple[str, ...]]:
+    return [(title,), HEADINGS[kind]] if title else [HEADINGS[kind]]
 
 
-def _wall(moment_s: float | None, zone: ZoneInfo) -> datetime | str | None:
-    """With its offset only in the hour that comes twice."""
-    if moment_s is None:
-        return None
-    moment = datetime.fromtimestamp(moment_s, zone)
-    is_clear = moment.utcoffset() == moment.replace(fold=1 - moment.fold).utcoffset()
-    return moment.replace(tzinfo=None) if is_clear else moment.isoformat(" ")
+def _csv(kind: Kind, rows: Rows, title: str) -> bytes:
+    first, *top = _top(kind, title)
+    unrounded = ([plain_number(cell) if isinstance(cell, float) else cell for cell in row] for row in rows)
+    write_csv(text := io.StringIO(), first, [*top, *unrounded])
+    return text.getvalue().encode("utf-8-sig")
 
 
-def _end(moment_s: float | None, zone: ZoneInfo) -> date | str | None:
-    """A workbook cannot tell midnight from a bare date, which means that day's end."""
-    wall = _wall(moment_s, zone)
-    return wall.date() - timedelta(days=1) if isinstance(wall, datetime) and wall.time() == time(0) else wall
-
-
-def _days(days: tuple[int, ...]) -> str:
-    names = [WEEKDAYS[day][:3].title() for day in sorted(days)]
-    return f"{names[0]}-{names[-1]}" if 2 < len(days) == max(days) - min(days) + 1 else ", ".join(names)
-
-
-def _write_folder(tables: dict[Kind, Rows], folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    for kind, ((title,), *rows) in tables.items():
-        with (folder / f"{kind}.csv").open("w", encoding="utf-8-sig", newline="") as file:
-            write_csv(file, [str(title)], ([_unrounded(cell) for cell in row] for row in rows))
-
-
-def _unrounded(cell: Cell) -> object:
-    return Decimal(f"{cell:.15g}") if isinstance(cell, float) else cell
-
-
-def _write_workbook(tables: dict[Kind, Rows], path: Path) -> None:
+def _workbook(tables: dict[Kind, Rows], title: str) -> bytes:
     book = Workbook()
     book.remove(book.active)
     for kind, rows in tables.items():
-        sheet = book.create_sheet(kind.title())
-        for row in rows:
+        sheet, top = book.create_sheet(kind.title()), _top(kind, title)
+        for row in (*top, *rows):
             sheet.append(
                 [ILLEGAL_CHARACTERS_RE.sub(" ", each) if isinstance(each, str) else each for each in row]
             )
@@ -136,8 +70,10 @@ def _write_workbook(tables: dict[Kind, Rows], path: Path) -> None:
             for cell in column:
                 if isinstance(cell.value, str):
                     cell.data_type = "s"  # or "=1+1" would be a formula
-            column[1].font = Font(bold=True)
-            widest = max(len(str(cell.value or "")) for cell in column[1:])
-            sheet.column_dimensions[column[1].column_letter].width = widest + 3
-        sheet.freeze_panes = "A3"
-    book.save(path)
+            heading, *below = column[len(top) - 1 :]
+            heading.font = Font(bold=True)
+            widest = max(len(str(cell.value or "")) for cell in (heading, *below))
+            sheet.column_dimensions[heading.column_letter].width = widest + 3
+        sheet.freeze_panes = f"A{len(top) + 1}"
+    book.save(content := io.BytesIO())
+    return content.getvalue()
