@@ -1,5 +1,7 @@
-// Markers that a page puts in its figure's `meta` (see layouts/radio/view.py), and the dragging of them.
+// Markers and lines that a page puts in its figure's `meta`, and the dragging of the markers.
+// See layouts/radio/view.py and layouts/production/what_ifs/plan.py.
 import { callbackUnderWay } from "./feed.js";
+import { stroke, trace } from "./paint.js";
 import { theme } from "./theme.js";
 
 const REACH_PX = 16;
@@ -11,6 +13,14 @@ const STYLES = {
   sample: { corners: 24, size: 5, edge: "surface", inside: "person" },
   suggested: { corners: 24, size: 9, edge: "accent", inside: "surface" },
   chosen: { corners: 24, size: 9, edge: "surface", inside: "accent" },
+  machine: { corners: 6, size: 10, edge: "surface", inside: "ink" },
+  moved: { corners: 6, size: 11, edge: "surface", inside: "accent" },
+  left: { corners: 6, size: 7, edge: "muted", inside: "surface" },
+};
+const LINES = {
+  kept: { colour: "muted", width: 1.5, alpha: 0.55, dash: [] },
+  former: { colour: "muted", width: 1.5, alpha: 0.8, dash: [3, 6] },
+  changed: { colour: "accent", width: 2.5, alpha: 1, dash: [] },
 };
 
 /** The marker in the hand, shown there until the figure has caught up. */
@@ -21,7 +31,10 @@ const markersOf = (plot) => plot.layout.meta?.markers ?? [];
 /** Returns the symbols that want a name. */
 export function paintMarkers(pen, view, plot) {
   if (held?.dropped && held.markers !== markersOf(plot)) held = null;
-  return markersOf(plot).map((marker) => {
+  const lines = (plot.layout.meta?.lines ?? []).map((line) => paintLine(pen, view, line));
+  pen.setLineDash([]);
+  pen.globalAlpha = 1;
+  const markers = markersOf(plot).map((marker) => {
     const { corners, size, edge, inside } = STYLES[marker.style];
     const at = held?.marker === marker.drag ? held : marker;
     const symbol = { text: marker.text, x: view.x(at.x), y: view.y(at.y), size: size * view.unit };
@@ -36,6 +49,14 @@ export function paintMarkers(pen, view, plot) {
     pen.fill();
     return symbol;
   });
+  return [...markers, ...lines.reverse()]; // names come before lengths, and the line on top before the others
+}
+
+function paintLine(pen, view, { style, points, text, middle: [x, y] }) {
+  const { colour, width, alpha, dash } = LINES[style];
+  trace(pen, view, points);
+  stroke(pen, theme[colour], width * view.unit, alpha, dash);
+  return { text, x: view.x(x), y: view.y(y), size: 0, quiet: true };
 }
 
 export function pickUp(plot, view, { x, y }) {

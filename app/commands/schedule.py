@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_plan_options
+from app.commands.plan_routes import RoutesPlan, read_routes
 from app.commands.terminal import moment_s, rewrite_line
 from twin.errors import InputError
 from twin.export import write_csv
@@ -37,7 +38,7 @@ def schedule(
     options: PlanOptions,
     seconds: Annotated[float, Option(min=0, max=86400, help="For the whole command.")] = 10,
     goal: Annotated[Literal["makespan", "lateness", "energy"], Option(help="What to lessen.")] = "makespan",
-    plan: Annotated[Path | None, Option(metavar="FILE", help="Robots drive real routes on it.")] = None,
+    plan: RoutesPlan = None,
     start: Annotated[str | None, Option(metavar="TIME", help="In the shop's zone. By default now.")] = None,
     down: Annotated[list[str] | None, Option(metavar="MACHINE=UNTIL", help="May be repeated.")] = None,
     standing: Annotated[Path | None, Option(metavar="FILE", help="The work in progress, as JSON.")] = None,
@@ -63,12 +64,7 @@ def schedule(
 
     shop = read_shop(file, _tell)
     now = _standing(shop, standing, start, down or [])
-    routes = None
-    if plan:
-        from twin.fleet.routes import RouteMap
-        from twin.plan.read import read_plan
-
-        routes = RouteMap(read_plan(plan, options))
+    routes = read_routes(plan, options)
     found = improve(shop, now, carrying_s(shop, routes), goal, deadline - time.monotonic(), seed=seed)
     _print_shop_schedule(shop, *_first_and_best(found, _figures), as_json)
 

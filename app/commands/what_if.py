@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_plan_options
+from app.commands.plan_routes import RoutesPlan, read_routes
 from app.commands.terminal import moment_s, rewrite_line
 from twin.errors import InputError
 from twin.messages import parse, parse_point
@@ -28,7 +29,7 @@ USUAL = Trial()
 def what_if(
     shop: Annotated[Path, Argument(help="A workbook, or a folder or zip of CSV files.")],
     options: PlanOptions,
-    plan: Annotated[Path | None, Option(metavar="FILE", help="Robots drive real routes on it.")] = None,
+    plan: RoutesPlan = None,
     mix: Annotated[Several, Option(metavar="PRODUCT=FACTOR", help="Multiply a product's orders.")] = None,
     add_machine: Annotated[Several, Option(metavar="MACHINE[=X,Y]", help="Add a copy of a machine.")] = None,
     down: Annotated[Several, Option(metavar="MACHINE[=FROM..TO]", help="Without times, for good.")] = None,
@@ -53,6 +54,7 @@ def what_if(
     from twin.production.standing import Standing
     from twin.production.tables.read import read_shop
     from twin.production.what_if import comparing, suggesting
+    from twin.production.what_if.sketch import sketch
 
     trial = parse(Trial, {"runs": runs, "days": days, "spread": spread, "seed": seed})
     read = read_shop(shop, lambda note: print(note, file=sys.stderr))
@@ -66,12 +68,8 @@ def what_if(
         "add-robots": [str(add_robots)] if add_robots else None,
     }
     changes = list(_changes(given, read, standing.now_s))
-    routes = None
-    if plan:
-        from twin.fleet.routes import RouteMap
-        from twin.plan.read import read_plan
-
-        routes = RouteMap(read_plan(plan, options))
+    routes = read_routes(plan, options)
+    sketch(read, routes, changes).checked()
 
     found = comparing.what_if(read, standing, routes, changes, trial, _tell)
     advice = suggesting.suggest(read, standing, routes, trial, _tell) if suggest else None

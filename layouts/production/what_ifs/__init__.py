@@ -1,1 +1,1 @@
-"""The What_ifs page."""
+"""The What-ifs page."""

@@ -41,7 +41,7 @@ def trips(sketch: Sketch) -> list[Trip]:
 
 
 def lots_between(shop: Shop) -> dict[Pair, float]:
-    """Of the orders, either way, if the machines of a step took equal shares. Only machines with positions."""
+    """Of the orders, either way, if the machines of a step took equal shares. Only placed machines."""
     ordered = defaultdict[str, int](int)
     for order in shop.orders:
         ordered[order.product] += math.ceil(order.quantity / shop.product_named[order.product].lot_size)
