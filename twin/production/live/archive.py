@@ -1,32 +1,162 @@
-"""Every machine event that the site has been given."""
+"""Every machine event that the site has been given.
+
+Each day that is over also has a digest: its events thinned to what other days need to know of it.
+"""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
 from twin.loop import Clock
-from twin.production.events import Events
+from twin.production import events as event
+from twin.production.events import SCHEMA, Events
+from twin.production.live.blocks import DAY_S, DIGEST, LIVE, READINGS, Block, Blocks, packed, unpacked
+from twin.production.live.thinning import COUNTERS, in_order, steadied, thinned
 from twin.store.database import Database
+
+EVENT_DAYS, MOST_EVENTS = 400, 50_000_000
+READING_DAYS, MOST_READINGS = 30, 20_000_000
+"""What is kept of all that came live. Past either limit the oldest goes."""
+FULL_BLOCK, MOST_SMALL_BLOCKS = 50_000, 16
+UPKEEP_EVERY_S, DIGESTING_S = 3600, 0.2
 
 
 class EventArchive:
     def __init__(self, database: Database, clock: Clock) -> None:
+        self._database, self._clock, self._blocks = database, clock, Blocks(database)
+        self._tidying = threading.Lock()
+        self._tidy_at: tuple[int, float] | None = None
         self.revision = 0
+        self.past_revision = 0
+        """Rises only as logs come and go, and as old events are dropped."""
 
     def add(self, events: Events, log_id: int | None = None) -> None:
-        raise NotImplementedError
+        """On disk when it returns. A log's sensor readings are not kept."""
+        blocks = list(packed(events.rows, log_id))
+        if not blocks:
+            return
+        readings = list(packed(events.readings, READINGS)) if log_id is LIVE else []
+        with self._database.write():
+            self._blocks.drop_digests({block["first_s"] // DAY_S * DAY_S for block in blocks})
+            self._blocks.replace([], blocks + readings)
+        self._note_change(in_past=log_id is not LIVE)
 
     def remove_log(self, log_id: int) -> None:
-        raise NotImplementedError
+        self._remove(lambda blocks: [block for block in blocks if block.log_id == log_id])
 
     def span_s(self) -> tuple[float, float] | None:
-        raise NotImplementedError
+        return self._blocks.span_s()
 
     def for_period(self, since_s: float, until_s: float) -> Events:
         """All that `kpi_report` needs to be right about the period, which is more than lies within it."""
-        raise NotImplementedError
+        digests, whole = self.split(lambda day_s: since_s - DAY_S < day_s <= until_s)
+        counters = whole.filter(pl.any_horizontal(pl.col(COUNTERS).is_not_null()))
+        if len(digests) and len(counters) and not steadied(read := in_order(counters)).equals(read):
+            # Whether a counter's small fall is a reset depends on its usual step, which digests do not keep.
+            digests, whole = self.split(lambda _: True)
+        return Events(pl.concat([digests, whole]))
+
+    def split(self, is_wanted: Callable[[float], bool]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The digests of the days whose start is not wanted, and all events of the other days."""
+
+        def choose(blocks: list[Block]) -> list[Block]:
+            digests = {
+                each.day_s: each for each in blocks if each.log_id == DIGEST and not is_wanted(each.day_s)
+            }
+            return [
+                *digests.values(),
+                *(each for each in blocks if each.holds_events and each.day_s not in digests),
+            ]
+
+        found = self._blocks.read(choose)
+        return (
+            unpacked([content for block, content in found if not block.holds_events], SCHEMA),
+            unpacked([content for block, content in found if block.holds_events], SCHEMA),
+        )
 
     def readings(self, since_s: float) -> pl.DataFrame:
         """Columns machine, time, sensor and value, by time."""
-        raise NotImplementedError
+        rows = self._rows(
+            event.READINGS, lambda each: each.log_id == READINGS and each.day_s + DAY_S > since_s
+        )
+        once = rows.filter(pl.col("time") >= since_s).unique(["machine", "time", "sensor"], keep="last")
+        return once.sort("time", "machine", "sensor")
 
     def step(self) -> None:
-        pass
+        with self._tidying:
+            now_s = self._clock()
+            if (due := (self.revision, now_s // UPKEEP_EVERY_S)) == self._tidy_at:
+                return
+            blocks = self._blocks.listed()
+            if expired := _expired(blocks, now_s):
+                self._remove(lambda _: expired)
+                return
+            for small in _to_merge(blocks, now_s):
+                self._merge(small)
+            # Requests go on while a long log is digested, and the other parts get their steps.
+            until_s = time.monotonic() + DIGESTING_S
+            for day_s in _undigested(blocks, now_s):
+                if time.monotonic() > until_s:
+                    return
+                self._digest(day_s)
+            self._tidy_at = due
+
+    def _rows(self, schema: pl.Schema, is_wanted: Callable[[Block], bool]) -> pl.DataFrame:
+        found = self._blocks.read(lambda blocks: list(filter(is_wanted, blocks)))
+        return unpacked([content for _, content in found], schema)
+
+    def _merge(self, small: list[Block]) -> None:
+        log_id = small[0].log_id
+        rows = self._rows(event.READINGS if log_id == READINGS else SCHEMA, set(small).__contains__)
+        self._blocks.replace(small, list(packed(rows, log_id)))
+
+    def _digest(self, day_s: float) -> None:
+        def of_day(blocks: list[Block]) -> list[Block]:
+            return [block for block in blocks if block.holds_events and block.day_s == day_s]
+
+        found = dict(self._blocks.read(of_day))
+        rows = steadied(in_order(unpacked(list(found.values()), SCHEMA)))
+        digest = list(packed(thinned(rows, [day_s + DAY_S]), DIGEST))
+        with self._database.write():
+            if of_day(self._blocks.listed()) == list(found):
+                self._blocks.replace([], digest)
+
+    def _remove(self, choose: Callable[[list[Block]], list[Block]]) -> None:
+        with self._database.write():
+            gone = choose(self._blocks.listed())
+            self._blocks.replace(gone, [])
+            if days_s := {block.day_s for block in gone if block.holds_events}:
+                self._blocks.drop_digests(days_s)
+        self._note_change(in_past=bool(days_s))
+
+    def _note_change(self, in_past: bool) -> None:
+        self.revision += 1
+        self.past_revision += in_past
+
+
+def _expired(blocks: list[Block], now_s: float) -> list[Block]:
+    expired = []
+    for log_id, days, room in ((LIVE, EVENT_DAYS, MOST_EVENTS), (READINGS, READING_DAYS, MOST_READINGS)):
+        for block in reversed([each for each in blocks if each.log_id == log_id]):
+            room -= block.size
+            if room < 0 or block.day_s + DAY_S < now_s - days * DAY_S:
+                expired.append(block)
+    return expired
+
+
+def _to_merge(blocks: list[Block], now_s: float) -> Iterator[list[Block]]:
+    small = defaultdict[tuple[int | None, float], list[Block]](list)
+    for block in blocks:
+        if block.log_id in (LIVE, READINGS) and block.size < FULL_BLOCK:
+            small[block.log_id, block.day_s].append(block)
+    for (_, day_s), own in small.items():
+        if len(own) > (1 if day_s + DAY_S <= now_s else MOST_SMALL_BLOCKS):
+            yield own
+
+
+def _undigested(blocks: list[Block], now_s: float) -> list[float]:
+    over = {block.day_s for block in blocks if block.holds_events and block.day_s + DAY_S <= now_s}
+    return sorted(over - {block.day_s for block in blocks if block.log_id == DIGEST})

@@ -1,0 +1,80 @@
+import random
+
+import pytest
+
+from tests.production.live.shops import DAY_S, START_S, Site, random_events, shop
+from twin.production.events import Events, MachineEvent
+from twin.production.kpis.report import kpi_report
+from twin.production.live import archive
+from twin.production.live.blocks import Blocks
+
+
+def flat(value, path=""):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for name, part in parts for key, leaf in flat(part, f"{path}/{name}").items()}
+
+
+def figures(events, *period_s):
+    return flat(kpi_report(events, shop(150), *period_s).model_dump(exclude={"flags"}))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_period_has_the_figures_that_all_events_give(database, seed):
+    site, events, rng = Site(database, START_S + 5 * DAY_S), random_events(seed), random.Random(seed)
+    late = rng.sample(events, 40)
+    site.archive.add(Events.of(each for each in events if each not in late[:2]))
+    site.digest()
+    site.archive.add(Events.of(late), log_id=1)
+    site.digest()
+    for since_s in (START_S + 2 * DAY_S, START_S + rng.uniform(0, 3.5) * DAY_S):
+        period_s = since_s, since_s + 8 * 3600
+        expected = figures(Events.of(events), *period_s)
+        assert figures(site.archive.for_period(*period_s), *period_s) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_shift_reads_little_of_the_other_days(database):
+    site = Site(database, START_S + 6 * DAY_S)
+    beats = (
+        MachineEvent(machine="Saw", time=START_S + at * 60, state="running", made=1) for at in range(5 * 1440)
+    )
+    site.archive.add(Events.of(beats))
+    site.digest()
+    rows = site.archive.for_period(START_S + 2.25 * DAY_S, START_S + 2.5 * DAY_S).rows
+    assert len(rows) < 1440 + 4 * 5
+    assert rows["made"].sum() == 5 * 1440
+
+
+def test_single_events_are_merged_into_few_blocks(database):
+    site = Site(database, START_S + 100)
+    for at in range(40):
+        site.tell("Saw", at, made=1, sensors={"air": at})
+    site.archive.step()
+    assert len(Blocks(database).listed()) == 2
+    assert site.archive.for_period(START_S, site.now_s).rows["made"].sum() == 40
+    assert site.archive.readings(site.now_s - 2)["value"].to_list() == [2, 1, 0]
+
+
+def test_live_events_expire_and_a_log_stays_until_it_is_removed(database):
+    site = Site(database)
+    site.tell("Saw", made=1, sensors={"air": 6})
+    site.archive.add(Events.of([MachineEvent(machine="Saw", time=1000, made=7)]), log_id=3)
+    site.now_s += (archive.READING_DAYS + 2) * DAY_S
+    site.digest()
+    assert site.archive.readings(0).is_empty()
+    assert site.archive.span_s() == (1000, START_S)
+    site.now_s += archive.EVENT_DAYS * DAY_S
+    site.digest()
+    assert site.archive.for_period(START_S, site.now_s).rows["made"].to_list() == [7]
+    site.archive.remove_log(3)
+    assert Blocks(database).listed() == []
+
+
+def test_past_the_most_events_the_oldest_go(database, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_EVENTS", 2)
+    site = Site(database, START_S + 100)
+    for ago_s in (3, 2, 1):
+        site.tell("Saw", ago_s)
+    site.archive.step()
+    assert site.archive.span_s() == (site.now_s - 2, site.now_s - 1)

@@ -1,0 +1,104 @@
+"""Rows of events or readings in the site, as Parquet. A block never changes, and starts within one day."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+import sqlalchemy as sql
+
+from twin.production.events import END_S
+from twin.store.database import Database
+from twin.store.schema import event_blocks
+
+DAY_S = 86_400
+LIVE, READINGS, DIGEST = None, -1, -2
+"""What a block holds is told by its `log_id`: one of these, or an uploaded log's own."""
+
+_COLUMNS = event_blocks.c
+HOLDS_EVENTS = _COLUMNS.log_id.is_(LIVE) | (_COLUMNS.log_id >= 0)
+
+
+class Block(NamedTuple):
+    id: int
+    log_id: int | None
+    first_s: float
+    size: int
+
+    @property
+    def day_s(self) -> float:
+        """When its day starts, in UTC."""
+        return self.first_s // DAY_S * DAY_S
+
+    @property
+    def holds_events(self) -> bool:
+        return self.log_id not in (READINGS, DIGEST)
+
+
+def packed(rows: pl.DataFrame, log_id: int | None) -> Iterator[dict[str, Any]]:
+    """What `Blocks.replace` takes, for each day."""
+    times_s = rows["time"].to_numpy()
+    if not len(times_s):
+        return
+    is_one_day = times_s.min() // DAY_S == times_s.max() // DAY_S
+    days = [rows] if is_one_day else (day for _, day in rows.group_by(pl.col("time") // DAY_S))
+    for day in days:
+        content = io.BytesIO()
+        day.write_parquet(content, statistics=False)
+        last_s = day["time"].max() if log_id == READINGS else day.select(END_S.max()).item()
+        yield {
+            "log_id": log_id,
+            "first_s": day["time"].min(),
+            "last_s": last_s,
+            "events": len(day),
+            "content": content.getvalue(),
+        }
+
+
+class Blocks:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def listed(self) -> list[Block]:
+        """By their start."""
+        query = sql.select(_COLUMNS.id, _COLUMNS.log_id, _COLUMNS.first_s, _COLUMNS.events)
+        return [Block(*row) for row in self._database.read(query.order_by(_COLUMNS.first_s, _COLUMNS.id))]
+
+    def span_s(self) -> tuple[float, float] | None:
+        query = sql.select(sql.func.min(_COLUMNS.first_s), sql.func.max(_COLUMNS.last_s))
+        [(first_s, last_s)] = self._database.read(query.where(HOLDS_EVENTS))
+        return None if first_s is None else (first_s, last_s)
+
+    def read(self, choose: Callable[[list[Block]], list[Block]]) -> list[tuple[Block, bytes]]:
+        """Takes no lock, so it chooses again if a block is replaced meanwhile."""
+        while True:
+            chosen = choose(self.listed())
+            query = sql.select(_COLUMNS.id, _COLUMNS.content).where(_is_among(chosen))
+            contents = {row.id: bytes(row.content) for row in self._database.read(query)}
+            if len(contents) == len(chosen):
+                return [(block, contents[block.id]) for block in chosen]
+
+    def replace(self, old: Sequence[Block], new: Sequence[dict[str, Any]]) -> None:
+        with self._database.write() as connection:
+            if old:
+                connection.execute(event_blocks.delete().where(_is_among(old)))
+            if new:
+                connection.execute(event_blocks.insert(), new)
+
+    def drop_digests(self, days_s: set[float]) -> None:
+        days = [_COLUMNS.log_id == DIGEST, _COLUMNS.first_s >= min(days_s)]
+        with self._database.write() as connection:
+            connection.execute(event_blocks.delete().where(*days, _COLUMNS.first_s < max(days_s) + DAY_S))
+
+
+def unpacked(contents: Sequence[bytes], schema: pl.Schema) -> pl.DataFrame:
+    return (
+        pl.read_parquet(list(contents), schema=schema, missing_columns="insert")
+        if contents
+        else schema.to_frame()
+    )
+
+
+def _is_among(blocks: Sequence[Block]) -> sql.ColumnElement[bool]:
+    """The ids are written into the statement, as there may be more than it takes parameters."""
+    return _COLUMNS.id.in_(sql.bindparam("ids", [block.id for block in blocks], literal_execute=True))
