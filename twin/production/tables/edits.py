@@ -52,8 +52,10 @@ class RefusedRow(InputError):
 
 
 class Conflict(RefusedRow):
-    theirs: TextRow | None = None
-    """What the row has become. An edit that names this as `was` replaces it."""
+    def __init__(self, table: Kind, row: int, cells: TextRow, cause: str, theirs: TextRow | None) -> None:
+        super().__init__(table, row, cells, f"someone else has meanwhile {cause}")
+        self.theirs = theirs
+        """What the row has become. An edit that names this as `was` replaces it."""
 
 
 def edited(present: Mapping[Kind, list[TextRow]], edits: Sequence[Edit]) -> Texts:
@@ -88,12 +90,9 @@ def _refuse_overwriting(edit: Edit, was: TextRow, present: list[TextRow]) -> Non
     if at is not None:
         cells = zip(HEADINGS[edit.table], was, present[at], strict=True)
         changes = ", ".join(f"{heading} to {new!r}" for heading, old, new in cells if old != new)
-        conflict = Conflict(edit.table, at + 1, was, f"someone else has meanwhile set {changes}.")
-        conflict.theirs = present[at]
-        raise conflict
+        raise Conflict(edit.table, at + 1, was, f"set {changes}.", present[at])
     if edit.now is not None:
-        cause = f"someone else has meanwhile removed or renamed {was[0]!r}."
-        raise Conflict(edit.table, len(present) + 1, was, cause)
+        raise Conflict(edit.table, len(present) + 1, was, f"removed or renamed {was[0]!r}.", None)
 
 
 def follow_renames(texts: Texts, present: Mapping[Kind, list[TextRow]], edits: Sequence[Edit]) -> list[str]:

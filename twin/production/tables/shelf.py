@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from pydantic import Field
+
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs, Progress
 from twin.loop import Clock
@@ -33,7 +35,7 @@ class StoredShop(Record):
     saved_s: float
     words: str = ""
     """What a person did. Empty for a program's change."""
-    counted_s: dict[str, float] = {}
+    counted_s: dict[str, float] = Field(default_factory=dict)
 
 
 class _Placed(NamedTuple):
@@ -176,7 +178,6 @@ class ShopTables:
 
     def _show(self) -> None:
         self.versions, self.written = self._records.latest(), self._stored
-        self._placed = self._placed._replace(revision=self._placed.revision + 1)
 
     def _place(self) -> _Placed:
         placed, written, stations = self._placed, self.written, self._placed.stations
