@@ -32,13 +32,11 @@ class Production:
         self.machines = LiveMachines(database, self.tables, self.archive, clock)
         self.reports = Reports(self.tables, self.archive, clock)
         self.logs = Logs(database, jobs, self.tables, self.archive, clock)
-        self.situations = Situations(database, jobs, self.machines, snapshot)
+        self.forecasts = Forecasts(database, jobs, self.archive, self.machines, clock)
+        self.situations = Situations(database, jobs, self.machines, snapshot, self.forecasts.failures)
         self.schedules = Schedules(database, jobs, self.situations, self.machines, clock)
         self.what_ifs = WhatIfs(database, jobs, self.situations, clock)
-        self.forecasts = Forecasts(database, jobs, self.archive, self.machines, clock)
-        self.actions = Actions(
-            database, jobs, self.situations, self.tables, self.schedules, self.forecasts, self.what_ifs, clock
-        )
+        self.actions = Actions(database, jobs, self.situations, self.tables, self.what_ifs, clock)
         self.thread = Repeater("upkeep of production", self.step, STEP_S)
 
     @property

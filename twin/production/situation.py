@@ -12,6 +12,7 @@ from twin.plan.archive import plan_from_bytes, plan_to_bytes
 from twin.production.live.machines import LiveMachines
 from twin.production.shop import Shop
 from twin.production.standing import Standing
+from twin.production.what_if.wear import ComingFailure, WornStanding
 from twin.snapshot import Snapshot
 from twin.store.database import Database
 from twin.store.files import add_file
@@ -27,8 +28,14 @@ class Situation(NamedTuple):
 
 class Situations:
     def __init__(
-        self, database: Database, jobs: Jobs, machines: LiveMachines, snapshot: Callable[[], Snapshot]
+        self,
+        database: Database,
+        jobs: Jobs,
+        machines: LiveMachines,
+        snapshot: Callable[[], Snapshot],
+        failures: Callable[[], dict[str, ComingFailure]],
     ) -> None:
+        self._failures = failures
         self._database, self._jobs, self._machines, self._snapshot = database, jobs, machines, snapshot
 
     def now(self) -> Situation:
@@ -38,10 +45,11 @@ class Situations:
         return Situation(shop, standing, floors.routes_on(*placed_on) if has_plan else None)
 
     def submit(self, kind: str, name: str, options: dict[str, Any], situation: Situation) -> Job:
-        """The job's work gets the situation back from `read_situation`."""
+        """The job's work gets the situation back from `read_situation`, with the failures now forecast."""
         if not situation.shop.orders:
             raise InputError("The shop has no orders. Add some on the Tables page.")
-        contents = [part.model_dump_json().encode() for part in (situation.shop, situation.standing)]
+        standing = WornStanding(**dict(situation.standing) | {"failures": self._failures()})
+        contents = [part.model_dump_json().encode() for part in (situation.shop, standing)]
         if situation.routes:
             contents.append(plan_to_bytes(situation.routes.plan))
         file_ids = tuple(add_file(self._database, "situation", io.BytesIO(each)) for each in contents)
@@ -51,4 +59,4 @@ class Situations:
 def read_situation(paths: Sequence[Path]) -> Situation:
     shop, standing, *plan = (path.read_bytes() for path in paths)
     routes = RouteMap(plan_from_bytes(*plan)) if plan else None
-    return Situation(Shop.model_validate_json(shop), Standing.model_validate_json(standing), routes)
+    return Situation(Shop.model_validate_json(shop), WornStanding.model_validate_json(standing), routes)

@@ -1,6 +1,7 @@
 """From readings to a forecast for each machine, with its interval and its main reasons."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -22,6 +23,7 @@ LEAST_RISK_EFFECT = 0.01
 LEAST_LIFE_EFFECT = 0.02
 """Of the horizon."""
 CELLS_A_BATCH = 500_000
+BEGAN_WORN = "Less sure: the readings miss the start of this life."
 
 
 class Reason(BaseModel):
@@ -30,6 +32,15 @@ class Reason(BaseModel):
     column: str
     effect: float
     """The risk that it adds, or the time that it costs."""
+
+
+class Estimates(NamedTuple):
+    """An entry for each row that was asked for."""
+
+    values: Floats
+    low: Floats
+    high: Floats
+    reasons: list[tuple[Reason, ...]]
 
 
 class Forecast(BaseModel):
@@ -62,15 +73,13 @@ def forecast(forecaster: Forecaster, table: Table, options: FileOptions) -> list
         if (line.unit == "hours") != (summary.unit == "hours"):
             raise table.source.error(f"write {summary.time!r} as in the history: both as dates, or neither.")
         series = life_series(table, summary.inputs, line, line.age(summary.counts_age, summary.step))
-        cautions[model.began_worn(series, rows)] = "Less sure: the readings miss the start of this life."
+        cautions[model.began_worn(series, rows)] = BEGAN_WORN
     else:
         series = risk_series(table, summary.inputs, line, bool(summary.machine or summary.time))
-    values = model.predict(series, rows)
-    low, high = forecaster.intervals.around(values)
+    values, low, high, reasons = estimate(forecaster, series, rows)
     is_down = line.marks[rows] == 1
     values[is_down] = low[is_down] = high[is_down] = 0
     cautions[is_down] = "Failed at this reading."
-    reasons = _reasons(forecaster, series, rows, values)
     return [
         Forecast(
             machine=None if roles.machine is None else line.machines[line.machine[row]],
@@ -85,6 +94,18 @@ def forecast(forecaster: Forecaster, table: Table, options: FileOptions) -> list
     ]
 
 
+def estimate(forecaster: Forecaster, series: Series, rows: Indices) -> Estimates:
+    """For a file's readings and a live machine's alike."""
+    values = forecaster.model.predict(series, rows)
+    return Estimates(values, *forecaster.intervals.around(values), _reasons(forecaster, series, rows, values))
+
+
+def rate_caution(summary: Summary, step: float) -> str:
+    if not (summary.time and step) or summary.step / 2 < step < 2 * summary.step:
+        return ""
+    return f"Less sure: the history had a reading every {summary.step:g} {summary.unit}."
+
+
 def _roles(table: Table, summary: Summary) -> Roles:
     machine, time, date = (
         named(table, n) if n else None for n in (summary.machine, summary.time, summary.date)
@@ -95,9 +116,7 @@ def _roles(table: Table, summary: Summary) -> Roles:
 
 
 def _cautions(table: Table, summary: Summary, line: Timeline, rows: Indices) -> np.typing.NDArray[np.object_]:
-    cautions = np.full(len(rows), "", object)
-    if summary.time and line.step and not summary.step / 2 < line.step < 2 * summary.step:
-        cautions[:] = f"Less sure: the history had a reading every {summary.step:g} {summary.unit}."
+    cautions = np.full(len(rows), rate_caution(summary, line.step), object)
     for each in summary.inputs:
         cautions[is_unread(named(table, each.column))[line.rows[rows]]] = f"No reading of {each.column}."
     return cautions

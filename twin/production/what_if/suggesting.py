@@ -1,6 +1,5 @@
 """Suggested actions: candidates are screened on one set of runs, and their gains measured on another."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from twin.intervals import Interval
@@ -8,7 +7,7 @@ from twin.jobs import Progress
 from twin.production.shop import Shop
 from twin.production.standing import Standing
 from twin.production.what_if.candidates import candidates, untried
-from twin.production.what_if.changes import Service
+from twin.production.what_if.changes import Change, Service
 from twin.production.what_if.comparing import baseline_load, changed_load, compare, replicate
 from twin.production.what_if.results import Advice, Comparison, Difference, Measure, Suggestion
 from twin.production.what_if.trial import Trial
@@ -41,12 +40,8 @@ def suggest(
     screened = replicate(loads, first, stage("Trying changes", 0.1, 0.6))
     goals = {
         at: goal
-        for at, (each, runs) in enumerate(zip(tried, screened, strict=True))
-        if (
-            goal := _goal(
-                compare(baseline, runs), SERVICE_GOALS if isinstance(each.change, Service) else GOALS
-            )
-        )
+        for at, runs in enumerate(screened)
+        if (goal := _goal(tried[at].change, compare(baseline, runs)))
     }
 
     suggestions = []
@@ -81,9 +76,9 @@ def suggest(
     return Advice(tried=words, suggestions=tuple(suggestions), notes=tuple(untried(own)))
 
 
-def _goal(comparison: Comparison, goals: Sequence[Measure]) -> Measure | None:
+def _goal(change: Change, comparison: Comparison) -> Measure | None:
     """None also if the change loses in a goal that comes before its gain."""
-    for goal in goals:
+    for goal in SERVICE_GOALS if isinstance(change, Service) else GOALS:
         found = comparison.measures[goal]
         if _gains(found):
             return goal
