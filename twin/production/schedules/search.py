@@ -30,10 +30,13 @@ def improve(
     *,
     seed: int = 0,
     clock: Callable[[], float] = time.monotonic,
+    least_gap_s: float = 0.0,
+    each_round: Callable[[], None] = lambda: None,
 ) -> Iterator[Schedule]:
     """Yields first come, first served, then ever better schedules until one is optimal or the time is up.
 
-    Each has passed the validator. Of several that are found in quick succession, only the last is given.
+    Each has passed the validator. Of several that are found in quick succession, or within
+    `least_gap_s`, only the last is given. `each_round` is called whether or not anything better was found.
     """
     deadline = clock() + seconds
     posed = pose(shop, standing, carrying_s)
@@ -54,7 +57,8 @@ def improve(
         if best is not reported and (now := clock()) >= next_report:
             yield _checked(posed, posed.schedule(best, goal), carrying_s)
             reported, reporting_s = best, clock() - now
-            next_report = now + reporting_s / REPORTING_SHARE
+            next_report = now + max(least_gap_s, reporting_s / REPORTING_SHARE)
+        each_round()
     if best is not reported:
         yield _checked(posed, posed.schedule(best, goal), carrying_s)
 
