@@ -17,12 +17,15 @@ from app.access import TOKEN_VARIABLE, Guard, operator_token
 from app.api import api_routes, reply
 from app.comparison_api import comparison_routes
 from app.connections_api import connection_routes
+from app.connectors.listener import Listener
+from app.connectors.mtconnect import Pollers
 from app.connectors.vda5050 import MasterControl
 from app.feed import Feed
 from app.fleet_api import fleet_routes
 from app.http_server import HttpServer
 from app.production_api import production_routes
 from app.roads_api import road_routes
+from app.sources_api import note_strangers, source_routes
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
 from layouts.site import SiteInfo
@@ -40,6 +43,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server.register_blueprint(fleet_routes(twin))
     server.register_blueprint(comparison_routes(twin))
     server.register_blueprint(connection_routes(twin))
+    server.register_blueprint(source_routes(twin.sources))
     server.register_blueprint(road_routes(twin.roads))
     server.register_blueprint(production_routes(twin.production))
     add_pages(server, twin, site)
@@ -60,7 +64,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
                 sample_survey(), mimetype="text/csv", headers={"Content-Disposition": "attachment"}
             )
 
-    server.wsgi_app = Guard(server.wsgi_app, token)  # type: ignore[method-assign]
+    server.wsgi_app = note_strangers(Guard(server.wsgi_app, token), twin.sources)  # type: ignore[method-assign]
     return server, feed
 
 
@@ -74,7 +78,7 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     link = f"{http.url}?token={quote(token)}"
-    threads: list[Repeater | MasterControl] = [feed.thread, MasterControl(twin), *devices]
+    threads = [feed.thread, MasterControl(twin), Listener(twin), Pollers(twin), *devices]
     with twin:
         try:
             for thread in threads:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, StringConstraints
 
 from twin.errors import InputError, NotFound
-from twin.messages import Message, Name
+from twin.messages import Message, Name, parse
 from twin.store.database import Database
 
 MAX_AGENTS = 50
@@ -60,11 +60,11 @@ class Agents:
                 raise InputError(f"A site has {MAX_AGENTS} agents at most. One agent can serve many devices.")
             self._store({**self.named, name: agent})
 
-    def map_device(self, name: str, device: str, machine: str | None) -> None:
+    def map_devices(self, name: str, machines: Mapping[str, str | None]) -> None:
+        """Devices that are not named stay as they are."""
         with self._changing:
             agent = self.get(name)
-            machines = {each: to for each, to in (agent.machines | {device: machine}).items() if each != to}
-            self.put(name, agent.model_copy(update={"machines": machines}))
+            self.put(name, parse(Agent, {"url": agent.url, "machines": {**agent.machines, **machines}}))
 
     def get(self, name: str) -> Agent:
         if agent := self.named.get(name):

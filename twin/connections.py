@@ -4,6 +4,7 @@ Pages and routes change the settings here. A connector follows them, and says he
 """
 
 import math
+import secrets
 import ssl
 import threading
 from collections.abc import Mapping
@@ -165,6 +166,13 @@ class Connections:
             self._store_in_use({at: use for at, use in self.status.in_use.items() if at != address})
 
     # The connector's side
+
+    def lasting_id(self) -> str:
+        """By which a broker knows this site again after a restart. 23 characters suit every broker."""
+        with self._changing:
+            if not self._database.setting("mqtt_client_id"):
+                self._database.set_setting("mqtt_client_id", f"floortwin{secrets.token_hex(7)}")
+            return str(self._database.setting("mqtt_client_id"))
 
     def tell(
         self,

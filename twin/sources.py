@@ -16,6 +16,7 @@ from twin.excerpts import excerpt, head
 from twin.loop import Clock
 from twin.store.database import Database
 
+MACHINES_TOPIC = "floortwin/machine-events"
 RATE_OVER_S = 60
 REFUSALS_KEPT = 5
 LONGEST_REASON = 300

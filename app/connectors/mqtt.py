@@ -10,7 +10,7 @@ import struct
 import sys
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from paho.mqtt import client as paho
@@ -29,6 +29,8 @@ MAX_PACKET_BYTES = 8 * 2**20
 MAX_UNREAD_BYTES = 64 * 2**20
 MAX_UNREAD_A_TOPIC = 10
 BOOKKEEPING_BYTES = 1024
+SESSION_KEPT_S = 24 * 3600
+MAX_UNACKNOWLEDGED = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -74,16 +76,23 @@ class Inbox:
 
 
 class Session:
-    """One unbroken connection. What is published once it has ended goes nowhere."""
+    """One unbroken connection. What is published once it has ended goes nowhere.
 
-    def __init__(self, broker: Broker, topics: Sequence[str], protocol: MQTTProtocolVersion) -> None:
+    With a `lasting_id`, the broker keeps what we have not acknowledged for the next connection of that id.
+    """
+
+    def __init__(
+        self, broker: Broker, topics: Sequence[str], protocol: MQTTProtocolVersion, lasting_id: str = ""
+    ) -> None:
         self.inbox = Inbox()
         self.answered, self.ended = threading.Event(), threading.Event()
         self.refusal: Health | None = None
-        self._broker, self._topics = broker, topics
+        self._broker, self._topics, self._lasts = broker, topics, bool(lasting_id)
         self._client = client = paho.Client(
             CallbackAPIVersion.VERSION2,
-            f"floortwin{secrets.token_hex(7)}",
+            lasting_id or f"floortwin{secrets.token_hex(7)}",
+            clean_session=None if protocol == paho.MQTTv5 else not lasting_id,
+            manual_ack=self._lasts,
             protocol=protocol,
             reconnect_on_failure=False,
         )
@@ -99,11 +108,15 @@ class Session:
             self._client.publish(topic, payload, qos=0)
 
     def open(self) -> None:
-        properties = None
+        options: dict[str, Any] = {}
         if self._client.protocol == paho.MQTTv5:
             properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             properties.MaximumPacketSize = MAX_PACKET_BYTES
-        self._client.connect(self._broker.host, self._broker.port, KEEPALIVE_S, properties=properties)
+            if self._lasts:
+                properties.SessionExpiryInterval = SESSION_KEPT_S
+                properties.ReceiveMaximum = MAX_UNACKNOWLEDGED
+            options = {"properties": properties, "clean_start": not self._lasts}
+        self._client.connect(self._broker.host, self._broker.port, KEEPALIVE_S, **options)
         self._set_option(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._drop_unsent_on_close(True)
         self._client.loop_start()
@@ -152,8 +165,13 @@ class Session:
 class BrokerClient:
     """`session` is None while there is no connection, and another object after each reconnect."""
 
-    def __init__(self, broker: Broker, topics: Sequence[str]) -> None:
-        self.broker, self._topics = broker, topics
+    def __init__(
+        self,
+        broker: Broker,
+        topics: Sequence[str],
+        new_session: Callable[[Broker, Sequence[str], MQTTProtocolVersion], Session] = Session,
+    ) -> None:
+        self.broker, self._topics, self._new_session = broker, topics, new_session
         self.health = Health(BrokerState.CONNECTING)
         self.session: Session | None = None
         self._stopping = threading.Event()
@@ -189,7 +207,7 @@ class BrokerClient:
         )
         for protocol in (paho.MQTTv5, paho.MQTTv311):
             try:
-                session = Session(self.broker, self._topics, protocol)
+                session = self._new_session(self.broker, self._topics, protocol)
                 session.open()
             except ssl.SSLCertVerificationError as error:
                 advice = f"{error.verify_message}. Check the host's name, or give its CA certificate."

@@ -13,7 +13,8 @@ from dash import ALL, Dash, Input, Output, Patch, State, ctx, dcc, html, no_upda
 from dash.development.base_component import Component
 
 from layouts.charts import chart
-from layouts.fleet import broker_form, placing
+from layouts.devices import broker_form
+from layouts.fleet import placing
 from layouts.parts import (
     PULSE,
     clicked_row,
@@ -37,6 +38,7 @@ FRAME_FIELDS = {
     "x": "Origin x (m)",
     "y": "Origin y (m)",
 }
+PURPOSE = "VDA 5050 robots are found on the site's broker. None is told anything until you put it to use."
 NONE_FOUND = "No robot has spoken yet. Is the interface name right?"
 
 Chosen = dict[str, Any]
@@ -64,7 +66,7 @@ def layout(twin: Twin) -> Component:
     ]
     return panel(
         "Real robots",
-        *broker_form.layout(twin),
+        *broker_form.layout(twin, PURPOSE),
         html.Div(picture, id="placing-box", hidden=True, style={"--chart-height": "14rem"}),
         html.Div(html.Div(form, className="cards"), id="frame-form", hidden=True),
         html.Ul(id="real-robots", className="rows states"),
@@ -137,7 +139,6 @@ def confirm(twin: Twin, address: str, name: str, map_id: str, frame: Frame) -> N
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    broker_form.add_callbacks(app, twin)
     _add_list_callbacks(app, twin)
     _add_form_callbacks(app, twin)
     _add_picture_callback(app, twin)

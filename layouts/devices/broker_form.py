@@ -1,4 +1,4 @@
-"""The MQTT broker's settings and state. The password is never sent to the browser."""
+"""The MQTT broker's settings and state, here and on the Fleet page. The password is never sent back."""
 
 import time
 from typing import Any
@@ -13,10 +13,9 @@ from twin.messages import parse
 from twin.twin import Twin
 
 FIELDS = ("url", "user", "password", "interface", "ca_certificate")
-NO_BROKER = "Give the MQTT broker of your VDA 5050 robots. None is told anything until you put it to use."
 
 
-def layout(twin: Twin) -> list[Component]:
+def layout(twin: Twin, purpose: str) -> list[Component]:
     broker = twin.connections.status.broker
 
     def typed(name: str, control: Any = dbc.Input, **properties: Any) -> Any:
@@ -30,7 +29,7 @@ def layout(twin: Twin) -> list[Component]:
             ],
             className="fields",
         ),
-        html.Div(field("Interface name", typed("interface")), className="fields"),
+        html.Div(field("Interface name of the robots", typed("interface")), className="fields"),
         html.Div(
             field("CA certificate (PEM)", typed("ca_certificate", dbc.Textarea, rows=3)), className="cards"
         ),
@@ -40,6 +39,7 @@ def layout(twin: Twin) -> list[Component]:
         html.Button("Disconnect", id="broker-disconnect", className="btn btn-quiet", disabled=not broker),
     ]
     return [
+        html.P(purpose, className="hint"),
         html.Div(id="broker-state", role="status", className="cards"),
         field("MQTT broker", typed("url", placeholder="mqtt://host:1883 or mqtts://host:8883")),
         html.Details([html.Summary("Login, interface and certificate"), *more]),
@@ -61,7 +61,7 @@ def _filled_in(broker: Broker | None) -> dict[str, dict[str, str]]:
 
 def state_notices(status: ConnectionStatus) -> list[Component]:
     if not status.broker:
-        return [html.P(NO_BROKER, className="hint")]
+        return []
     tone = {BrokerState.CONNECTED: "good", BrokerState.CONNECTING: "calm"}.get(status.state, "warning")
     notices = [notice(f"{status.broker.url}: {status.state}. {status.advice}".strip(), tone)]
     if refusal := status.refusal:

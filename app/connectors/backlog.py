@@ -1,0 +1,92 @@
+"""MQTT for messages that all count: the broker keeps each until the twin has stored it."""
+
+import contextlib
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from paho.mqtt import client as paho
+from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from app.connectors.mqtt import MAX_UNACKNOWLEDGED, MAX_UNREAD_BYTES, Delivery, Session
+from twin.connections import Broker
+
+
+class Arrival(NamedTuple):
+    delivery: Delivery | None
+    """None if it has come before, and only its acknowledgement was lost."""
+    acknowledge: Callable[[], None]
+
+
+class Backlog:
+    """What waits for the twin, in order. It outlives each connection."""
+
+    def __init__(self, filters: Sequence[str], most_bytes: int = MAX_UNREAD_BYTES) -> None:
+        self._filters, self._most_bytes, self._changed = filters, most_bytes, threading.Condition()
+        self._arrivals: list[Arrival] = []
+        self._bytes, self._dropped = 0, Counter[str]()
+        self._recent: dict[int, int] = {}
+
+    def put(self, message: paho.MQTTMessage, acknowledge: Callable[[], None]) -> bool:
+        """False if there is no room for a message that the broker can send again."""
+        delivery = Delivery(message.topic, bytes(message.payload), message.retain)
+        with self._changed:
+            if self._bytes >= self._most_bytes:
+                if not message.qos:
+                    self._dropped.update(f for f in self._filters if paho.topic_matches_sub(f, message.topic))
+                return not message.qos
+            is_repeat = message.qos and self._has_come(message, hash(delivery))
+            self._arrivals.append(Arrival(None if is_repeat else delivery, acknowledge))
+            self._bytes += delivery.size_bytes
+            self._changed.notify()
+            return True
+
+    def take(self, wait_s: float) -> tuple[list[Arrival], Counter[str]]:
+        """With how many were dropped for each topic filter."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._arrivals, wait_s)
+            taken = self._arrivals, self._dropped
+            self._arrivals, self._bytes, self._dropped = [], 0, Counter()
+        return taken
+
+    def _has_come(self, message: paho.MQTTMessage, digest: int) -> bool:
+        before = self._recent.pop(message.mid, None)
+        self._recent[message.mid] = digest
+        if len(self._recent) > MAX_UNACKNOWLEDGED:
+            del self._recent[next(iter(self._recent))]
+        return message.dup and before == digest
+
+
+class LastingSession(Session):
+    """A topic that the broker denies leaves the others working."""
+
+    def __init__(
+        self,
+        broker: Broker,
+        topics: Sequence[str],
+        protocol: MQTTProtocolVersion,
+        lasting_id: str,
+        backlog: Backlog,
+    ) -> None:
+        super().__init__(broker, topics, protocol, lasting_id)
+        self._backlog = backlog
+        self.denied: set[str] = set()
+
+    def _on_subscribe(self, _: Any, __: Any, ___: int, reasons: list[ReasonCode], ____: Any) -> None:
+        self.denied = {
+            topic for topic, reason in zip(self._topics, reasons, strict=False) if reason.is_failure
+        }
+        self.answered.set()
+
+    def _on_message(self, _: Any, __: Any, message: paho.MQTTMessage) -> None:
+        mid, qos = message.mid, message.qos
+
+        def acknowledge() -> None:
+            if not self.ended.is_set():
+                self._client.ack(mid, qos)
+
+        with contextlib.suppress(UnicodeDecodeError):
+            if not (qos and self.ended.is_set()) and not self._backlog.put(message, acknowledge):
+                self.end()  # the next connection is sent it again

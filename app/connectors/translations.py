@@ -1,0 +1,55 @@
+"""What each MQTT topic means. A new kind of device is one function, and one row of `TRANSLATIONS`."""
+
+import codecs
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from app.connectors.mqtt import Delivery
+from twin.errors import InputError
+from twin.messages import Message, parse
+from twin.production.events import MachineEvent, MachineEvents, SentEvent
+from twin.sources import MACHINES_TOPIC, Source
+from twin.twin import Twin
+
+
+class Translation(NamedTuple):
+    source: Source
+    topic_filter: str
+    translate: Callable[[Delivery, float], Sequence[Message]]
+    """Is given the time of arrival too. It refuses by raising `InputError`."""
+    door: Callable[[Twin], Callable[[Any], object]]
+    """The twin's function that takes a list of those messages: all of them, or none."""
+
+
+def json_of(delivery: Delivery) -> Any:
+    try:
+        return orjson.loads(delivery.payload.removeprefix(codecs.BOM_UTF8))
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"It is not JSON: {error.msg}, at character {error.pos + 1}.") from None
+
+
+def machine_events(delivery: Delivery, arrival_s: float) -> list[MachineEvent]:
+    content = json_of(delivery)
+    events = content.get("events", [content]) if isinstance(content, dict) else content
+    if not isinstance(events, list) or not all(isinstance(each, dict) for each in events):
+        raise InputError('It must be an event such as {"state": "running"}, or a list of events.')
+    if any(each and each.keys().isdisjoint(SentEvent.model_fields) for each in events):
+        raise InputError("It has none of an event's fields, such as state, made or sensors.")
+    if machine := delivery.topic.removeprefix(MACHINES_TOPIC).strip("/"):
+        events = [{"machine": machine} | each for each in events]
+    batch = parse(MachineEvents, {"events": events})
+    if delivery.retained and any(each.time is None or each.time > arrival_s for each in batch.events):
+        raise InputError("The broker had retained it and it has no past time, so it may be of any age.")
+    return batch.stamped(arrival_s)
+
+
+TRANSLATIONS = (
+    Translation(
+        Source("mqtt", "machine-events"),
+        f"{MACHINES_TOPIC}/#",
+        machine_events,
+        lambda twin: twin.production.machines.receive,
+    ),
+)

@@ -1,0 +1,87 @@
+"""How one source is doing. It is redrawn apart from the rest of its row, which keeps focus and selection."""
+
+import zlib
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from dash import ALL, Dash, Output, State, ctx, dcc, html, no_update
+from dash.development.base_component import Component
+
+from layouts.parts import PULSE, icon, notice
+from twin.connections import BrokerState
+from twin.sources import Refused, Source, SourceReport
+from twin.twin import Twin
+
+CALM_STATES = (BrokerState.NONE, BrokerState.CONNECTING, BrokerState.CONNECTED)
+RECENT_S = 600
+"""An older refusal no longer needs a person."""
+
+
+def row_of(source: Source) -> int:
+    return zlib.crc32(repr(tuple(source)).encode())
+
+
+def layout(source: Source) -> list[Component]:
+    row = row_of(source)
+    return [html.Div(id={"devices-health": row}, className="health"), dcc.Store(id={"devices-shown": row})]
+
+
+def health(report: SourceReport, now_s: float, zone: ZoneInfo) -> list[Component]:
+    def when(time_s: float) -> str:
+        moment = datetime.fromtimestamp(time_s, zone)
+        return f"{moment:%H:%M:%S %Z}" if now_s - time_s < 12 * 3600 else f"{moment:%d %b %H:%M %Z}"
+
+    def refusal(each: Refused) -> Component:
+        times = f"{each.times:,} times, last at" if each.times > 1 else "at"
+        words = [html.Strong(f"Refused {times} {when(each.time_s)}. "), each.reason]
+        tone = "warning" if now_s - each.time_s < RECENT_S else "calm"
+        return notice([*words, html.Samp(each.excerpt) if each.excerpt else None], tone)
+
+    parts = [_status(report)]
+    if report.heard_s is not None:
+        facts = [
+            html.Span(f"{report.per_minute:,} messages/min", title="Accepted in the last 60 s."),
+            html.Span(f"{report.accepted:,} accepted", title="Messages since the twin started."),
+            html.Span(f"{report.refused:,} refused", title="Messages since the twin started."),
+            html.Span(f"Last at {when(report.heard_s)}", title="When the last accepted message arrived."),
+        ]
+        hidden = "The last message. Text in fields that the twin does not know is hidden."
+        parts += [html.Div(facts, className="facts"), html.Samp(report.excerpt, title=hidden)]
+    if report.link and report.link.advice:
+        parts.append(notice(report.link.advice, "warning"))
+    return [*parts, *map(refusal, report.refusals)]
+
+
+def _status(report: SourceReport) -> Component:
+    link = report.link
+    if link and not link.is_up:
+        is_calm = link.state in CALM_STATES
+        words = link.state.capitalize()
+        shape, tone = ("dash-circle", "") if is_calm else ("exclamation-triangle", "warning")
+    elif report.per_minute:
+        words, shape, tone = "Receiving", "check-circle", "good"
+    else:
+        quiet = "Nothing yet" if report.heard_s is None else "Quiet"
+        words, shape, tone = f"Connected, {quiet.lower()}" if link else quiet, "dash-circle", ""
+    return html.Span([icon(shape), words], className=f"chip {tone}")
+
+
+def add_callbacks(app: Dash, twin: Twin) -> None:
+    @app.callback(
+        Output({"devices-health": ALL}, "children"),
+        Output({"devices-shown": ALL}, "data"),
+        PULSE,
+        State({"devices-shown": ALL}, "data"),
+    )
+    def show_health(_: Any, shown: list[str | None]) -> tuple[list[Any], list[Any]]:
+        sources = {row_of(source): source for source in twin.sources.known()}
+        now_s, zone = twin.clock(), ZoneInfo(twin.production.tables.shop.time_zone)
+        parts, keys = [], []
+        for output, before in zip(ctx.outputs_list[0], shown, strict=True):
+            source = sources.get(output["id"]["devices-health"], Source("http", ""))
+            drawn = health(twin.sources.report(source), now_s, zone)
+            key = str(hash(repr(drawn)))
+            parts.append(no_update if key == before else drawn)
+            keys.append(no_update if key == before else key)
+        return parts, keys
