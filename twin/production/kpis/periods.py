@@ -51,7 +51,7 @@ def moment_s(text: str, time_zone: str) -> float:
     if not text:
         raise InputError("Fill in both the date and the time.")
     try:
-        is_epoch = text.replace(".", "", 1).isdigit() and len(text) > len("20270131")
+        is_epoch = text.replace(".", "", 1).isdigit() and ("." in text or len(text) > len("20270131"))
         moment = datetime.fromtimestamp(float(text), zone) if is_epoch else datetime.fromisoformat(text)
     except (ValueError, OverflowError, OSError):
         raise InputError(f"{text!r} is not a time. Write it as 2027-01-31 14:05.") from None

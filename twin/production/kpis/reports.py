@@ -39,6 +39,7 @@ class _Kept:
     edition: Edition | None = None
     shop: Shop | None = None
     archive_revision: int = 0
+    past_revision: int = 0
     stale_s: float = 0.0
 
 
@@ -53,11 +54,12 @@ class Reports:
         return self.of("this-shift", may_lag=True).report
 
     def of(self, asked: Asked, may_lag: bool = False) -> Edition:
-        """With `may_lag`, new events wait until the last report is stale. A changed shop never does."""
+        """With `may_lag`, new events wait until the last report is stale. Tables and logs never do."""
         kept = self._kept(asked)
         with kept.lock:
             shop, now_s, revision = self._tables.shop, self._clock(), self._archive.revision
-            last = kept.edition if kept.shop is shop else None
+            past_revision = self._archive.past_revision
+            last = kept.edition if kept.shop is shop and kept.past_revision == past_revision else None
             if last and may_lag and now_s < kept.stale_s:
                 return last
             span_s = span_of(asked, shop, now_s, self._archive.span_s()) if isinstance(asked, str) else asked
@@ -67,7 +69,7 @@ class Reports:
             report = self._report(shop, *span_s) if span_s else None
             is_same = last and (span_s, report) == (last.span_s, last.report)
             kept.edition = last if last and is_same else Edition(next(self._numbers), span_s, report)
-            kept.shop, kept.archive_revision = shop, revision
+            kept.shop, kept.archive_revision, kept.past_revision = shop, revision, past_revision
             kept.stale_s = now_s + max(REFRESH_S, (time.perf_counter() - began_s) / WATCHING_SHARE)
             return kept.edition
 

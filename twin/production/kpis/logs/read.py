@@ -31,7 +31,12 @@ def read_log(
     path: Path, options: LogOptions, shop: Shop, since_s: float | None = None, until_s: float | None = None
 ) -> Reading:
     """Times with no zone are in the shop's. The period matters only to a list of stops, which has no ends."""
-    log = look_into(path, options)
+    return events_of(look_into(path, options), options, shop, since_s, until_s)
+
+
+def events_of(
+    log: Log, options: LogOptions, shop: Shop, since_s: float | None = None, until_s: float | None = None
+) -> Reading:
     if log.contents.questions:
         raise log.table.source.error("\nAlso, ".join(log.contents.questions))
     notes = [*log.table.notes, *_mapping_notes(log)]
