@@ -36,7 +36,7 @@ INVITATION = (
 def layout(twin: Twin) -> Component:
     return panel(
         "Suggested actions",
-        html.Div(live_part("actions-found"), className="actions"),
+        live_part("actions-found"),
         live_part("actions-search", role="status"),
         dcc.Location(id="actions-address", refresh="callback-nav"),
     )

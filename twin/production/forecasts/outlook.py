@@ -26,6 +26,12 @@ _WITHOUT: dict[Status, str] = {
 }
 
 
+def short_unit(unit: str) -> str:
+    if unit.startswith("column "):  # of a file without a header
+        return "cycles"
+    return {"hours": "h", "hour": "h", "cycle": "cycles", "day": "days"}.get(unit.lower(), unit)
+
+
 class Trace(BaseModel):
     """An input's latest rows."""
 
@@ -93,11 +99,7 @@ class LiveForecast(BaseModel):
 
     @property
     def short_unit(self) -> str:
-        if self.kind == "risk":
-            return "%"
-        if self.unit.startswith("column "):  # of a file without a header
-            return "cycles"
-        return {"hours": "h", "hour": "h", "cycle": "cycles", "day": "days"}.get(self.unit.lower(), self.unit)
+        return "%" if self.kind == "risk" else short_unit(self.unit)
 
     def number(self, amount: float) -> str:
         """A value or an effect, in the short unit."""
