@@ -73,7 +73,7 @@ def _starting(browser: Browser, folder: Path) -> list[Row]:
 
 def _clicking(browser: Browser, folder: Path) -> Row:
     times_ms = []
-    with RunningTwin(["demo", "--plan", FACTORY], folder) as twin:
+    with RunningTwin(["demo", "--no-production", "--plan", FACTORY], folder) as twin:
         page = twin.open(browser)
         for x, y in RouteMap(read_plan(FACTORY)).random_points(np.random.default_rng(0), 30).tolist():
             pixel = pixel_of(page, x, y)
@@ -91,7 +91,7 @@ def _drawing(browser: Browser, folder: Path) -> list[Row]:
     plan, rng = read_plan(LAB), np.random.default_rng(0)
     xy = rng.uniform(plan.bounds[:2], plan.bounds[2:], (2000, 2))
 
-    with RunningTwin(["demo"], folder) as twin, twin.socket() as client:
+    with RunningTwin(["demo", "--no-production"], folder) as twin, twin.socket() as client:
         client.call("subscribe", [])
 
         def move_all() -> None:

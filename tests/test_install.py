@@ -34,7 +34,7 @@ def test_the_demo_runs_when_installed_outside_the_checkout(source, tmp_path, sta
     run(*UV, "pip", "install", "--python", "env", "-c", ROOT / "requirements.txt", package, cwd=tmp_path)
     shutil.rmtree(copy)
 
-    twin = start("demo", command=[tmp_path / "env" / "bin" / "floortwin"])
+    twin = start("demo", "--no-production", command=[tmp_path / "env" / "bin" / "floortwin"])
     wait_until(lambda: len(twin.assets()) == 6)
     for path in (
         "/",

@@ -17,7 +17,7 @@ from twin.plan.options import PlanOptions
 if TYPE_CHECKING:
     from twin.store.database import Database
 
-DEMO_ROADS_AFTER_S, DEMO_TRIAL_AFTER_S = 2.0, 45.0
+DEMO_ROADS_AFTER_S, DEMO_PRODUCTION_AFTER_S, DEMO_TRIAL_AFTER_S = 2.0, 3.0, 45.0
 """Counted from when the server answers. The first look at the demo gets the cores to itself."""
 
 
@@ -30,11 +30,14 @@ def demo(
     sensing: Annotated[
         Literal["scanner", "radio"], Option(help="Radio and a range scanner, or radio alone.")
     ] = "scanner",
+    no_production: Annotated[
+        bool, Option("--no-production", help="Simulate no machines, so that the robots are all yours.")
+    ] = False,
     host: Host = "127.0.0.1",
     port: Port = 8050,
     no_browser: NoBrowser = False,
 ) -> None:
-    """Serve a simulated lab, or fill your own plan with simulated people and robots.
+    """Serve a simulated lab, or fill your own plan with simulated people, robots and machines.
 
     Example: floortwin demo --plan hall.dxf
     """
@@ -48,6 +51,7 @@ def demo(
         from app.http_server import HttpServer
         from layouts.site import SiteInfo
         from twin.demo.plant_job import stage_plant_roads_or_upload
+        from twin.demo.production import plant
         from twin.demo.simulation import STEP_S, Simulation
         from twin.demo.site import LAB, fill_demo_site
         from twin.loop import Repeater
@@ -63,7 +67,11 @@ def demo(
         twin.roads.prepare_demo(stage_plant_roads_or_upload, DEMO_ROADS_AFTER_S, DEMO_TRIAL_AFTER_S)
         info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
         simulation = Simulation(twin, radio, None, robots, sensing, lambda: not compiler or compiler.ended)
-        server.serve(twin, info, http, not no_browser, [Repeater("simulation", simulation.step, STEP_S)])
+        devices = [Repeater("simulation", simulation.step, STEP_S)]
+        if not no_production:
+            shop = plant.Plant(twin, database, len(simulation.world.robots), DEMO_PRODUCTION_AFTER_S)
+            devices.append(Repeater("simulated production", shop.step, plant.STEP_S))
+        server.serve(twin, info, http, not no_browser, devices)
 
 
 def _pilot_is_compiled() -> bool:

@@ -10,7 +10,7 @@ VIEW = "document.querySelector('.js-plotly-plot')._fullLayout.xaxis.range"
 
 
 def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
-    twin = start("demo")
+    twin = start("demo", "--no-production")
     page = visit(twin)
     expect(page.locator(".asset")).to_have_count(6)
 
@@ -50,7 +50,7 @@ def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
 
 
 def test_a_pan_picks_nothing_and_the_view_stays(start, visit):
-    page = visit(start("demo"))
+    page = visit(start("demo", "--no-production"))
     grip = pixel_of(page, 13, 5)
     fitted = page.evaluate(VIEW)
 
@@ -79,7 +79,7 @@ def test_a_pan_picks_nothing_and_the_view_stays(start, visit):
 
 
 def test_send_never_uses_a_goal_that_was_typed_over(start, visit):
-    twin = start("demo")
+    twin = start("demo", "--no-production")
     page = visit(twin)
     page.fill("#goal", "2, 2")
     page.press("#goal", "Enter")
@@ -91,7 +91,12 @@ def test_send_never_uses_a_goal_that_was_typed_over(start, visit):
 
 
 def test_a_tap_on_a_phone_picks_the_goal(start, visit):
-    page = visit(start("demo"), viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
+    page = visit(
+        start("demo", "--no-production"),
+        viewport={"width": 390, "height": 844},
+        has_touch=True,
+        is_mobile=True,
+    )
     page.touchscreen.tap(*pixel_of(page, 13, 5))
     expect(page.locator("#send")).to_be_enabled()
     expect(page.locator("#start")).to_have_value("")
@@ -100,7 +105,7 @@ def test_a_tap_on_a_phone_picks_the_goal(start, visit):
 
 
 def test_an_operator_retrains_and_goes_back(start, visit, choose_file, tmp_path):
-    page = visit(start("demo"), "/surveys")
+    page = visit(start("demo", "--no-production"), "/surveys")
     with page.expect_download() as download:
         page.click("text=Download a simulated sample")
     download.value.save_as(tmp_path / "sample.csv")

@@ -113,7 +113,7 @@ def test_a_robot_crosses_the_real_factory_from_its_hall_into_its_offices(start, 
     factory = data / "plans" / "factory_furnished.dxf"
     routes = RouteMap(read_plan(factory))
     hall, offices = routes.nearest_free((75, 35), 2), routes.nearest_free((40, 38), 2)
-    twin = start("demo", "--plan", factory)
+    twin = start("demo", "--no-production", "--plan", factory)
     page = visit(twin)
     wait_until(lambda: any(robot["x"] is not None for robot in twin.get("robots")["robots"]))
     page.mouse.click(*pixel_of(page, *hall))

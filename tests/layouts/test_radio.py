@@ -27,7 +27,7 @@ def forecast_m(page):
 
 
 def test_maps_planning_and_health_on_the_demo(start, visit):
-    twin = start("demo")
+    twin = start("demo", "--no-production")
     page = visit(twin, "/radio")
     expect(page.locator("#map-details")).to_contain_text("Typical")
     page.select_option("#map-choice", "ap02")

@@ -29,8 +29,11 @@ LAB_PLACES: tuple[Station | Zone, ...] = (
     ),
     Zone(name="Pallets", outline=((5.2, 3.2), (5.7, 3.2), (5.7, 4.25), (5.2, 4.25)), kind=ZoneKind.KEEP_OUT),
 )
+FINISHED_GOODS = Station(name="Finished goods", position=(9.1, 3.4))
+"""By the lab's racks."""
 
-STOPS = 5
+STOPS = 7
+"""One for each of the lab's machines."""
 SPOTS_TRIED, FEWEST_SPOTS = 1_000, 50
 ROOMY_M, BY_A_WALL_M, AISLE_M = 0.7, 1.0, 1.2
 APART_M = 2.0
@@ -45,16 +48,20 @@ def spread_stations(routes: RouteMap, robots: int) -> Iterator[Station]:
     is_roomy = room_m >= min(ROOMY_M, np.sort(room_m)[-FEWEST_SPOTS])
     is_aside = is_roomy & (room_m < BY_A_WALL_M) & (beside_m > AISLE_M)
     apart_m = np.full(len(spots), math.inf)
-    for kind, title, count in (
-        (StationKind.CHARGER, "Charger", robots),
-        (StationKind.STOP, "Station", STOPS),
-        (StationKind.PARKING, "Parking", robots),
+    for kind, names in (
+        (StationKind.CHARGER, _numbered("Charger", robots)),
+        (StationKind.STOP, [FINISHED_GOODS.name, *_numbered("Station", STOPS)]),
+        (StationKind.PARKING, _numbered("Parking", robots)),
     ):
-        for number in range(1, count + 1):
+        for name in names:
             suits = is_roomy & (apart_m >= APART_M)
             if kind != StationKind.STOP and (suits & is_aside).any():
                 suits &= is_aside
             if suits.any():
                 spot = spots[suits][apart_m[suits].argmax()]
                 apart_m = np.minimum(apart_m, np.abs(spots - spot))
-                yield Station(name=f"{title} {number}", position=(spot.real, spot.imag), kind=kind)
+                yield Station(name=name, position=(spot.real, spot.imag), kind=kind)
+
+
+def _numbered(title: str, count: int) -> list[str]:
+    return [f"{title} {number}" for number in range(1, count + 1)]

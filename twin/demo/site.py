@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from twin.demo.chassis import Sensing
-from twin.demo.places import LAB_PLACES, spread_stations
+from twin.demo.places import FINISHED_GOODS, LAB_PLACES, spread_stations
 from twin.demo.radio import RadioField
 from twin.demo.simulation import usual_robots
 from twin.errors import InputError
@@ -79,7 +79,7 @@ def _learn(database: Database, name: str, survey_csv: bytes, floors: Floors, now
 def _mark_places(database: Database, floors: Floors, is_lab: bool) -> None:
     routes, marked = floors.plans[None].routes, [floors]
     places = Places(database, lambda: marked[-1], dict, marked.append, nullcontext())
-    for place in LAB_PLACES if is_lab else spread_stations(routes, usual_robots(routes)):
+    for place in (*LAB_PLACES, FINISHED_GOODS) if is_lab else spread_stations(routes, usual_robots(routes)):
         with suppress(InputError):  # the operator may have been there first
             if isinstance(place, Station):
                 places.add_station(place)

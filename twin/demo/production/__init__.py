@@ -1,0 +1,1 @@
+"""The demo's machines, their orders, and the robots and lorries that serve them. Start at `plant.py`."""
