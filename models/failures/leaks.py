@@ -12,6 +12,9 @@ from models.locating.readings import Floats, Indices
 EXACT = 0.998
 """A correlation that wear does not reach, as machines wear at different rates."""
 FEWEST_TO_LEARN_FROM = 10
+FEWEST_LIVES = 5
+EARLIEST_DATE = 30_000
+"""A spreadsheet's day in 1982. Epoch times and numbers such as 20260131 are larger."""
 
 
 def numbers_the_rows(values: Floats) -> bool:
@@ -28,6 +31,42 @@ def marks_failures(values: Floats, failed: Flags) -> bool:
     if not (stirs := _stirs(values, failed)).any():
         return False
     return bool(stirs[~failed].mean() < 0.1 and failed[stirs].mean() >= 0.9 and failed[stirs].sum() >= 3)
+
+
+def misses_no_failure(values: Floats, failed: Flags) -> bool:
+    """A flag that seldom leaves its usual value, be that "OK" or 0, but does so at every failure."""
+    if len(np.unique(values)) != 2 or failed.sum() < FEWEST_TO_LEARN_FROM:
+        return False
+    stirs = _stirs(values, failed)
+    return bool(stirs[failed].mean() >= 0.98 and stirs[~failed].mean() < 0.1 <= failed[stirs].mean())
+
+
+def runs_out_at_failures(values: Floats, failed: Flags) -> bool:
+    """The time left, in rows of any order: failures have the least, and from 0 up each is as common."""
+    known = ~np.isnan(values)
+    order = np.argsort(values[known], kind="stable")
+    ranked, failed = values[known][order], failed[known][order]
+    lowest = ranked[: int(0.3 * len(ranked))]
+    if failed.sum() < FEWEST_LIVES or len(np.unique(lowest)) < FEWEST_LIVES:
+        return False
+    is_even = _correlation(lowest, np.arange(len(lowest), dtype=np.float64)) > 0.98
+    is_least = ranked[failed] <= ranked[failed.sum() - 1]
+    return bool(is_even and abs(lowest[0]) <= 0.15 * lowest[-1] and is_least.mean() >= 0.98)
+
+
+def dates_failures(values: Floats, time: Floats, failed: Flags) -> bool:
+    """A date as a number, or a count of the time, that rows share until a failure comes when it says."""
+    known = ~np.isnan(values)
+    values, time, failed = values[known], time[known], failed[known]
+    order = np.lexsort((failed, time, values))
+    last = order[np.diff(values[order], append=np.inf) != 0]
+    ends = last[failed[last]]
+    if len(ends) < max(FEWEST_LIVES, len(last) / 2) or len(last) > len(values) / 3 or failed.mean() > 0.3:
+        return False
+    if np.isclose(values[ends], time[ends]).mean() >= 0.9:
+        return True
+    is_in_runs = np.count_nonzero(np.diff(values)) < 2 * len(last)
+    return bool(values.min() >= EARLIEST_DATE and (is_in_runs or (np.diff(time[ends]) >= 0).mean() >= 0.9))
 
 
 def follows_failures(values: Floats, failed: Flags) -> bool:
@@ -67,7 +106,7 @@ def knows_the_end(values: Floats, life: Indices, age: Floats, remaining: Floats)
         return False
     length = age + remaining
     if (values == values[starts][which]).all():
-        return len(starts) >= 5 and _correlation(values[starts], length[starts]) > EXACT
+        return len(starts) >= FEWEST_LIVES and _correlation(values[starts], length[starts]) > EXACT
     if _correlation(values, age) > EXACT:  # lives of one length make age look like a countdown
         return False
     near = remaining <= np.quantile(remaining, 0.3)

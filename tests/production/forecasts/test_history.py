@@ -163,3 +163,29 @@ def test_the_public_labels_are_noticed_under_other_names_and_in_another_order(da
 def test_a_doubtful_history_is_refused_with_the_way_out(frame, options, message, tmp_path):
     with pytest.raises(InputError, match=message):
         history_of(frame, tmp_path, **options).inputs(for_life=False)
+
+
+END_S = pl.col("stamp").str.to_datetime().dt.epoch("s") + 3600 * LEFT
+DATED = PUMPS.with_columns(epoch=END_S, serial_day=(END_S / 86_400 + 25_569).round(3))
+WARNED = DATED.with_columns(broke=(LEFT < 5) * 1)
+
+
+@pytest.mark.parametrize(
+    ("frame", "for_life"),
+    [
+        (DATED.drop("cycle"), True),
+        (DATED.drop("cycle", "pump"), True),
+        (WARNED.drop("cycle", "pump"), False),
+        (WARNED.drop("cycle", "pump", "stamp"), False),
+    ],
+)
+def test_a_failures_date_and_the_time_left_are_left_out_with_or_without_machines(frame, for_life, tmp_path):
+    history = history_of(frame, tmp_path, failure="broke")
+    assert left_out(history, for_life) == {"left", "epoch", "serial_day"}
+
+
+def test_an_ok_flag_is_left_out_or_read_the_right_way_round(tmp_path):
+    wider = PRESSES.with_columns(OK=((JAM == 0) & (pl.col("hum") < 57)) * 1)
+    assert left_out(history_of(wider, tmp_path, failure="jam"), False) == {"OK"}
+    alone = history_of(PRESSES.with_columns(OK=1 - JAM).drop("jam"), tmp_path)
+    assert alone.line.marks.tolist() == PRESSES["jam"].to_list()

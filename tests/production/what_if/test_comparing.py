@@ -13,7 +13,7 @@ from twin.production.shop import Maintenance, Order, Shift
 from twin.production.standing import Lot, Standing
 from twin.production.what_if.chance import luck_of_lots
 from twin.production.what_if.changes import AddMachine, AddRobots, Mix, MoveMachine, MoveMaintenance, TakeDown
-from twin.production.what_if.comparing import compare, what_if
+from twin.production.what_if.comparing import compare, replicate, what_if
 from twin.production.what_if.results import WhatIf
 from twin.production.what_if.suggesting import suggest
 from twin.production.what_if.trial import Trial
@@ -126,7 +126,10 @@ def test_only_the_bottleneck_is_suggested_and_its_gain_comes_from_fresh_runs():
     (best,) = advice.suggestions
     assert len(advice.tried) == 2
     assert (best.change, best.measure) == (AddMachine(like="B"), "good_per_hour")
-    screened = measures(LINE, best.change)["good_per_hour"].change
+    loads = [workload(each, START, None, FEW) for each in (LINE, best.change.apply(LINE))]
+    screened = (
+        compare(*replicate(loads, range(FEW.runs, 2 * FEW.runs), quiet)).measures["good_per_hour"].change
+    )
     assert best.gain.mean == pytest.approx(screened.mean, rel=0.2)
     assert best.gain.mean != screened.mean
 

@@ -100,7 +100,7 @@ def _checked_marks(column: Column, line: Timeline) -> list[str]:
             "failure or failed_value."
         )
     notes = []
-    if len(spelt) > 1 or failed.mean() > 0.5:
+    if len(spelt) > 1 or failed.mean() > 0.5 or spelt == ["'0'"]:
         notes.append(f"Taken as failures: {', '.join(spelt[:20])}. The option failed_value chooses others.")
     if unknown := np.isnan(line.marks).sum():
         notes.append(f"{unknown:,} readings have an empty {title(column)!r}.")

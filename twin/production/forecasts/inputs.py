@@ -137,6 +137,10 @@ def _leak(
         return "numbers the rows"
     if leaks.marks_failures(values, failed):
         return "is set only at failures"
+    if leaks.dates_failures(values, line.time, failed):
+        return "dates the coming failure"
+    if roles.machine is None and leaks.runs_out_at_failures(values, failed):
+        return "knows when the failure will come"
     if roles.machine is not None or roles.time is not None:
         remaining, ended = line.remaining
         seen = ended & (remaining >= 0)
@@ -149,4 +153,6 @@ def _leak(
     # A speed of 0 at the failure is no help in foreseeing it, so remaining life may keep such a sensor.
     if not for_life and leaks.follows_failures(values, failed):
         return "shows that the failure has happened"
+    if not for_life and leaks.misses_no_failure(values, failed):
+        return "is a flag that switches at every failure"
     return None

@@ -35,6 +35,8 @@ _HEALTHY = {
 }
 _HEALTHY |= {"no fault", "running", "run", "idle", "working", "operational"}
 _SET = {"1", "yes", "y", "true", "ja", "wahr", "x"}
+_UNSET = {"0", "no", "n", "false", "nein", "falsch"}
+_ALL_WELL_WORDS = {"ok", "okay", "healthy", "good", "pass", "passed"}
 _DATED = r"(?i)^\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}|\d:\d\d|^\w+ \w+,? \d{4}$"
 
 
@@ -78,7 +80,9 @@ def failure_marks(column: Column, failed_value: str | None) -> Floats:
     """1 at a failure, 0 elsewhere, and NaN at an empty cell in a column that spells out healthy rows."""
     names, index = column.labels()
     spelt, missing = np.array([name.casefold() for name in names]), column.is_missing()
-    if failed_value is None:
+    if failed_value is None and _says_all_is_well(column, set(spelt[np.unique(index[~missing])])):
+        is_failure = np.isin(spelt, list(_UNSET))
+    elif failed_value is None:
         is_failure = ~np.isin(spelt, list(_HEALTHY))
     else:
         is_failure = np.isin(spelt, [each.strip().casefold() for each in failed_value.split(",")])
@@ -90,6 +94,12 @@ def failure_marks(column: Column, failed_value: str | None) -> Floats:
 def is_dated(column: Column) -> bool:
     is_text = 2 * column.text_cells() > (~column.is_missing()).sum()
     return bool(is_text and column.texts()[0].str.contains(_DATED).to_numpy().mean() > 0.5)
+
+
+def _says_all_is_well(column: Column, spelt: set[str]) -> bool:
+    """A yes or no under a name such as "OK", where no is the failure."""
+    name = set(words(column.name)) - MACHINE_WORDS - {"is", "flag", "status"}
+    return bool(name) and name <= _ALL_WELL_WORDS and spelt <= _SET | _UNSET
 
 
 def _failure_columns(free: list[Column]) -> list[Column]:

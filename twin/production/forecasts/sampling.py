@@ -108,8 +108,11 @@ def restarted_s(count: Stream) -> float:
     return float(count.times_s[restarts[-1] + 1]) if restarts.size else -math.inf
 
 
-def sample(summary: Summary, streams: Streams) -> Sampled:
-    """From the streams of one life, in which every input has a reading."""
+def sample(summary: Summary, streams: Streams, cut_since_s: float | None = None) -> Sampled:
+    """From the streams of one life, in which every input has a reading.
+
+    `cut_since_s` is when the life began, if its first readings are no longer kept.
+    """
     inputs = [streams_of(streams, each.column, each.categories) for each in summary.inputs]
     starts_s, time = _rows(summary, streams, [stream for each in inputs for stream in each if stream])
     values = [
@@ -118,6 +121,8 @@ def sample(summary: Summary, streams: Streams) -> Sampled:
     ]
     is_age = summary.counts_age and counter(summary, streams)
     age = time if is_age else time - time[0] + (summary.step or 1)
+    if cut_since_s is not None and (seconds := unit_s(summary)):
+        age = age + max(starts_s[0] - cut_since_s, 0.0) / seconds
     series = Series(np.hstack(values), np.zeros(len(age), np.int64), age)
     return Sampled(series, starts_s, float(np.median(np.diff(starts_s))) if len(age) > 1 else None)
 

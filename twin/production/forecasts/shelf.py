@@ -29,8 +29,8 @@ MOST_FORECASTERS = 10
 MOST_HISTORY_BYTES = 256 * 2**20
 LONGEST_NAME = 200
 LEAST_REST_S, LONGEST_REST_S = 5.0, 600.0
-READINGS_A_SECOND = 20_000
-"""The more readings a round goes through, the longer the rest after it, so that its share stays small."""
+ROWS_A_SECOND = 10_000
+"""The more rows a round goes through, the longer the rest after it, so that its share stays small."""
 CLOCK_SLACK_S = 60
 """A reading from further in the future would never go stale."""
 
@@ -130,7 +130,8 @@ class Forecasts:
         since_s = max(now_s - max(map(look_back_s, self._loaded.values()), default=0.0), 0.0)
         readings = self._archive.readings(since_s)
         streams = sampling.streams_by_machine(readings.filter(readings["time"] <= now_s + CLOCK_SLACK_S))
-        mended_s = sampling.mended_s(self._archive.for_period(since_s, now_s), now_s)
+        events = self._archive.for_period(since_s, now_s)
+        mended_s = sampling.mended_s(events, now_s)
         said = {}
         for name, live in self._machines.now().items():
             own = streams.get(name, {})
@@ -138,7 +139,8 @@ class Forecasts:
             machine = Watched(name, {*own, *map(plain, live.sensors)}, own, mended_s.get(name), is_stopped)
             said[name] = sorted((watch(*each, machine, now_s) for each in self._loaded.items()), key=_rank)
         self._said = said
-        self._rested_s = now_s + min(max(len(readings) / READINGS_A_SECOND, LEAST_REST_S), LONGEST_REST_S)
+        rest_s = (len(readings) + len(events.rows)) / ROWS_A_SECOND
+        self._rested_s = now_s + min(max(rest_s, LEAST_REST_S), LONGEST_REST_S)
         lapses_s = [each.stale_s for forecasts in said.values() for each in forecasts if each.stale_s]
         self._lapses_s = min([*lapses_s, *(each for each in mended_s.values() if each > now_s), math.inf])
 

@@ -13,6 +13,7 @@ from twin.production.forecasts.forecasting import BEGAN_WORN, estimate, rate_cau
 from twin.production.forecasts.inputs import Input
 from twin.production.forecasts.outlook import LiveForecast, Status, Trace
 from twin.production.forecasts.sampling import Sampled, Streams
+from twin.production.live.archive import READING_DAYS
 
 DAY_S = 86_400
 LIVES_READ, RISK_STEPS_READ = 3, 50
@@ -61,7 +62,8 @@ def watch(forecaster_id: int, forecaster: Forecaster, machine: Watched, now_s: f
     if unread := [column for column, time_s in heard_s.items() if time_s is None]:
         return said("waiting" if since_s == began_s else "stale", wanting=unread, began_s=began_s)
 
-    sampled = sampling.sample(summary, streams)
+    is_cut = began_s is not None and began_s < now_s - READING_DAYS * DAY_S
+    sampled = sampling.sample(summary, streams, began_s if is_cut else None)
     unit_s, last = sampling.unit_s(summary), np.array([len(sampled.times_s) - 1])
     step_s = summary.step * unit_s if unit_s else sampled.step_s
     read_s, fresh_for_s = min(filter(None, heard_s.values())), max(STALE_STEPS * (step_s or 0), LEAST_STALE_S)
