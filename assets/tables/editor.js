@@ -8,7 +8,7 @@ const ICONS = { good: "check-circle", warning: "exclamation-triangle", danger: "
 const drafts = {};
 let grid, hints, latest, mounted;
 let isSaving = false;
-let asked = 0;
+let [asked, answered] = [0, 0];
 
 const part = (name) => document.getElementById(`tables-${name}`);
 const titled = (kind) => kind[0].toUpperCase() + kind.slice(1);
@@ -18,18 +18,18 @@ const editCount = () => Object.values(drafts).reduce((sum, draft) => sum + draft
 export async function show(guide) {
   hints = guide.hints;
   grid ??= new Grid(drafts, guide.tooltips, drawState, (why) => say("danger", why));
-  if (!(await load()) || !part("editor") || isSaving) return;
+  await load();
+  if (!part("editor") || isSaving) return;
+  if (!latest) return say("danger", "The tables could not be fetched. Check the connection, and reload the page.");
   if (mounted === part("editor")) return refresh();
   adopt();
   mount();
 }
 
-/** Whether this answer is the newest. */
 async function load() {
   const turn = ++asked;
   const answer = await fetch(ROWS_URL).then((response) => response.ok && response.json(), () => null);
-  if (answer && turn === asked) latest = answer;
-  return latest === answer;
+  if (answer && turn > answered) [latest, answered] = [answer, turn];
 }
 
 /** Takes others' changes into each table that is not being worked on. Returns the kinds that changed. */
@@ -129,7 +129,7 @@ async function save() {
 
 function refuse({ error, table, row: number, cells, cause, ...conflict }) {
   const isConflict = "theirs" in conflict;
-  adopt();
+  refresh();
   const row = table && drafts[table].find(cells, number, isConflict ? "was" : "now");
   if (!row) return say("danger", `Nothing was saved. ${error}`);
   const { headings, rows } = drafts[table];

@@ -31,7 +31,7 @@ export class Grid {
     return this.drafts[this.kind];
   }
 
-  /** An edited row stays in sight, even if it no longer matches. */
+  /** New and edited rows stay in sight, even if they no longer match. */
   found() {
     const sought = this.sought.trim().toLowerCase();
     return this.draft.rows.filter((row) => !row.was || `${row.was} ${row.now}`.toLowerCase().includes(sought));

@@ -200,6 +200,12 @@ def test_orders_can_be_added_but_not_twice(uploaded):
         uploaded("more.csv", "Order,Product,Quantity\nB,Pin,4\na,Pin,4\n", mode="add")
 
 
+def test_bare_headings_empty_a_table_but_a_stray_line_does_not(uploaded):
+    assert uploaded("orders.csv", "Order,Product,Quantity\n").orders == ()
+    with pytest.raises(InputError, match="no rows"):
+        uploaded("orders.csv", "The export failed, try again\n")
+
+
 def test_uploaded_routings_bring_their_new_products(uploaded):
     shop = uploaded("routings.csv", "Product,Step,Machine,Cycle\nPin,Cut,Saw,1 min\nRod,Cut,Saw,2 min\n")
     assert [(each.name, each.lot_size) for each in shop.products] == [("Pin", 5), ("Rod", 1)]

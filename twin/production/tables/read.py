@@ -54,7 +54,15 @@ def read_upload(path: Path, options: UploadOptions, note: Note) -> Shop | dict[K
         raise InputError(f"{path.name}: it needs a sheet or file named {names}, and has {_listed(found)}.")
     if len(members) > 1 and _is_a_shop(members):
         return _whole_shop(path, members, options, note)
-    return {kind: _table(member, partial(familiarity, kind), options) for kind, member in members.items()}
+    return {kind: _lone_table(kind, member, options) for kind, member in members.items()}
+
+
+def _lone_table(kind: Kind, member: Member, options: UploadOptions) -> Table:
+    """One with no rows empties the table, which a stray line of text must not do."""
+    table = _table(member, partial(familiarity, kind), options)
+    if not table and familiarity(kind, [Heading(each.name, each.unit) for each in table.columns]) < 2:
+        raise table.source.error(f"it has no rows, nor headings such as {', '.join(HEADINGS[kind][:3])}.")
+    return table
 
 
 def _is_a_shop(members: dict[Kind, Member]) -> bool:

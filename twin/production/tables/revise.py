@@ -75,6 +75,10 @@ def _read_again(
             shop=settings.shop.model_copy(update={k: getattr(shop, k) for k in earlier})
         )
     read = shop_from_tables(tables, settings, note, stocked=True)
+    kind: Kind
+    for kind in ("machines", "products"):
+        if getattr(read, kind) and not tables[kind]:
+            note(f"No {kind} were listed, so they were taken from the routings.")
     if read.time_zone != shop.time_zone:  # dates stay as they are written
         return read
     # Text is rounded, so what reads as it did stays exactly as it was.
@@ -82,7 +86,7 @@ def _read_again(
     for kind in ("machines", "orders", "materials", "maintenance"):
         parts = dict(zip(present[kind], getattr(shop, kind), strict=True))
         exact[kind] = tuple(map(parts.get, texts[kind], getattr(read, kind)))
-    if all(texts[kind] == present[kind] for kind in ("routings", "products")):
+    if (texts["routings"], texts["products"]) == (present["routings"], present["products"]):
         exact["products"] = shop.products
     return read.model_copy(update=exact)
 
