@@ -1,8 +1,10 @@
-"""Socket.IO: scans, positions, paths and traffic come in; frames, and the same four as JSON, go out."""
+"""Socket.IO: scans, positions, paths and traffic come in and go out as JSON. Machine events come in, and
+frames go out."""
 
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,7 +16,9 @@ from app import frames, road_frames
 from twin.errors import InputError
 from twin.loop import Repeater
 from twin.messages import Model, PathMessage, PositionBatch, ScanBatch, parse
+from twin.production.events import MachineEvents
 from twin.snapshot import Snapshot
+from twin.sources import Source
 from twin.traffic.events import TrafficEvents
 from twin.twin import Twin
 
@@ -74,6 +78,7 @@ class Feed:
         self._accept("scans", ScanBatch, self.take_scans)
         self._accept("positions", PositionBatch, self._take_positions)
         self._accept("paths", PathMessage, self._take_path)
+        self._accept("machine-events", MachineEvents, self._take_machine_events)
         self._accept("traffic", TrafficEvents, lambda events: {"accepted": twin.roads.live.receive(events)})
 
     def take_scans(self, batch: ScanBatch) -> dict[str, Any]:
@@ -90,6 +95,10 @@ class Feed:
         self._emit("paths", lambda: path.model_dump(exclude_none=True))
         return {"accepted": 1}
 
+    def _take_machine_events(self, batch: MachineEvents) -> dict[str, Any]:
+        self._twin.production.machines.receive(batch.stamped(self._twin.clock()))
+        return {"accepted": len(batch.events)}
+
     def _subscribe(self, subscription: Subscription) -> dict[str, Any]:
         # Afresh, so that a page that comes back is sent all that it has let go.
         self._listeners[_sender()] = Listener(set(subscription.root))
@@ -97,8 +106,10 @@ class Feed:
 
     def _accept(self, event: str, model: type[Model], take: Callable[[Model], dict[str, Any]]) -> None:
         def handle(content: object = None, *_: object) -> dict[str, Any]:
+            noted = self._twin.sources.hearing(Source("socket", event), content)
             try:
-                return take(parse(model, content))
+                with nullcontext() if model is Subscription else noted:
+                    return take(parse(model, content))
             except InputError as error:
                 # Senders that ask for no acknowledgement hear of it too.
                 self._emit_to([_sender()], "refused", {"event": event, "error": str(error)})
@@ -138,11 +149,16 @@ class Feed:
     def _send_frame(self, snapshot: Snapshot) -> None:
         if not (viewers := self._ready("frame")):
             return
-        frame, key = frames.frame(snapshot) | self._pulse(snapshot), frames.roster_key(snapshot)
+        production = self._twin.production
+        machines = production.tables.shop.machines
+        states = frames.machine_states(machines, production.machines.states)
+        frame = frames.frame(snapshot) | self._pulse(snapshot) | states
+        key = frames.roster_key(snapshot), machines
         behind = [sid for sid, viewer in viewers.items() if viewer.roster_key != key]
         self._emit_to([sid for sid in viewers if sid not in behind], "frame", frame)
         if behind:
-            self._emit_to(behind, "frame", frame | {"roster": frames.roster(snapshot)})
+            roster = frames.roster(snapshot) | frames.machine_roster(machines)
+            self._emit_to(behind, "frame", frame | {"roster": roster})
         for viewer in viewers.values():
             viewer.roster_key = key
 

@@ -1,7 +1,7 @@
 """The page's compact view of the live state. `assets/feed.js` reads it."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
@@ -9,8 +9,11 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
+from layouts.production.states import LOOKS
 from twin.fleet.routes import Point
 from twin.fleet.state import Fleet
+from twin.production.events import STATES, State
+from twin.production.shop import Machine
 from twin.snapshot import Snapshot
 from twin.store.assets import FRESH_S, KINDS
 
@@ -54,6 +57,22 @@ def roster(snapshot: Snapshot) -> dict[str, Any]:
 def roster_key(snapshot: Snapshot) -> object:
     assets, floors = snapshot.assets, snapshot.floors
     return assets.ids, assets.levels, snapshot.paths, floors.stations, floors.zones
+
+
+def machine_roster(machines: Sequence[Machine]) -> dict[str, Any]:
+    return {
+        "machines": [
+            {"name": each.name, "floor": str(each.floor), "position": each.position}
+            for each in machines
+            if each.position
+        ],
+        "looks": [{"state": state, "word": LOOKS[state].word, "icon": LOOKS[state].icon} for state in STATES],
+    }
+
+
+def machine_states(machines: Sequence[Machine], states: Mapping[str, State]) -> dict[str, Any]:
+    """For each machine of the roster, an index into its looks."""
+    return {"states": [STATES.index(states.get(each.name, "unknown")) for each in machines if each.position]}
 
 
 def pulse(snapshot: Snapshot, other_revisions: int) -> dict[str, Any]:

@@ -12,7 +12,7 @@ const LOST_AFTER_MS = 3000;
 const RETRY_MS = 5000;
 
 /** `assets` holds a typed array for each of COLUMNS. x and y count from `origin`. */
-export const live = { roster: null, assets: null, origin: [0, 0], lines: [], receivedMs: 0 };
+export const live = { roster: null, assets: null, origin: [0, 0], lines: [], states: [], receivedMs: 0 };
 
 let pulsed = { revision: null, ms: -Infinity };
 let clickedMs = -Infinity;
@@ -34,6 +34,7 @@ function receiveFloor(frame) {
   live.assets = unpackColumns(frame.columns, COLUMNS);
   live.origin = frame.origin;
   live.lines = linesOf(frame);
+  live.states = frame.states;
   dispatchEvent(new Event("frame"));
 }
 

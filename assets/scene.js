@@ -1,5 +1,6 @@
 // What the canvas shows over the live plan, bottom to top.
 import { live } from "./feed.js";
+import { paintMachines } from "./machines.js";
 import { extendTrail, moveSprites } from "./motion.js";
 import * as paint from "./paint.js";
 import { paintStations, paintZones } from "./places.js";
@@ -29,6 +30,7 @@ export function paintScene(pen, view, floor, nowMs) {
   if (scene.crowded) paint.paintCrowd(pen, view, inView);
   paintRoutes(pen, view, floor);
   const stations = paintStations(pen, view, floor);
+  const machines = paintMachines(pen, view, floor);
   const marks = scene.preview?.floor === floor ? paintPreview(pen, view, scene.preview) : [];
   for (const sprite of detailed) paint.paintSprite(pen, view, sprite);
   const selected = inView.find(({ id }) => id === scene.selected);
@@ -37,8 +39,9 @@ export function paintScene(pen, view, floor, nowMs) {
   const symbol = (text, x, y, size) => ({ text, x: view.x(x), y: view.y(y), size });
   return [
     ...marks.map(({ text, point }) => symbol(text, ...point, 8 * view.unit)),
+    ...machines,
     ...named.map((sprite) => symbol(sprite.id, sprite.x, sprite.y, paint.spriteSize(view, sprite))),
-    ...stations,
+    ...stations.filter(({ text }) => !machines.some(({ name }) => name === text)),
     ...zones,
   ];
 }

@@ -1,5 +1,6 @@
 """The plan of the chosen floor, with a radio map on it if one is chosen."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dash_bootstrap_components as dbc
@@ -24,6 +25,7 @@ LEGEND = [
     ("robot", "Robot"),
     ("person", "Person"),
     ("tag", "Tag"),
+    ("machine", "Machine"),
     ("radius", "90% radius"),
     ("route", "Released route"),
     ("horizon", "Planned route"),
@@ -36,7 +38,7 @@ LEGEND = [
 ]
 
 
-def layout(snapshot: Snapshot, site: SiteInfo) -> Component:
+def layout(snapshot: Snapshot, site: SiteInfo, legend: Sequence[tuple[str, str]] = LEGEND) -> Component:
     floors = snapshot.floor_names()
     controls = [
         field("Floor", select(floors, id="floor", value=str(snapshot.busiest_floor()))),
@@ -44,7 +46,7 @@ def layout(snapshot: Snapshot, site: SiteInfo) -> Component:
     ]
     return stage(
         "live-plan",
-        LEGEND,
+        legend,
         html.Div(controls, className="stage-controls"),
         html.Div(id="stage-hint"),
         html.Div("Simulated data", className="stage-mark") if site.simulated else None,

@@ -1,1 +1,1 @@
-"""The Live page."""
+"""The Machines page: how the shop is running now."""

@@ -10,7 +10,7 @@ import polars as pl
 
 from twin.errors import InputError
 from twin.loop import Clock
-from twin.production.events import MOST_SENSORS, Events, MachineEvent
+from twin.production.events import MOST_SENSORS, Events, MachineEvent, State
 from twin.production.live.archive import EventArchive
 from twin.production.live.blocks import DAY_S
 from twin.production.live.clocks import arrivals, check_times
@@ -49,7 +49,7 @@ class LiveMachines:
         self._worked: list[Worked] = []
         self._progress: list[Progress] = []
         self._recall_due_s = self._count_due_s = 0.0
-        self.states: dict[str, str] = {}
+        self.states: dict[str, State] = {}
         """As of the last step, for those who cannot wait."""
         self.revision = 0
 
@@ -113,7 +113,7 @@ class LiveMachines:
 
     def step(self) -> None:
         machines, shop = self.now(), self._tables.shop
-        states: dict[str, str] = {name: each.state for name, each in machines.items()}
+        states = {name: each.state for name, each in machines.items()}
         if states != self.states:
             self.states = states
             self.revision += 1
