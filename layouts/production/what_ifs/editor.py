@@ -22,7 +22,6 @@ from layouts.production.what_ifs.forms import FORMS, form_fields, typed_change
 from twin.errors import InputError
 from twin.messages import parse
 from twin.production.what_if.scenario import LONGEST_NAME, Scenario
-from twin.production.what_if.shelf import USUAL
 from twin.production.what_if.sketch import Line
 from twin.production.what_if.trial import Trial
 from twin.twin import Twin
@@ -46,9 +45,7 @@ def layout() -> Component:
         html.Button([icon("plus-lg"), "Add this change"], id="what-if-add", className="btn btn-quiet"),
     ]
     trial = [
-        html.Div(
-            field(label, dbc.Input(f"what-if-{name}", getattr(USUAL, name), "number", step="any")), title=how
-        )
+        html.Div(field(label, dbc.Input(id=f"what-if-{name}", type="number", step="any")), title=how)
         for name, (label, how) in TRIAL_FIELDS.items()
     ]
     name = dbc.Input(id="what-if-name", maxlength=LONGEST_NAME, placeholder="After its first change")

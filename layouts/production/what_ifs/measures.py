@@ -65,22 +65,15 @@ def _verdict(verdict: Verdict) -> Component:
     return html.Span([icon(ICONS[verdict]), verdict], className=f"verdict {verdict.split()[-1]}")
 
 
-def findings(comparison: Comparison) -> str:
+def findings(comparison: Comparison) -> Component:
     """One line to take away."""
-    sentences = []
+    words: list[Component | str] = []
     for verdict in ("better", "worse"):
-        found = [(each, found) for each, found in comparison.measures.items() if found.verdict == verdict]
-        if found:
-            listed = ", ".join(
-                MEANINGS[each].title.lower() + _percent_words(change) for each, change in found
-            )
-            sentences.append(f"{verdict.capitalize()}: {listed}.")
-    return " ".join(sentences) or "No difference is beyond the noise."
-
-
-def _percent_words(found: Difference) -> str:
-    percent = _percent(found)
-    return f" ({percent[0]:+,.1f}%)".replace("-", "−") if percent else ""
+        if found := [
+            MEANINGS[name].title for name, each in comparison.measures.items() if each.verdict == verdict
+        ]:
+            words += [html.Strong(f"{verdict.capitalize()}: "), f"{', '.join(found).lower()}. "]
+    return html.P(words or "No difference is beyond the noise.", className="what-if-finding")
 
 
 def _percent(found: Difference) -> tuple[float, float] | None:
@@ -99,7 +92,7 @@ def difference_figure(named: Mapping[str, Comparison]) -> charts.Figure:
     titles = [meaning.title for meaning in MEANINGS.values()]
     return charts.figure(
         traces,
-        "Against the baseline (%), simulated",
+        "Simulated change (%)",
         "",
         xaxis={"zeroline": True, "zerolinecolor": charts.MUTED},
         yaxis={"type": "category", "categoryarray": titles, "autorange": "reversed", "showgrid": False},

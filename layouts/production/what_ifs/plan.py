@@ -14,6 +14,7 @@ from layouts.stage import stage
 from twin.fleet.routes import Route
 from twin.messages import parse
 from twin.production.what_if.changes import Change, MoveMachine
+from twin.production.what_if.scenario import Scenario
 from twin.production.what_if.sketch import Sketch, newly_placed
 from twin.production.what_if.trips import MOST_TRIPS, Trip, trips
 from twin.twin import Twin
@@ -30,9 +31,7 @@ def layout() -> Component:
     lengths = html.Div(
         id="what-if-trips", className="scores", tabIndex=0, role="region", **aria(label="Route lengths")
     )
-    routes = html.Div(
-        [html.H2("Routes between machines that trade parts"), lengths], className="what-if-routes"
-    )
+    routes = html.Div([html.H2("Routes that parts take"), lengths], className="what-if-routes")
     return html.Section([stage(GRAPH, LEGEND, hint), routes], className="panel what-if-floor")
 
 
@@ -96,12 +95,12 @@ def trip_table(found: Sequence[Trip]) -> list[Component]:
     return [table, cut] if len(found) == MOST_TRIPS else [table]
 
 
-def with_drag(changes: Sequence[Change], drag: dict[str, Any]) -> list[Change]:
+def with_drag(changes: Sequence[Change], drag: dict[str, Any]) -> Sequence[Change]:
     """A machine's earlier moves give way to this one, which comes last."""
     position = round(drag["x"], 1), round(drag["y"], 1)
     move = parse(MoveMachine, {"machine": drag["marker"], "position": position})
     kept = (each for each in changes if not (isinstance(each, MoveMachine) and each.machine == move.machine))
-    return [*kept, move]
+    return parse(Scenario, {"changes": (*kept, move)}).changes
 
 
 def _hint(sketch: Sketch) -> Component | None:
@@ -121,15 +120,15 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         DRAG,
     )
     def show_plan(draft: Draft, drag: dict[str, Any] | None) -> tuple[Any, ...]:
-        changes = changes_in(draft)
-        dragged = with_drag(changes, drag) if drag and ctx.triggered_id == DRAG.component_id else None
+        changes, causes = changes_in(draft), set(ctx.triggered_prop_ids.values())
+        dragged = with_drag(changes, drag) if drag and DRAG.component_id in causes else None
         sketch = what_ifs.sketch(dragged or changes)
         hint = _hint(sketch)
         if dragged and sketch.lines[-1].refused:
             sketch, hint = what_ifs.sketch(changes), notice(sketch.lines[-1].words, "warning")
         elif dragged and drag and drag["dropped"]:
-            set_props("what-if-draft", {"data": draft_of(changes_in(draft_of(dragged)))})
-        patch, found = Patch() if dragged else backdrop(sketch), trips(sketch)
+            set_props("what-if-draft", {"data": draft_of(dragged)})
+        patch, found = Patch() if causes == {DRAG.component_id} else backdrop(sketch), trips(sketch)
         patch["layout"]["meta"]["markers"] = markers(sketch)
         patch["layout"]["meta"]["lines"] = lines(found)
         patch["layout"]["datarevision"] = twin.clock()  # or a refused marker would not be painted back

@@ -48,11 +48,11 @@ def one_result(stored: StoredWhatIf, shop: Shop) -> list[Component]:
     result = stored.result
     if not result.changes:
         return [heading, *_figures(result, {}, shop)]
-    finding = html.P(measures.findings(result.comparison), className="what-if-finding")
+    changes = html.P("; ".join(result.words), className="hint")
     return [
         heading,
-        html.P("; ".join(result.words), className="hint"),
-        finding,
+        changes,
+        measures.findings(result.comparison),
         *_figures(result, {"Changed": result}, shop),
     ]
 
@@ -115,7 +115,9 @@ def _nothing_yet(picture: str, words: Any) -> Component:
     return html.Div([icon(picture), html.P(words, className="hint")], className="nothing-yet")
 
 
-def _first_step(shop: Shop) -> Component:
+def _first_step(shop: Shop, open_id: int | None) -> Component:
+    if open_id:
+        return _nothing_yet("trash3", "That scenario has been removed.")
     if not shop.orders:
         link = dcc.Link("Tables page", href="/production/tables")
         return _nothing_yet(
@@ -146,10 +148,10 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     def show_result(_: Any, tab: str, open_id: int | None, chosen: list[int], shown: str | None) -> Any:
         in_view, shop = _in_view(what_ifs, tab, open_id, chosen), twin.production.tables.shop
         versions = [(each.id, each.name, each.result_job_id) for each in in_view]
-        key = if_changed((tab, versions, bool(shop.orders), shop.time_zone), shown)
+        key = if_changed((tab, open_id, versions, bool(shop.orders), shop.time_zone), shown)
         if tab == COMPARE_TAB:
             return side_by_side(in_view, shop), False, key
-        return one_result(in_view[0], shop) if in_view else _first_step(shop), True, key
+        return one_result(in_view[0], shop) if in_view else _first_step(shop, open_id), True, key
 
     @app.callback(
         Output("what-if-progress", "children"),

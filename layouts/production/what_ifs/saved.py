@@ -1,7 +1,7 @@
 """The list of saved scenarios."""
 
+import re
 from typing import Any
-from urllib.parse import parse_qs
 
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
@@ -9,7 +9,6 @@ from dash.development.base_component import Component
 from layouts.parts import PULSE, clicked_row, icon_button, if_changed, panel, row_button, row_clicks
 from layouts.production.times import clock_words
 from layouts.production.what_ifs.draft import OPEN, OPEN_STATE, open_scenario
-from twin.errors import NotFound
 from twin.jobs import Job
 from twin.production.shop import Shop
 from twin.production.what_if.shelf import StoredWhatIf
@@ -64,11 +63,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
 
     @app.callback(Output("what-if-open", "data"), Input("address", "search"))
     def open_from_address(search: str | None) -> int | None:
-        asked = parse_qs((search or "").removeprefix("?")).get("open", [None])[0]
-        found = next((each for each in what_ifs.stored if str(each) == asked), None)
-        if asked and not found:
-            raise NotFound("The scenario of that link has been removed.")
-        return found
+        asked = re.search(r"[?&]open=(\d{1,9})\b", search or "")
+        return int(asked[1]) if asked else None
 
     @app.callback(row_clicks("what-if-open"))
     def open_saved(_: Any) -> None:

@@ -40,6 +40,17 @@ def ran_together(what_ifs: Sequence[StoredWhatIf]) -> bool:
     return all(each.result and each.result_job_id == what_ifs[0].result_job_id for each in what_ifs)
 
 
+def _checked(situation: Situation, changes: Sequence[Change], trial: Trial) -> Sketch:
+    """Refuses at once what the job would refuse later."""
+    from twin.production.what_if.comparing import _require_in_period, baseline_load
+
+    found = sketch(situation.shop, situation.routes, changes).checked()
+    load = baseline_load(situation.shop, situation.standing, None, trial)
+    for change in changes:
+        _require_in_period(change, load)
+    return found
+
+
 class WhatIfs:
     """Changed under the jobs' lock."""
 
@@ -77,7 +88,7 @@ class WhatIfs:
         """Save a scenario and start to simulate it. With `replacing`, it takes that one's place."""
         scenario = parse(Scenario, {"name": name, "changes": changes, "trial": trial})
         situation = self._situations.now()
-        lines = sketch(situation.shop, situation.routes, scenario.changes).checked().lines
+        lines = _checked(situation, scenario.changes, trial).lines
         wanted = scenario.name or (lines[0].words if lines else "The shop as it is")
         with self._jobs.lock:
             if replacing is None and len(self.stored) >= MOST_SAVED:
@@ -94,17 +105,16 @@ class WhatIfs:
 
     def run_again(self, ids: Sequence[int]) -> Job:
         """From the present, and together, by the trial of the longest. Each keeps its result until then."""
-        situation = self._situations.now()
-        for each in self.several(ids):
+        situation, chosen = self._situations.now(), self.several(ids)
+        trial = max((each.scenario.trial for each in chosen), key=lambda trial: (trial.days, trial.runs))
+        for each in chosen:
             try:
-                sketch(situation.shop, situation.routes, each.scenario.changes).checked()
+                _checked(situation, each.scenario.changes, trial)
             except InputError as error:
                 raise InputError(f"{each.name}: {error}") from None
         with self._jobs.lock:
-            chosen = self.several(ids)
-            trial = max((each.scenario.trial for each in chosen), key=lambda trial: (trial.days, trial.runs))
             with self._database.write():
-                job = self._submit(chosen, trial, situation)
+                job = self._submit(self.several(ids), trial, situation)  # as they are by now
             self._reload()
             return job
 
