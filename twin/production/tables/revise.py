@@ -82,7 +82,7 @@ def _read_again(
     if read.time_zone != shop.time_zone:  # dates stay as they are written
         return read
     # Text is rounded, so what reads as it did stays exactly as it was.
-    texts, exact = texts_of(read), {}
+    texts, exact = texts_of(read), dict[str, object]()
     for kind in ("machines", "orders", "materials", "maintenance"):
         parts = dict(zip(present[kind], getattr(shop, kind), strict=True))
         exact[kind] = tuple(map(parts.get, texts[kind], getattr(read, kind)))
