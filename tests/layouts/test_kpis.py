@@ -20,11 +20,13 @@ def test_a_log_is_mapped_by_clicks_and_shows_the_worked_example(start, visit, ch
     def choice(name):
         return page.locator(f'.log-choices label:has(strong:text-is("{name}")) select')
 
-    choice("Beginn").select_option("time")
     choice("Zustand").select_option("state")
     choice("1").select_option("running")
     choice("<b>Jam</b>").select_option("down")
     page.get_by_label("Ideal cycle (s)", exact=True).fill("1")
+    page.get_by_role("button", name="Import iso.csv").click()
+    expect(page.locator("#log-imports")).to_contain_text("give a column the role Time or start")
+    choice("Beginn").select_option("time")
     page.get_by_role("button", name="Import iso.csv").click()
     page.get_by_role("link", name="See its KPIs").click()
 

@@ -9,10 +9,10 @@ from layouts.parts import figure, icon, notice
 from layouts.production.kpis import measures
 from layouts.production.kpis.measures import UNKNOWN, Measure
 from layouts.production.times import duration_words
-from twin.production.kpis.results import Kpis, OrderKpis, Period, Report
+from twin.production.kpis.results import Flag, Kpis, OrderKpis, Period, Report
 
 MOST_FLAGS, MOST_NAMED = 30, 8
-_DOUBTS = ("over 100%", "counts disagree")
+_FULL_SPEED = 1.0005
 _FACTORS = (measures.OEE, measures.AVAILABILITY, measures.EFFECTIVENESS, measures.QUALITY)
 
 
@@ -33,7 +33,7 @@ def flags(report: Report) -> list[Component]:
     """Doubts are in plain sight. The rest is folded away."""
     machines = defaultdict[tuple[bool, str], list[str]](list)
     for flag in report.flags:
-        machines[flag.kind in _DOUBTS, flag.message].append(flag.machine)
+        machines[_is_doubt(flag, report.whole), flag.message].append(flag.machine)
     lines = [(is_doubt, f"{_listed(names)}: {message}") for (is_doubt, message), names in machines.items()]
     doubts = [text for is_doubt, text in lines if is_doubt]
     notes = [*doubts[3:], *_silence(report.whole), *(text for is_doubt, text in lines if not is_doubt)]
@@ -41,6 +41,12 @@ def flags(report: Report) -> list[Component]:
     listed = html.Ul([html.Li(each) for each in (*notes[:MOST_FLAGS], *more)])
     folded = html.Details([html.Summary(f"Notes on the data ({len(notes):,})"), listed], className="panel")
     return [*([folded] if notes else []), *(notice(text, "warning") for text in doubts[:3])]
+
+
+def _is_doubt(flag: Flag, period: Period) -> bool:
+    """A single shift may pass 100% just because a lot was counted after its start."""
+    is_too_fast = (period.machines[flag.machine].effectiveness or 0) > _FULL_SPEED
+    return flag.kind == "counts disagree" or (flag.kind == "over 100%" and is_too_fast)
 
 
 def _silence(period: Period) -> list[str]:
@@ -59,7 +65,7 @@ def _listed(names: list[str]) -> str:
 def _tile(measure: Measure, figures: Kpis | OrderKpis, *beside: Component) -> Component:
     number, unit = measure.written(figures) or (UNKNOWN, "")
     value: list[Component | str] = [number if unit else html.Span(number, className="kpi-word")]
-    if measure in _FACTORS and unit and getattr(figures, measure.field) > 1.0005:
+    if measure in _FACTORS and unit and getattr(figures, measure.field) > _FULL_SPEED:
         value.insert(0, icon("exclamation-triangle"))
     return figure(measure.title, html.Span(value), unit, measure.how, *beside)
 

@@ -183,10 +183,11 @@ def _why_empty(asked: Asked, edition: Edition, production: Production) -> Any:
 
 
 def _machines(report: Report, shop: Shop) -> list[str]:
-    """The shop's in its order, and then the others."""
+    """The shop's in its order, and then the others. Those of which nothing is known come last."""
     names = report.whole.machines
     others = sorted((name for name in names if name not in shop.machine_named), key=in_name_order)
-    return [*(name for name in shop.machine_named if name in names), *others]
+    ordered = [*(name for name in shop.machine_named if name in names), *others]
+    return sorted(ordered, key=lambda name: set(report.timelines[name].states) == {"unknown"})
 
 
 def _row_choices(machines: list[str]) -> list[dict[str, str]]:

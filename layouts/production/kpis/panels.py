@@ -49,7 +49,7 @@ def losses_panel(report: Report) -> Component:
     if not report.losses:
         return panel("Largest losses", _hint("No planned time is known to have been lost."))
     label = f"A Pareto chart of lost time. The largest loss is {report.losses[0].kind}."
-    how = "Planned time by state and reason, running below the ideal speed, and the ideal time of scrap."
+    how = "Planned time lost to stops, slow running and scrap. The line adds the shares up."
     return panel("Largest losses", _hint(how), chart("kpi-losses", plots.pareto(report.losses), label))
 
 
@@ -67,8 +67,9 @@ def flow_panel(report: Report) -> Component:
         return panel("Material flow", _hint(needs))
     most = report.flow.links[0]
     label = f"Parts between machines. Most went from {most.source} to {most.target}: {most.parts:,.0f}."
-    how = "Parts that came to each machine from the step before. The wider the band, the more."
-    return panel("Material flow", _hint(how), chart("kpi-flow", plots.material_flow(report.flow), label))
+    how = "The wider the band, the more parts went from one machine to the next."
+    drawn = chart("kpi-flow", plots.material_flow(report.flow), label)
+    return panel("Material flow", _hint(how), html.Div(drawn, className="kpi-scrolled", tabIndex=0))
 
 
 def _hint(text: str) -> Component:

@@ -71,7 +71,7 @@ def pareto(losses: Sequence[Loss]) -> Figure:
     labels = [
         f"{_short(name)} · {duration_words(each.lost_s)}" for name, each in zip(names, shown, strict=True)
     ]
-    return _shares([bars, so_far], "Share of lost time; the line adds them up", labels)
+    return _shares([bars, so_far], "Share of lost time", labels)
 
 
 def bottleneck(found: Bottleneck) -> Figure:
@@ -79,7 +79,7 @@ def bottleneck(found: Bottleneck) -> Figure:
     colours = [charts.ACCENT if name == found.machine else charts.FAINT for name in shown]
     bars = _bars(colours, "%{x:.1f}%") | {"x": [100 * share for share in shown.values()]}
     labels = [f"{_short(name)} · {share:.0%}" for name, share in shown.items()]
-    return _shares([bars], "Share of the time as the bottleneck", labels)
+    return _shares([bars], "Share of the time", labels)
 
 
 def material_flow(flow: Flow) -> Figure:

@@ -8,7 +8,7 @@ import dash_bootstrap_components as dbc
 from dash import html
 from dash.development.base_component import Component
 
-from layouts.parts import field, notice, row_button
+from layouts.parts import field, live_part, notice, row_button
 from layouts.production.logs.wording import COUNTS, GAPS, OPTIONS, ROLES, in_page_words
 from layouts.production.states import LOOKS
 from twin.errors import InputError
@@ -49,25 +49,23 @@ def mapping_form(draft: StoredLog) -> Component:
             *told,
             html.H3("What does each column hold?"),
             html.Div(columns, className="log-choices"),
-            html.Div(id="log-values"),
+            live_part("log-values"),
             html.H3("If the file does not say"),
             html.Div([_option(name, survey.options) for name in OPTIONS], className="fields log-options"),
+            live_part("log-imports", role="status"),
             html.Div(buttons, className="buttons"),
         ],
         className="panel log-draft",
     )
 
 
-def value_choices(survey: Survey, roles: list[str], chosen: Mapping[str, str]) -> list[Component]:
-    """For the column that now has the role of the state. What was chosen for a value stays."""
-    values, are_reasons = _values(survey, roles)
+def value_choices(values: list[FoundValue], are_reasons: bool) -> list[Component]:
     if not values:
         return []
     states = {"": "Choose…"} | {state: look.word for state, look in LOOKS.items()}
     rows = []
     for each in values:
-        state = chosen.get(each.value) or survey.options.states.get(each.value) or each.state
-        control = _select({"log-value": each.value}, states, state or ("down" if are_reasons else ""))
+        control = _select({"log-value": each.value}, states, each.state or ("down" if are_reasons else ""))
         rows.append(_row(each.value, f"{each.rows:,} row{'s' * (each.rows != 1)}", control))
     title = "Which state does each reason mean?" if are_reasons else "Which state does each value mean?"
     return [html.H3(title), html.Div(rows, className="log-choices")]
@@ -95,8 +93,8 @@ def chosen_options(
         raise InputError(f"{OPTIONS.get(name, name)}:{cause}") from None
 
 
-def _values(survey: Survey, roles: list[str]) -> tuple[list[FoundValue], bool]:
-    """The values to map, and whether they are the reasons in a list of stops."""
+def values_to_map(survey: Survey, roles: list[str]) -> tuple[list[FoundValue], bool]:
+    """Those of the column that now has the role, and whether they are the reasons in a list of stops."""
     columns = dict(zip(roles, survey.contents.columns, strict=False))
     role = "reason" if "state" not in columns and columns.keys() & {"end", *DURATIONS} else "state"
     if role not in columns:
@@ -112,7 +110,7 @@ def _values(survey: Survey, roles: list[str]) -> tuple[list[FoundValue], bool]:
 def _column_row(at: int, column: FoundColumn, survey: Survey) -> Component:
     role, choices = column.role or "", {"": "Not used"} | ROLES
     if role in COUNTS and role not in survey.options.columns:
-        choices = {role + GUESSED: f"{COUNTS[role]}, as its values suggest"} | choices
+        choices = {role + GUESSED: f"{COUNTS[role]}, counter or not"} | choices
         role += GUESSED
     return _row(column.name, ", ".join(column.examples) or "Empty", _select({"log-role": at}, choices, role))
 
@@ -133,7 +131,7 @@ def _option(name: str, options: LogOptions) -> Component:
 
 def _select(identity: dict[str, Any], choices: Mapping[str, str], value: str) -> Component:
     options = [{"value": key, "label": label} for key, label in choices.items()]
-    control: Component = dbc.Select(id=identity, options=options, value=value)
+    control: Component = dbc.Select(id=identity, options=options, value=value, placeholder=choices[""])
     return control
 
 

@@ -12,6 +12,7 @@ from layouts.parts import (
     aria,
     clicked_row,
     icon,
+    if_changed,
     in_name_order,
     live_part,
     notice,
@@ -20,7 +21,7 @@ from layouts.parts import (
     row_clicks,
 )
 from layouts.production.kpis.page import address_of
-from layouts.production.logs.mapping import chosen_options, mapping_form, value_choices
+from layouts.production.logs.mapping import chosen_options, mapping_form, value_choices, values_to_map
 from layouts.production.logs.wording import in_page_words
 from layouts.production.times import clock_words
 from layouts.site import SiteInfo
@@ -98,11 +99,17 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         empty = [] if logs.draft else [notice("There is no log yet. Upload one to see its KPIs.")]
         return [log_card(each, twin.production.tables.shop) for each in logs.imported] or empty
 
-    def jobs() -> list[Component]:
-        return [job_row(job.changed(message=in_page_words(job.message))) for job in twin.jobs.recent(KIND)]
+    def jobs(of_draft: bool) -> list[Component]:
+        """The draft's import shows beside its button, which may be a screen away from the uploads."""
+        return [
+            job_row(job.changed(message=in_page_words(job.message)))
+            for job in twin.jobs.recent(KIND)
+            if logs.imports_draft(job) == of_draft
+        ]
 
     add_live_part(app, "log-list", cards)
-    add_live_part(app, "log-jobs", jobs)
+    add_live_part(app, "log-jobs", lambda: jobs(of_draft=False))
+    add_live_part(app, "log-imports", lambda: jobs(of_draft=True))
     add_cancel_callback(app, twin, KIND)
     _add_mapping(app, twin, logs)
 
@@ -128,13 +135,20 @@ def _add_mapping(app: Dash, twin: Twin, logs: Logs) -> None:
         return (remount(mapping_form(draft)), draft.id) if draft else (None, None)
 
     @app.callback(
-        Output("log-values", "children"), Input(roles, "value"), values, State("log-draft-shown", "data")
+        Output("log-values", "children"),
+        Output("log-values-shown", "data"),
+        Input(roles, "value"),
+        State("log-values-shown", "data"),
+        State("log-draft-shown", "data"),
     )
-    def show_values(chosen_roles: list[str], _: Any, shown: int | None) -> list[Component]:
+    def show_values(
+        chosen_roles: list[str], drawn: str | None, shown: int | None
+    ) -> tuple[list[Component], str]:
         draft = logs.draft
         if not draft or draft.id != shown:
             raise PreventUpdate
-        return value_choices(draft.survey, chosen_roles, _by_name(ctx.states_list[0], "log-value"))
+        found = values_to_map(draft.survey, chosen_roles)
+        return value_choices(*found), if_changed(found, drawn)
 
     @app.callback(
         row_clicks("log-import"), State(roles, "value"), values, State({"log-option": ALL}, "value")

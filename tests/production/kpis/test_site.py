@@ -134,6 +134,8 @@ def test_a_log_s_last_state_ends_with_it(site):
     site.upload("monday.csv", changes + b"Mill,2026-01-05 08:00,idle\n")
     site.upload("friday.csv", changes.replace(b"01-05", b"01-09"))
     assert site.overall()["state_s"]["running"] == 3600
+    site.production.archive.step()
+    assert list(site.production.reports.of((MONDAY_S + 4 * 86_400, site.now_s)).report.timelines) == ["Saw"]
 
 
 @pytest.mark.parametrize(
@@ -209,3 +211,17 @@ def test_named_periods_follow_the_shop_s_clock_across_its_change():
     assert span_of("this-shift", shop, monday_s, None) is None
     with pytest.raises(InputError, match="both since and until"):
         asked_for("today", "2026-03-30", "2026-03-31", "UTC")
+
+
+def test_a_live_state_holds_up_to_now_and_a_lot_begun_earlier_is_not_blamed_on_the_ideal_cycle(site):
+    began_s = site.now_s - 1000
+    site.production.machines.receive(
+        [
+            MachineEvent(machine="Saw", time=began_s, state="running", ideal_cycle_s=50),
+            MachineEvent(machine="Saw", time=began_s + 600, state="down", made=10),
+        ]
+    )
+    report = site.production.reports.of((began_s + 400, site.now_s + 500)).report
+    assert report.whole.overall.state_s["down"] == pytest.approx(400)
+    assert [flag.kind for flag in report.flags] == ["carried in"]
+    assert site.production.reports.of((began_s + 2000, began_s + 3000)).report is None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from twin.production.kpis.history import History
 from twin.production.kpis.results import Flag
@@ -14,12 +15,18 @@ _FULL_SPEED = 1.0005
 """Anything less is shown as 100.0%."""
 
 
-def flags_of(history: History, tally: Tally, shop: Shop) -> Iterator[Flag]:
+def flags_of(history: History, tally: Tally, shop: Shop, since_s: float) -> Iterator[Flag]:
     """The tally's first window is the period, and the others are its shifts."""
     machine, parts = history.machine, history.parts
     if shop.machines and machine not in shop.machine_named:
         yield Flag(kind="not in shop", machine=machine, message="The shop has no machine of this name.")
-    if cause := _too_fast(history, tally):
+    if early := _carried_in(history, tally, since_s):
+        message = (
+            f"Effectiveness is over 100%, as work on the first {early:,.0f} parts began before the period. "
+            "Parts count when they are reported."
+        )
+        yield Flag(kind="carried in", machine=machine, message=message)
+    elif cause := _too_fast(history, tally):
         yield Flag(kind="over 100%", machine=machine, message=cause)
     if tally.timed[0] > 0 and np.isnan(tally.ideal_s[0]):
         products = parts.rows.filter(parts.rows["ideal_cycle_s"].is_null())["product"].drop_nulls().unique()
@@ -48,6 +55,17 @@ def flags_of(history: History, tally: Tally, shop: Shop) -> Iterator[Flag]:
         yield Flag(kind="counter", machine=machine, message=message)
     if history.repeats:
         yield Flag(kind="repeats", machine=machine, message=f"Repeated events left out: {history.repeats:,}.")
+
+
+def _carried_in(history: History, tally: Tally, since_s: float) -> float:
+    """The parts of a lot that the period's start cut through, if they explain a speed above the ideal."""
+    running_s, ideal_s = tally.state_s[0, RUNNING], tally.ideal_s[0]
+    if not ideal_s > _FULL_SPEED * running_s > 0:
+        return 0
+    made = pl.col("made")
+    lot = history.parts.rows.filter(pl.col("time") > since_s, pl.col("began_s") < since_s, made > 0).head(1)
+    parts, lot_s = lot.select(made.sum(), lot_s=(made * pl.col("ideal_cycle_s")).sum()).row(0)
+    return float(parts) if ideal_s - lot_s <= running_s else 0
 
 
 def _too_fast(history: History, tally: Tally) -> str | None:

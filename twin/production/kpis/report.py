@@ -30,11 +30,16 @@ def kpi_report(
     since_s: float | None = None,
     until_s: float | None = None,
     most_stretches: int = MOST_STRETCHES,
+    heard_until_s: float = 0.0,
 ) -> Report:
-    """Give all events, also those outside the period: they tell its first state and counter reading."""
+    """Give all events, also those outside the period: they tell its first state and counter reading.
+
+    Nothing is known after the last event, or after `heard_until_s` if that is later.
+    """
     if events.rows.is_empty():
         raise InputError("There are no machine events.")
     first_s, last_s = events.span_s
+    last_s = max(last_s, heard_until_s)
     takes_all = since_s is None
     since_s, until_s = first_s if since_s is None else since_s, last_s if until_s is None else until_s
     _check_period(since_s, until_s, (first_s, last_s), shop)
@@ -80,7 +85,7 @@ def kpi_report(
         timelines={each.machine: timeline_of(each, since_s, until_s, most_stretches) for each in histories},
         bottleneck=bottleneck_of({each.machine: each.states for each in histories}, in_shift),
         flow=flow_of(parts, *counted_s[0]),
-        flags=[flag for each in histories for flag in flags_of(each, tallies[each.machine], shop)],
+        flags=[flag for each in histories for flag in flags_of(each, tallies[each.machine], shop, since_s)],
     )
 
 

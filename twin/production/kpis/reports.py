@@ -1,14 +1,18 @@
 """KPI reports on the site's own events. All who watch a period share one computation."""
 
 import itertools
+import math
 import threading
 import time
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+import polars as pl
+
 from twin.loop import Clock
 from twin.production.calendar import Span
+from twin.production.events import END_S, Events
 from twin.production.kpis.periods import Asked, PeriodName, span_of
 from twin.production.kpis.report import MOST_STRETCHES, kpi_report
 from twin.production.kpis.results import Report
@@ -86,10 +90,29 @@ class Reports:
         return "everything" if heard_s[1] - heard_s[0] <= _QUARTER_S else (heard_s[1] - _MONTH_S, heard_s[1])
 
     def _report(self, shop: Shop, since_s: float, until_s: float) -> Report | None:
-        events = self._archive.for_period(since_s, until_s)
-        if events.rows.is_empty() or until_s <= since_s:
+        rows = self._archive.for_period(since_s, until_s).rows
+        if rows.is_empty() or until_s <= since_s:
             return None
-        machines = max(len(shop.machines), events.rows["machine"].n_unique())
-        stretches = min(max(STRETCHES_IN_ALL // machines, FEWEST_STRETCHES), MOST_STRETCHES)
-        # Parts that the very first event reports belong to no earlier period.
-        return kpi_report(events, shop, None if since_s == events.span_s[0] else since_s, until_s, stretches)
+        heard_until_s = _heard_until_s(rows)
+        # A machine that only an old log names must not stand in every later report.
+        if gone := {name for name, each in heard_until_s.items() if each < since_s} - {*shop.machine_named}:
+            rows = rows.filter(~pl.col("machine").is_in(gone))
+        if max(heard_until_s.values()) < since_s:
+            return None
+        events, machines = Events(rows), len((heard_until_s.keys() - gone) | {*shop.machine_named})
+        return kpi_report(
+            events,
+            shop,
+            # Parts that the very first event reports belong to no earlier period.
+            None if since_s == events.span_s[0] else since_s,
+            until_s,
+            min(max(STRETCHES_IN_ALL // machines, FEWEST_STRETCHES), MOST_STRETCHES),
+            min(max(heard_until_s.values()), self._clock()),
+        )
+
+
+def _heard_until_s(rows: pl.DataFrame) -> dict[str, float]:
+    """For each machine, until when its last event holds."""
+    time_s = pl.col("time")
+    silent_s = (time_s + pl.col("silence_s")).fill_null(math.inf).get(time_s.arg_max())
+    return dict(rows.group_by("machine").agg(until_s=pl.max_horizontal(silent_s, END_S.max())).iter_rows())

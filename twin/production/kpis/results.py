@@ -89,7 +89,14 @@ class Flow(Part):
 
 class Flag(Part):
     kind: Literal[
-        "over 100%", "no ideal cycle", "counts disagree", "counter", "repeats", "untimed parts", "not in shop"
+        "over 100%",
+        "carried in",
+        "no ideal cycle",
+        "counts disagree",
+        "counter",
+        "repeats",
+        "untimed parts",
+        "not in shop",
     ]
     machine: str
     message: str

@@ -100,6 +100,10 @@ class Logs:
                 raise InputError(f"{draft.name} is imported already. To map it anew, upload it again.")
             return self._submit(draft.name, draft.file_ids[0], Task(options=options, imports=True))
 
+    def imports_draft(self, job: Job) -> bool:
+        draft = self.draft
+        return draft is not None and job.name == draft.name and bool(job.options["task"]["imports"])
+
     def remove(self, log_id: int) -> None:
         with self._jobs.lock:
             log = self.get(log_id)

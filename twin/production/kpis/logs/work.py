@@ -65,7 +65,8 @@ def look_and_read(paths: list[Path], options: dict[str, Any], progress: Progress
         chosen = _over(earlier.options, chosen)
         log = look_into(path, chosen)
     offered = {} if task.imports else _offered_values(log)
-    survey = Survey(options=chosen, contents=log.contents, values=offered, mapped_as=earlier and earlier.log)
+    mapped_as = earlier.log if earlier else None
+    survey = Survey(options=chosen, contents=log.contents, values=offered, mapped_as=mapped_as)
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     if not task.imports:
