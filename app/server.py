@@ -64,7 +64,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
                 sample_survey(), mimetype="text/csv", headers={"Content-Disposition": "attachment"}
             )
 
-    server.wsgi_app = note_strangers(Guard(server.wsgi_app, token), twin.sources)  # type: ignore[method-assign]
+    server.wsgi_app = note_strangers(Guard(server.wsgi_app, token), twin.sources)  # type: ignore[assignment]
     return server, feed
 
 

@@ -52,14 +52,14 @@ class Refused(NamedTuple):
 
 
 class SourceReport(NamedTuple):
-    link: Link | None
-    accepted: int
-    refused: int
+    link: Link | None = None
+    accepted: int = 0
+    refused: int = 0
     """Both since the twin started."""
-    per_minute: int
-    heard_s: float | None
-    excerpt: str
-    refusals: tuple[Refused, ...]
+    per_minute: int = 0
+    heard_s: float | None = None
+    excerpt: str = ""
+    refusals: tuple[Refused, ...] = ()
     """Newest first."""
 
 

@@ -232,5 +232,5 @@ class BrokerClient:
 
     def _become(self, health: Health) -> None:
         if health != self.health and not self._stopping.is_set():
-            log.warning("The broker %s: %s. %s", self.broker.url, *health)
+            log.warning("The broker %s, for %s: %s. %s", self.broker.url, self._topics[0], *health)
         self.health = health

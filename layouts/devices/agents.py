@@ -63,7 +63,7 @@ def _row(name: str, agent: Agent, devices: Sequence[str], machines: list[str]) -
         [
             html.H3(name),
             html.Code(f"{agent.url}/current"),
-            *health.layout(source),
+            health.layout(source),
             html.Div([choice(device) for device in devices], className="machines"),
             html.Div(buttons, className="buttons"),
         ],

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from dash import ALL, Dash, Output, State, ctx, dcc, html, no_update
+from dash import ALL, Dash, Output, State, ctx, html, no_update
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, icon, notice
+from layouts.parts import PULSE, data, icon, notice
 from twin.connections import BrokerState
 from twin.sources import Refused, Source, SourceReport
 from twin.twin import Twin
@@ -22,9 +22,8 @@ def row_of(source: Source) -> int:
     return zlib.crc32(repr(tuple(source)).encode())
 
 
-def layout(source: Source) -> list[Component]:
-    row = row_of(source)
-    return [html.Div(id={"devices-health": row}, className="health"), dcc.Store(id={"devices-shown": row})]
+def layout(source: Source) -> Component:
+    return html.Div(id={"devices-health": row_of(source)}, className="health")
 
 
 def health(report: SourceReport, now_s: float, zone: ZoneInfo) -> list[Component]:
@@ -41,7 +40,7 @@ def health(report: SourceReport, now_s: float, zone: ZoneInfo) -> list[Component
     parts = [_status(report)]
     if report.heard_s is not None:
         facts = [
-            html.Span(f"{report.per_minute:,} messages/min", title="Accepted in the last 60 s."),
+            html.Span(f"{report.per_minute:,} a minute", title="Messages accepted in the last 60 s."),
             html.Span(f"{report.accepted:,} accepted", title="Messages since the twin started."),
             html.Span(f"{report.refused:,} refused", title="Messages since the twin started."),
             html.Span(f"Last at {when(report.heard_s)}", title="When the last accepted message arrived."),
@@ -62,26 +61,24 @@ def _status(report: SourceReport) -> Component:
     elif report.per_minute:
         words, shape, tone = "Receiving", "check-circle", "good"
     else:
-        quiet = "Nothing yet" if report.heard_s is None else "Quiet"
+        quiet = "Quiet" if report.accepted else "Nothing accepted" if report.refused else "Nothing yet"
         words, shape, tone = f"Connected, {quiet.lower()}" if link else quiet, "dash-circle", ""
     return html.Span([icon(shape), words], className=f"chip {tone}")
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    @app.callback(
-        Output({"devices-health": ALL}, "children"),
-        Output({"devices-shown": ALL}, "data"),
-        PULSE,
-        State({"devices-shown": ALL}, "data"),
-    )
-    def show_health(_: Any, shown: list[str | None]) -> tuple[list[Any], list[Any]]:
+    every_row = {"devices-health": ALL}
+
+    @app.callback(Output(every_row, "children"), PULSE, State(every_row, "children"))
+    def show_health(_: Any, shown: list[dict[str, Any] | None]) -> list[Any]:
+        """The key lies in what is drawn, since a store would outlive a row that is drawn afresh."""
         sources = {row_of(source): source for source in twin.sources.known()}
         now_s, zone = twin.clock(), ZoneInfo(twin.production.tables.shop.time_zone)
-        parts, keys = [], []
-        for output, before in zip(ctx.outputs_list[0], shown, strict=True):
-            source = sources.get(output["id"]["devices-health"], Source("http", ""))
-            drawn = health(twin.sources.report(source), now_s, zone)
-            key = str(hash(repr(drawn)))
-            parts.append(no_update if key == before else drawn)
-            keys.append(no_update if key == before else key)
-        return parts, keys
+        fresh: list[Any] = []
+        for output, before in zip(ctx.outputs_list, shown, strict=True):
+            source = sources.get(output["id"]["devices-health"])
+            parts = health(twin.sources.report(source) if source else SourceReport(), now_s, zone)
+            key = str(hash(repr(parts)))
+            is_shown = before and before["props"]["data-key"] == key
+            fresh.append(no_update if is_shown else html.Div(parts, className="health", **data(key=key)))
+        return fresh

@@ -32,7 +32,7 @@ def _row(way: WayIn) -> Component:
     if "TOKEN" in way.example:
         example.append(html.P(ABOUT_TOKEN, className="hint"))
     return html.Li(
-        [html.H3(way.title), html.Code(way.address), *health.layout(way.source), html.Details(example)]
+        [html.H3(way.title), html.Code(way.address), health.layout(way.source), html.Details(example)]
     )
 
 

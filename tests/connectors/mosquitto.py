@@ -16,7 +16,7 @@ def free_port():
 
 
 class Mosquitto:
-    def __init__(self, program, folder, login=None, tls=False):
+    def __init__(self, program, folder, login=None, tls=False, settings=()):
         self._program, self._folder, self._clients = program, folder, []
         folder.mkdir()
         self.port = free_port()
@@ -31,7 +31,7 @@ class Mosquitto:
             self._run("openssl", *f"req -x509 -days 1 -out certificate.pem {key} {names}".split())
             self.certificate = (folder / "certificate.pem").read_text()
             lines += ["certfile certificate.pem", "keyfile key.pem"]
-        (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
+        (folder / "mosquitto.conf").write_text("\n".join([*lines, *settings]) + "\n")
         self.start()
 
     def start(self):
