@@ -69,10 +69,13 @@ def _control(name: str, shop: Shop) -> Component:
         names = [each.name for each in getattr(shop, _TABLES[name])]
         return select(names, id=identity, value=next(iter(names), None))
     if name in _MOMENTS:
-        return dbc.Input(id=identity, type="datetime-local")
-    if name == "position":
-        return dbc.Input(id=identity, placeholder="12.5, 3", autocomplete="off")
-    return dbc.Input(id=identity, type="number", step="any", value=_FIRST_VALUES[name])
+        properties: dict[str, Any] = {"type": "datetime-local"}
+    elif name == "position":
+        properties = {"placeholder": "12.5, 3", "autocomplete": "off"}
+    else:
+        properties = {"type": "number", "step": "any", "value": _FIRST_VALUES[name]}
+    control: Component = dbc.Input(id=identity, **properties)
+    return control
 
 
 def typed_change(kind: str, typed: Mapping[str, Any], shop: Shop, now_s: float) -> Change:

@@ -42,7 +42,10 @@ def table(baseline: Comparison, named: Mapping[str, Comparison]) -> Component:
     head += [html.Th(title, scope="col", title=PAIRED) for title in titles]
     rows = []
     for measure, own in baseline.measures.items():
-        title = [MEANINGS[measure].title, html.Span(f" {MEANINGS[measure].unit}", className="unit")]
+        title: list[str | Component] = [
+            MEANINGS[measure].title,
+            html.Span(f" {MEANINGS[measure].unit}", className="unit"),
+        ]
         row = [html.Th(title, title=HOW[measure], scope="row"), html.Td(_figure(cells(own, measure)[0]))]
         for comparison in named.values():
             found = comparison.measures[measure]
