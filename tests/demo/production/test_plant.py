@@ -1,4 +1,5 @@
 from datetime import time
+from itertools import groupby
 
 import pytest
 
@@ -9,6 +10,7 @@ from twin.messages import MissionRequest
 from twin.plan.places import Station
 from twin.production.actions import SUGGESTING_JOB
 from twin.production.forecasts.shelf import FORECASTER_JOB
+from twin.production.schedules.plan import Operation
 from twin.production.shop import Machine, Maintenance, Material, Order, Product, Shift, Shop, Step, Way
 
 SAW, DRILL = (2.0, 2.0), (4.0, 2.0)
@@ -147,19 +149,21 @@ def test_machines_follow_the_tables_as_they_are_edited(database):
     assert (works.says("Saw")[0], works.says("Drill")[0]) == ("maintenance", "off")
 
 
-def test_an_adopted_schedule_overrules_first_come_first_served(database):
-    now_s = 1_800_000_000.0
-    orders = [
-        Order(name=name, product="Peg", quantity=2, due_s=now_s + due_s)
-        for name, due_s in (("Later", DAY_S), ("Urgent", 60))
-    ]
-    works = Works(database, WORKSHOP.model_copy(update={"orders": orders}), now_s=now_s)
-    assert works.production.machines.now()["Saw"].order == "Later"
-    works.production.schedules.search("lateness", 1)
-    works.twin.jobs.run_next()
-    works.production.schedules.adopt(works.production.schedules.kept[0].id)
-    works.until(lambda: works.done.get("Urgent") == 2)
-    assert works.done["Later"] == 1
+def test_an_adopted_schedule_overrules_first_come_first_served_for_just_its_lots(database, monkeypatch):
+    orders = [Order(name=name, product="Peg", quantity=2) for name in ("First", "Planned")]
+    works = Works(database, WORKSHOP.model_copy(update={"orders": orders}))
+    cut = Operation(order="Planned", lot=1, step=0, machine="Saw", parts=1, start_s=0, end_s=20)
+
+    def queues():
+        """One lot is planned. A search would depend on the machine's speed."""
+        return {"Saw": [cut]} if works.production.machines.progress()[1].waiting[0] == 2 else {}
+
+    monkeypatch.setattr(works.production.schedules, "queues", queues)
+    sawn = []
+    works.until(
+        lambda: sawn.append(works.production.machines.now()["Saw"].order) or works.says("Saw")[0] == "idle"
+    )
+    assert [order for order, _ in groupby(sawn)] == ["First", "Planned", "First", "Planned"]
 
 
 def test_a_finished_lot_is_taken_to_the_finished_goods(database):

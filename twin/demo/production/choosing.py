@@ -9,6 +9,7 @@ from twin.production.schedules.plan import Operation
 from twin.production.shop import Order, Shop, Step, Way
 
 QueueOf = Callable[[str], Sequence[Operation]]
+LARGEST_BUFFER = 30
 
 
 class Choices:
@@ -33,7 +34,9 @@ class Choices:
 
     def has_room(self, machine: str) -> bool:
         buffer = self._shop.machine_named[machine].buffer
-        return buffer is None or len(self.lots_for(machine)) <= buffer
+        return len(self.lots_for(machine)) <= min(
+            LARGEST_BUFFER if buffer is None else buffer, LARGEST_BUFFER
+        )
 
     def unstarted(self, machine: str) -> list[Lot]:
         """The next lot of each released order that this machine is to begin."""

@@ -12,7 +12,8 @@ from twin.production.calendar import shift_spans
 from twin.production.events import State
 from twin.production.shop import Machine, Order, Shop
 
-DAY_S = 86_400
+CALENDAR_S, MOST_RELEASED = 900.0, 200
+"""The calendar is read at least this often, and gives the oldest of the open orders."""
 SLOWER = 1.02, 1.1
 """The least and the most that a lot takes, in ideal cycles."""
 FAULTS = ("Bearing worn", "Drive overheated", "Air leak")
@@ -39,7 +40,6 @@ class Floor:
         state.units = {
             name: state.units.get(name) or Unit(Wear.new(self._random)) for name in shop.machine_named
         }
-        state.started = {name: parts for name, parts in state.started.items() if name in products}
         state.lots = [
             lot
             for lot in state.lots
@@ -115,7 +115,7 @@ class Floor:
 
     def _read_calendar(self) -> None:
         shop, now_s = self.shop, self._state.now_s
-        shifts = shift_spans(shop, now_s, now_s + DAY_S)
+        shifts = shift_spans(shop, now_s, now_s + CALENDAR_S)
         is_open = bool(shifts) and shifts[0].start_s <= now_s
         self._closed = {} if is_open else dict.fromkeys(shop.machine_named, "off")
         for each in shop.maintenance:
@@ -127,11 +127,11 @@ class Floor:
             for order in sorted(shop.orders, key=lambda order: order.release_s or 0)
             if (order.release_s or 0) <= now_s
             if order.name in in_progress or self._state.started.get(order.name, 0) < order.quantity
-        ]
+        ][:MOST_RELEASED]
         edges_s = [edge_s for shift in shifts for edge_s in (shift.start_s, shift.end_s)]
         edges_s += [edge_s for each in shop.maintenance for edge_s in (each.start_s, each.end_s)]
         edges_s += [order.release_s or 0 for order in shop.orders]
-        self._calendar_until_s = min(edge_s for edge_s in (*edges_s, now_s + DAY_S) if edge_s > now_s)
+        self._calendar_until_s = min(edge_s for edge_s in (*edges_s, now_s + CALENDAR_S) if edge_s > now_s)
 
     def _is_up(self, name: str) -> bool:
         return name not in self._closed and not self._state.units[name].repaired_s

@@ -90,7 +90,7 @@ def renewed(
 
 
 def _order(number: int, origin_s: float) -> Order:
-    """The lab's week of orders, over and over. They come evenly, or each Friday would leave the shop still."""
+    """The lab's week of orders, over and over. They come evenly, so that no lull stills the whole shop."""
     order = _LAB.orders[number % len(_LAB.orders)]
     release_day, due_day = ((moment_s or 0) // DAY_S for moment_s in (order.release_s, order.due_s))
     release_s = origin_s + round(number * len(WEEKDAYS) * LAB_DAY_S / len(_LAB.orders) / 60) * 60

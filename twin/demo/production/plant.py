@@ -36,6 +36,8 @@ BY_HAND_S = 60.0
 LEFT_FOR_THE_ROBOT_S = 300.0
 """The lots of history's last minutes, so that the first visitor sees some carried."""
 FORECASTER_AFTER_S = 10.0
+MOST_MACHINES = 50
+"""A larger shop is not simulated, as that would slow the server."""
 
 _STORED = TypeAdapter(PlantState)
 
@@ -63,7 +65,7 @@ class Plant:
     def step(self) -> None:
         now_s = self._twin.clock()
         self._opens_s = min(self._opens_s, now_s + self._delay_s)
-        if now_s < self._opens_s:
+        if now_s < self._opens_s or len(self._production.tables.shop.machines) > MOST_MACHINES:
             return
         if not self._is_open:
             self._open(now_s)
@@ -125,6 +127,8 @@ class Plant:
 
             tables.change(renew)
             [state.book] = books
+            listed = {order.name for order in tables.shop.orders}
+            state.started = {name: parts for name, parts in state.started.items() if name in listed}
         if tables.shop is not self._floor.shop:
             self._floor.follow(tables.shop)
 
