@@ -41,8 +41,7 @@ def band(
         "fillcolor": charts.CLEAR,
         "line": {"color": edge or charts.CLEAR, "width": width, "simplify": False},
         "hoverinfo": "skip",
-        "name": charts.plain(name),
-        "showlegend": bool(name),
+        "meta": [name, look.get("fillcolor", edge)],
     } | look
 
 
@@ -75,7 +74,7 @@ def due_dates(review: Review, view: View) -> Iterator[charts.Trace]:
         if (due_s := each.order.due_s) is not None and view.meets(due_s, max(due_s, each.end_s))
     ]
     for late, name, marker in (
-        (False, "Due, on time", {"symbol": "diamond", "color": charts.MUTED, "size": 9}),
+        (False, "Due, on time", {"symbol": "diamond", "color": charts.TEAL, "size": 9}),
         (True, "Due, late", {"symbol": "triangle-up", "color": charts.WARNING, "size": 13}),
     ):
         alike = [(wall_time(shop, at_s), words) for at_s, words, is_late in due if is_late == late]
@@ -84,7 +83,7 @@ def due_dates(review: Review, view: View) -> Iterator[charts.Trace]:
             "y": [DUE_ROW] * len(alike),
             "mode": "markers",
             "marker": marker,
-            "name": name,
+            "meta": [name, marker["color"]],
             "hoverinfo": "text",
             "hovertext": [words for _, words in alike],
         }
@@ -109,7 +108,7 @@ def moments(review: Review, view: View) -> dict[str, Any]:
                 {"type": "line", "x0": at, "x1": at, "y0": 0, "y1": 1, "yref": "paper", "line": line}
             )
             annotations.append(
-                {"text": words, "x": at, "xanchor": side, "y": 1, "yref": "paper", "yanchor": "top"}
+                {"text": words, "x": at, "xanchor": side, "y": 0, "yref": "paper", "yanchor": "top"}
                 | {"showarrow": False, "font": {"color": colour, "size": 11}}
             )
     return {"shapes": shapes, "annotations": annotations}

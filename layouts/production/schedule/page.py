@@ -20,7 +20,7 @@ from layouts.parts import (
     row_clicks,
 )
 from layouts.production.schedule import lists, searching, summary
-from layouts.production.schedule.gantt import gantt
+from layouts.production.schedule.gantt import gantt, legend
 from layouts.production.schedule.view import View, dragged, moved, whole_view, within
 from layouts.site import SiteInfo
 from twin.production.schedules.shelf import Review
@@ -55,12 +55,13 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         icon_button(name, label, id={"action": "schedule-move", "row": move}) for move, name, label in MOVES
     ]
     about = "Each machine's work over time. The tables below and the CSV file give the same in words."
+    chart = charts.chart("schedule-gantt", charts.figure([], "", ""), about)
     shown = [
         html.Div(id="schedule-heading", className="heading"),
         html.Div(id="schedule-remarks"),
         html.Div(id="schedule-figures", className="figures"),
         html.Div([html.Div(colours, role="group", **aria(label="Colours")), *moves], className="gantt-tools"),
-        html.Div(charts.chart("schedule-gantt", charts.figure([], "", ""), about), id="schedule-rows"),
+        html.Div([chart, html.Ul(id="schedule-legend", **aria(label="Legend"))], id="schedule-rows"),
     ]
     tables = [
         panel("Next on each machine", html.Div(id="schedule-next")),
@@ -195,6 +196,7 @@ def _add_gantt(app: Dash, twin: Twin) -> None:
 
     @app.callback(
         Output("schedule-gantt", "figure"),
+        Output("schedule-legend", "children"),
         Output("schedule-rows", "style"),
         Output("schedule-gantt-shown", "data"),
         PULSE,
@@ -205,7 +207,7 @@ def _add_gantt(app: Dash, twin: Twin) -> None:
     )
     def show_gantt(
         _: Any, chosen: int | None, kept: list[float] | None, colours: str, shown: str | None
-    ) -> tuple[charts.Figure, dict[str, int], str]:
+    ) -> tuple[charts.Figure, list[Component], dict[str, int], str]:
         if not (review := _review(twin, chosen)):
             raise PreventUpdate
         view, standing = _view(review, kept), review.standing
@@ -214,8 +216,5 @@ def _add_gantt(app: Dash, twin: Twin) -> None:
         live = len(review.ahead.operations), running, list(standing.down_until_s), moment
         content = review.stored.id, review.stored.curve[-1], view, colours, live
         key = if_changed(content, None if ctx.triggered_id == "schedule-view" else shown)
-        return (
-            gantt(review, view, colours == "By product"),
-            {"--rows": len(review.proposal.shop.machines)},
-            key,
-        )
+        figure = gantt(review, view, colours == "By product")
+        return figure, legend(figure), {"--rows": len(review.proposal.shop.machines)}, key

@@ -78,47 +78,48 @@ def offer(review: Review) -> Component:
     stored, shop = review.stored, review.proposal.shop
     down_until_s = review.proposal.standing.down_until_s
     repairs = [
-        f" It expects {each.machine} back {clock_words(shop, down_until_s[each.machine])}."
+        f"It expects {each.machine} back {clock_words(shop, down_until_s[each.machine])}."
         for each in stored.breakdowns
         if each.machine in down_until_s
     ]
-    words = [html.Strong(stored.why), f" Schedule {stored.id} was made for that.", *repairs]
+    words = " ".join([f"Schedule {stored.id} was made for that.", *repairs, *review.drift])
     buttons = [
         row_button("Show", "schedule-offer-show", stored.id, f"Show the offered schedule {stored.id}"),
         row_button("Dismiss", "schedule-offer-remove", stored.id, f"Dismiss schedule {stored.id}"),
         adopt_button(review, "schedule-offer-adopt"),
     ]
-    told = html.Div([*words, *(f" {each}" for each in review.drift)])
+    told = html.Div([html.Strong(stored.why), f" {words}"])
     return notice([told, html.Div(buttons, className="buttons")], "warning")
 
 
 def tiles(stored: StoredSchedule) -> list[Component]:
+    def tile(label: str, value: tuple[str, str], how: str, beside: str) -> Component:
+        return figure(label, *value, how, html.Small(beside, className="hint"))
+
     shown = []
     for goal, how in HOW.items():
-        own, plain = value_of(stored.figures, goal), value_of(stored.first_come, goal)
-        change = f"{own / plain - 1:+.1%} against ".replace("-", "−") if plain and own != plain else ""
-        beside = html.Small(f"{change}{' '.join(amount(goal, plain))} first come", className="hint")
-        shown.append(figure(goal.capitalize(), *amount(goal, own), f"{how} {FIRST_COME}", beside))
-    beside = html.Small(f"{stored.first_come.late_orders:,} first come", className="hint")
-    how = "Orders whose last lot ends after their due date."
-    shown.append(
-        figure(
+        own, usual = value_of(stored.figures, goal), value_of(stored.first_come, goal)
+        beside = f"First come: {' '.join(amount(goal, usual))}"
+        if usual and own != usual:
+            beside += f", so {abs(own / usual - 1):.1%} {'less' if own < usual else 'more'}"
+        shown.append(tile(goal.capitalize(), amount(goal, own), f"{how} {FIRST_COME}", beside))
+    late, value = stored.figures.late_orders, value_of(stored.figures, stored.goal)
+    gap = "It is met" if value <= stored.bound else f"At most {1 - stored.bound / value:.1%} left to gain"
+    return [
+        *shown,
+        tile(
             "Late",
-            f"{stored.figures.late_orders:,}",
-            "orders" if stored.figures.late_orders != 1 else "order",
-            how,
-            beside,
-        )
-    )
-    value = value_of(stored.figures, stored.goal)
-    gap = (
-        "This is the least possible"
-        if value <= stored.bound
-        else f"At most {1 - stored.bound / value:.1%} to gain"
-    )
-    how = f"No schedule has less {stored.goal}. The bound is often loose, so it may be out of reach."
-    shown.append(figure("Bound", *amount(stored.goal, stored.bound), how, html.Small(gap, className="hint")))
-    return shown
+            (f"{late:,}", "order" if late == 1 else "orders"),
+            "Orders whose last lot ends after their due date.",
+            f"First come: {stored.first_come.late_orders:,}",
+        ),
+        tile(
+            f"Bound on {stored.goal}",
+            amount(stored.goal, stored.bound),
+            f"No schedule has less {stored.goal}. The bound is often loose, so it may be out of reach.",
+            gap,
+        ),
+    ]
 
 
 def curve(stored: StoredSchedule, searched_s: float) -> charts.Figure:
