@@ -43,10 +43,10 @@ def layout(twin: Twin) -> Component:
 
 
 def change_words(measure: Measure, change: Interval) -> tuple[str, str]:
-    """The mean with its unit, and the interval, to three digits."""
+    """The mean with its unit, and the interval, to two digits."""
     meaning = MEANINGS[measure]
     size = abs(change.mean) * meaning.scale
-    decimals = min(max(2 - math.floor(math.log10(size)), 0), 4) if size else 0
+    decimals = min(max(1 - math.floor(math.log10(size)), 0), 4) if size else 0
     mean, low, high = (
         f"{each * meaning.scale:+z,.{decimals}f}".replace("-", "−")
         for each in (change.mean, change.low, change.high)
@@ -67,7 +67,7 @@ def card(action: Action) -> Component:
     costs = [
         f"{MEANINGS[measure].title.lower()} {change_words(measure, each.change)[0]}"
         for measure, each in measures.items()
-        if each.verdict == "worse" and each.change
+        if each.verdict == "worse" and each.change and each.matters
     ]
     opening = html.Button(
         "Open as what-if",

@@ -48,7 +48,7 @@ class Situations:
         """The job's work gets the situation back from `read_situation`, with the failures now forecast."""
         if not situation.shop.orders:
             raise InputError("The shop has no orders. Add some on the Tables page.")
-        standing = WornStanding(**dict(situation.standing) | {"failures": self._failures()})
+        standing = WornStanding.model_validate(dict(situation.standing, failures=self._failures()))
         contents = [part.model_dump_json().encode() for part in (situation.shop, standing)]
         if situation.routes:
             contents.append(plan_to_bytes(situation.routes.plan))

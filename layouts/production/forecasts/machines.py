@@ -35,7 +35,7 @@ def gauge(forecast: LiveForecast) -> Component | None:
 
 
 def tile(forecast: LiveForecast, is_chosen: bool) -> Component:
-    warning = html.Span([icon("exclamation-triangle-fill"), "Needs attention"], className="attention")
+    warning = html.Span([icon("exclamation-triangle-fill"), "Needs attention"], className="forecast-alert")
     reasons = ", ".join(each.column for each in forecast.reasons)
     remarks = [f"Mainly {reasons}." if reasons else "", "Less sure." if forecast.cautions else ""]
     return html.Button(

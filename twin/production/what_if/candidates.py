@@ -28,6 +28,8 @@ MOST_STOPS = 3
 MOST_ORDERS = 3
 LIKELY = 0.1
 """The chance from which a failure or a late order is worth acting on."""
+TOO_LATE = 0.75
+"""A service comes before this share of the forecast failures, if it can."""
 NOTICE_S = 900
 """That people need before a service."""
 GAPS_EVERY_S = 900
@@ -89,20 +91,24 @@ def _failing(load: Workload) -> list[str]:
 
 
 def _services(load: Workload, baseline: Sequence[Outcome]) -> Iterator[Candidate]:
-    """In the first of the best gaps before a failure becomes likely."""
+    """In the first of the gaps that lose least: the work displaced, and the repair that may come sooner."""
     for name in [each for each in _failing(load) if load.shop.machine_named[each].mttr_s][:MOST_MACHINES]:
-        failure = load.failures[name]
+        failure, mttr_s = load.failures[name], load.shop.machine_named[name].mttr_s
         usual_s = [each.end_s - each.start_s for each in load.shop.maintenance if each.machine == name]
-        length_s = 60 * math.ceil(median(usual_s or [load.shop.machine_named[name].mttr_s]) / 60)
+        length_s = 60 * math.ceil(median(usual_s or [mttr_s]) / 60)
         starts_s = _free_starts_s(load, name, length_s, load.standing.now_s + NOTICE_S)
         if starts_s.size:
-            starts_s = starts_s[starts_s <= max(failure.moment_s(LIKELY), starts_s[0])]
-            start_s, reason = _best_gap(load, baseline, name, starts_s, length_s, starts_s[0])
-            chance = failure.chance_by(load.end_s)
+            starts_s = starts_s[
+                starts_s <= max(failure.moment_s(TOO_LATE * failure.chances[-1]), starts_s[0])
+            ]
+            displaced_s = _displaced_s(load, baseline, name, starts_s, length_s)
+            too_late = np.interp(starts_s, failure.moments_s, failure.chances)
+            at = _least(displaced_s + too_late * mttr_s, starts_s, starts_s[0])
+            gap = _gap_words(load, name, starts_s[at], length_s, displaced_s[at])
+            sooner = f" The chance that it fails sooner is {too_late[at]:.0%}." * bool(too_late[at] >= LIKELY)
             yield Candidate(
-                Service(machine=name, start_s=start_s, length_s=length_s),
-                f"{failure.words}: a {chance:.0%} chance of failing within {load.trial.days:g} days. "
-                + (reason or "No shift runs at that time."),
+                Service(machine=name, start_s=starts_s[at], length_s=length_s),
+                f"{failure.words}, by its sensors. {gap or 'No shift runs at that time.'}{sooner}",
             )
 
 
@@ -123,10 +129,12 @@ def _into_a_gap(load: Workload, baseline: Sequence[Outcome], stop: Maintenance) 
     length_s = stop.end_s - stop.start_s
     starts_s = _free_starts_s(load, stop.machine, length_s, load.standing.now_s)
     if starts_s.size:
-        to_s, reason = _best_gap(load, baseline, stop.machine, starts_s, length_s, stop.start_s)
+        displaced_s = _displaced_s(load, baseline, stop.machine, starts_s, length_s)
+        at = _least(displaced_s, starts_s, stop.start_s)
         yield Candidate(
-            MoveMaintenance(machine=stop.machine, from_s=stop.start_s, to_s=to_s),
-            reason or "It is planned in a shift, and no shift runs at the new time.",
+            MoveMaintenance(machine=stop.machine, from_s=stop.start_s, to_s=starts_s[at]),
+            _gap_words(load, stop.machine, starts_s[at], length_s, displaced_s[at])
+            or "It is planned in a shift, and no shift runs at the new time.",
         )
 
 
@@ -140,15 +148,10 @@ def _free_starts_s(load: Workload, machine: str, length_s: float, since_s: float
     return starts_s
 
 
-def _best_gap(
-    load: Workload,
-    baseline: Sequence[Outcome],
-    machine: str,
-    starts_s: Floats,
-    length_s: float,
-    near_s: float,
-) -> tuple[float, str | None]:
-    """Where the machine had the least work, and how much that was. None if no shift runs then."""
+def _displaced_s(
+    load: Workload, baseline: Sequence[Outcome], machine: str, starts_s: Floats, length_s: float
+) -> Floats:
+    """For each start, the work that the machine did on average during such a stop."""
     table = load.timetables[list(load.shop.machine_named).index(machine)]
     edges_s = np.array([[table.worked_s(each), table.worked_s(each + length_s)] for each in starts_s])
     displaced_s = np.zeros(len(starts_s))
@@ -157,7 +160,16 @@ def _best_gap(
         by_end_s = np.cumsum(np.diff(spells_s))
         by_edge_s = np.c_[by_end_s - np.diff(spells_s)[:, 0], by_end_s]
         displaced_s += np.diff(np.interp(edges_s, spells_s.ravel(), by_edge_s.ravel()))[:, 0] / len(baseline)
-    equal = np.flatnonzero(displaced_s <= displaced_s.min() + AS_GOOD_S)
-    best = equal[np.abs(starts_s[equal] - near_s).argmin()]
-    work = f"{machine} has {displaced_s[best] / 60:.0f} min of work in those {length_s / 60:.0f} min."
-    return float(starts_s[best]), None if edges_s[best, 0] == edges_s[best, 1] else work
+    return displaced_s
+
+
+def _least(lost_s: Floats, starts_s: Floats, near_s: float) -> int:
+    equal = np.flatnonzero(lost_s <= lost_s.min() + AS_GOOD_S)
+    return int(equal[np.abs(starts_s[equal] - near_s).argmin()])
+
+
+def _gap_words(load: Workload, machine: str, start_s: float, length_s: float, work_s: float) -> str | None:
+    """None if no shift runs then."""
+    if load.shifts.worked_s(start_s) == load.shifts.worked_s(start_s + length_s):
+        return None
+    return f"{machine} has {work_s / 60:.0f} min of work in those {length_s / 60:.0f} min."

@@ -22,6 +22,8 @@ Measure = Literal[
 ]
 Verdict = Literal["better", "worse", "within the noise", "unknown"]
 State = Literal["busy", "setup", "blocked", "starved", "down"]
+LEAST_CHANGE = 0.01
+"""Of the baseline. Shared random numbers can prove changes that are too small to act on."""
 
 
 class Meaning(NamedTuple):
@@ -65,6 +67,12 @@ class Difference(Part):
     change: Interval | None
     """Paired run by run."""
     verdict: Verdict
+
+    @property
+    def matters(self) -> bool:
+        if not (self.change and self.baseline):
+            return False
+        return abs(self.change.mean) >= LEAST_CHANGE * self.baseline.mean
 
 
 class TimeUse(Part):

@@ -19,8 +19,6 @@ GOALS: tuple[Measure, ...] = ("good_per_hour", "on_time_share", "flow_time_s", "
 """A candidate is judged by the first of these in which it gains."""
 SERVICE_GOALS: tuple[Measure, ...] = (*GOALS, "repair_s")
 """One breakdown less is worth having, even where a week's figures hardly show it."""
-LEAST_GAIN = 0.01
-"""Of the baseline. Shared random numbers can prove gains that are too small to act on."""
 
 
 def suggest(
@@ -82,16 +80,10 @@ def _goal(change: Change, comparison: Comparison) -> Measure | None:
         found = comparison.measures[goal]
         if _gains(found):
             return goal
-        if found.verdict == "worse" and _matters(found):
+        if found.verdict == "worse" and found.matters:
             break
     return None
 
 
 def _gains(found: Difference) -> bool:
-    return found.verdict == "better" and _matters(found)
-
-
-def _matters(found: Difference) -> bool:
-    if not (found.change and found.baseline):
-        return False
-    return abs(found.change.mean) >= LEAST_GAIN * found.baseline.mean
+    return found.verdict == "better" and found.matters

@@ -17,9 +17,6 @@ class ComingFailure(Part):
     words: str
     """The forecast that it comes from."""
 
-    def chance_by(self, moment_s: float) -> float:
-        return float(np.interp(moment_s, self.moments_s, self.chances))
-
     def moment_s(self, chance: float) -> float:
         """Infinite for a chance that is never reached."""
         return float(np.interp(chance, self.chances, self.moments_s, right=math.inf))
