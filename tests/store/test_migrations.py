@@ -50,7 +50,7 @@ def test_missions_of_the_first_format_are_whole_and_go_on_where_they_stopped(tmp
         assert bench.visited.index((3, 1)) < bench.visited.index((4, 2)) < bench.visited.index((3, 3))
 
 
-@pytest.mark.parametrize("revision", ["0001", "0002", "0003"])
+@pytest.mark.parametrize("revision", ["0001", "0002", "0003", "0004"])
 def test_a_site_of_an_earlier_format_opens_whole_with_the_tables_of_today(tmp_path, revision):
     job = {"kind": "plan", "name": "hall.dxf", "file_ids": [1], "options": {}, "state": "queued"}
     rows = {

@@ -59,6 +59,12 @@ schedules = _records("schedules")
 what_ifs = _records("what_ifs")
 suggestions = _records("suggestions")
 forecasters = _records("forecasters")
+tokens = _records("tokens")
+deeds = _records("deeds")
+tags = _records("tags")
+edits = _records("edits")
+rules = _records("rules")
+alarms = _records("alarms")
 
 USE_FILES = (plans, models, jobs, comparisons, scenarios, shops, machine_logs, forecasters)
 """A file is kept while a record in one of these tables lists it under `file_ids`."""
@@ -97,5 +103,29 @@ event_blocks = Table(
     Column("last_s", Double, nullable=False, index=True),
     Column("events", Integer, nullable=False),
     Column("content", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Where assets have been, stored like the machine events.
+position_blocks = Table(
+    "position_blocks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("step_s", Double, nullable=False),  # between an asset's positions, at least
+    Column("first_s", Double, nullable=False),
+    Column("last_s", Double, nullable=False, index=True),
+    Column("positions", Integer, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+visits = Table(
+    "visits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("zone_id", Integer, nullable=False, index=True),
+    Column("asset_id", Text, nullable=False, index=True),
+    Column("entered_s", Double, nullable=False),
+    Column("left_s", Double, index=True),  # None while the asset is inside
     sqlite_autoincrement=True,
 )
