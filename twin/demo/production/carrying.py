@@ -21,9 +21,9 @@ class Carriers:
 
     def step(self, now_s: float) -> None:
         """One mission more than there are robots may be open. Finished goods take only a free robot."""
-        for lot in self._state.to_carry:
-            if lot.mission_id:
-                self._follow(lot, now_s)
+        for called in self._state.to_carry:
+            if called.mission_id:
+                self._follow(called, now_s)
         for mission_id in self._asked - self._missions():
             self._twin.cancel_mission(mission_id)  # which leaves one that has ended as it is
         self._asked = self._missions()

@@ -97,12 +97,11 @@ class Floor:
         if state.now_s >= self._calendar_until_s:
             self._read_calendar()
         choices = Choices(self.shop, state, self._released, self.queue_of)
-        for lot in [lot for lot in state.lots if lot.stage == "worked"]:
-            if state.units[lot.at].work_left_s < AT_ONCE_S:
-                self._finish(lot, choices)
-        for lot in state.lots:
-            if lot.stage == "blocking":
-                self._pass_on(lot, choices)
+        for worked in [lot for lot in state.lots if lot.stage == "worked"]:
+            if state.units[worked.at].work_left_s < AT_ONCE_S:
+                self._finish(worked, choices)
+        for blocking in [lot for lot in state.lots if lot.stage == "blocking"]:
+            self._pass_on(blocking, choices)
         held = {lot.at: lot for lot in state.lots if lot.stage in ("worked", "blocking")}
         for machine in self.shop.machines:
             name, unit = machine.name, state.units[machine.name]
