@@ -10,9 +10,14 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import orjson
 import platformdirs
+from flask import Flask
 from werkzeug import Request, Response
 from werkzeug.http import dump_cookie
 from werkzeug.utils import redirect
+
+from app.sources_api import note_strangers
+from layouts.site import SiteInfo
+from twin.twin import Twin
 
 TOKEN_VARIABLE = "FLOORTWIN_TOKEN"
 COOKIE_LASTS_S = 400 * 24 * 3600  # the most that browsers allow
@@ -42,6 +47,10 @@ def operator_token() -> str:
     if not path.read_text().strip():
         path.write_text(secrets.token_urlsafe(24))
     return path.read_text().strip()
+
+
+def guard(server: Flask, twin: Twin, site: SiteInfo, token: str) -> None:
+    server.wsgi_app = note_strangers(Guard(server.wsgi_app, token), twin.sources)  # type: ignore[assignment]
 
 
 class Guard:

@@ -9,9 +9,7 @@ from werkzeug.exceptions import HTTPException
 from app.feed import Feed, assets_json
 from twin.errors import InputError, NotFound
 from twin.jobs import Job
-from twin.levels import level_name
 from twin.messages import Message, Model, ScanBatch, parse
-from twin.plan.options import PlanOptions
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.twin import Twin
@@ -23,11 +21,11 @@ class UploadMode(Message):
     mode: Literal["replace", "add"]
 
 
-def api_routes(twin: Twin, feed: Feed, simulated: bool) -> Blueprint:
+def api_routes(twin: Twin, feed: Feed) -> Blueprint:
     api = Blueprint("api", __name__, url_prefix="/api/v1")
     _device_routes(api, twin, feed)
     _radio_routes(api, twin)
-    _upload_routes(api, twin, simulated)
+    _job_routes(api, twin)
 
     @api.get("/<path:unknown>")
     def no_such_route(unknown: str) -> Response:  # or Dash would answer with a page
@@ -84,18 +82,7 @@ def _radio_routes(api: Blueprint, twin: Twin) -> None:
         return reply(twin.training.use(model_id).model_dump(exclude={"file_ids"}))
 
 
-def _upload_routes(api: Blueprint, twin: Twin, simulated: bool) -> None:
-    @api.put("/plans/<name>")
-    def put_plan(name: str) -> Response:
-        if simulated:
-            raise InputError("The demo keeps its plan. To try yours, run: floortwin demo --plan FILE")
-        query = query_options()
-        floor = level_name(query.pop("floor")) if "floor" in query else None
-        if "origin_px" in query:
-            query["origin_px"] = query["origin_px"].split(",")
-        options = parse(PlanOptions, query | {"walls": request.args.getlist("walls")})
-        return reply({"job": twin.drawings.upload(name, request.stream, options, floor).id})
-
+def _job_routes(api: Blueprint, twin: Twin) -> None:
     @api.route("/jobs/<int:job_id>", methods=["GET", "DELETE"])
     def read_or_cancel_job(job_id: int) -> Response:
         act = twin.jobs.cancel if request.method == "DELETE" else twin.jobs.get

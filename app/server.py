@@ -13,19 +13,27 @@ from urllib.parse import quote
 
 from flask import Flask, Response, send_file
 
-from app.access import TOKEN_VARIABLE, Guard, operator_token
+from app.access import TOKEN_VARIABLE, guard, operator_token
+from app.access_api import access_routes
+from app.alarms_api import alarm_routes
 from app.api import api_routes, reply
 from app.comparison_api import comparison_routes
 from app.connections_api import connection_routes
 from app.connectors.listener import Listener
 from app.connectors.mtconnect import Pollers
 from app.connectors.vda5050 import MasterControl
+from app.devices_api import device_routes
+from app.editor_api import editor_routes
 from app.feed import Feed
 from app.fleet_api import fleet_routes
+from app.history_api import history_routes
 from app.http_server import HttpServer
+from app.kiosk_api import kiosk_routes
+from app.plans_api import plan_routes
 from app.production_api import production_routes
 from app.roads_api import road_routes
-from app.sources_api import note_strangers, source_routes
+from app.site_api import site_routes
+from app.sources_api import source_routes
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
 from layouts.site import SiteInfo
@@ -39,13 +47,18 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server = Flask(__name__, static_folder=None)
     server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
     feed = Feed(server, twin)
-    server.register_blueprint(api_routes(twin, feed, site.simulated))
+    server.register_blueprint(api_routes(twin, feed))
     server.register_blueprint(fleet_routes(twin))
     server.register_blueprint(comparison_routes(twin))
     server.register_blueprint(connection_routes(twin))
     server.register_blueprint(source_routes(twin.sources))
     server.register_blueprint(road_routes(twin.roads))
     server.register_blueprint(production_routes(twin.production))
+    server.register_blueprint(plan_routes(twin, site.simulated))
+    server.register_blueprint(site_routes(twin, site.simulated))
+    server.register_blueprint(device_routes(twin, feed))
+    for routes in (access_routes, editor_routes, alarm_routes, history_routes, kiosk_routes):
+        server.register_blueprint(routes(twin))
     add_pages(server, twin, site)
 
     @server.get("/healthz")
@@ -64,7 +77,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
                 sample_survey(), mimetype="text/csv", headers={"Content-Disposition": "attachment"}
             )
 
-    server.wsgi_app = note_strangers(Guard(server.wsgi_app, token), twin.sources)  # type: ignore[assignment]
+    guard(server, twin, site, token)
     return server, feed
 
 

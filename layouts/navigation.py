@@ -7,12 +7,21 @@ import dash_bootstrap_components as dbc
 from dash import html
 from dash.development.base_component import Component
 
-from layouts import plan, surveys
+from layouts import surveys
+from layouts.access import page as access
+from layouts.alarms import page as alarms
+from layouts.align import page as align
 from layouts.devices import page as devices
+from layouts.editor import page as editor
 from layouts.fleet import page as fleet
 from layouts.floor import page as floor
+from layouts.guide import page as guide
+from layouts.history import page as history
+from layouts.kiosk import page as kiosk
+from layouts.log import page as log
 from layouts.models import page as models
 from layouts.parts import aria, icon
+from layouts.plan import page as plan
 from layouts.production.forecasts import page as forecasts
 from layouts.production.kpis import page as kpis
 from layouts.production.live import page as machines
@@ -22,6 +31,10 @@ from layouts.production.tables import page as tables
 from layouts.production.what_ifs import page as what_ifs
 from layouts.radio import page as radio
 from layouts.roads import page as roads
+from layouts.site_file import page as site_file
+from layouts.solid import page as solid
+from layouts.tags import page as tags
+from layouts.zones import page as zones
 
 
 class Page(NamedTuple):
@@ -38,7 +51,16 @@ class Section(NamedTuple):
 
 
 SECTIONS = [
-    Section("Floor", "broadcast-pin", [Page("/", "Floor", floor)]),
+    Section(
+        "Floor",
+        "broadcast-pin",
+        [
+            Page("/", "Live", floor),
+            Page("/3d", "3D", solid),
+            Page("/history", "History", history),
+            Page("/zones", "Zones", zones),
+        ],
+    ),
     Section(
         "Production",
         "gear-wide-connected",
@@ -54,18 +76,33 @@ SECTIONS = [
     ),
     Section("Fleet", "truck-flatbed", [Page("/fleet", "Fleet", fleet)]),
     Section("Roads", "stoplights", [Page("/roads", "Roads", roads)]),
+    Section("Alarms", "bell", [Page("/alarms", "Alarms", alarms), Page("/log", "Log", log)]),
     Section(
         "Surveys",
         "wifi",
         [
             Page("/surveys", "Surveys", surveys),
+            Page("/align", "Align", align),
             Page("/models", "Models", models),
             Page("/radio", "Radio", radio),
         ],
     ),
-    Section("Set-up", "sliders", [Page("/plan", "Plan", plan), Page("/devices", "Devices", devices)]),
+    Section(
+        "Set-up",
+        "sliders",
+        [
+            Page("/set-up", "Guide", guide),
+            Page("/plan", "Plan", plan),
+            Page("/editor", "Editor", editor),
+            Page("/devices", "Devices", devices),
+            Page("/tags", "Tags", tags),
+            Page("/access", "Access", access),
+            Page("/site", "Site", site_file),
+        ],
+    ),
 ]
 PAGES = {page.path: page for section in SECTIONS for page in section.pages}
+PAGES["/kiosk"] = Page("/kiosk", "Kiosk", kiosk)
 
 
 def section_links() -> list[Component]:

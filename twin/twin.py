@@ -6,8 +6,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
+from twin.access.deeds import Deeds
+from twin.access.tokens import Tokens
 from twin.connections import Connections
 from twin.drawings import Drawings
+from twin.editing.editor import Editor
 from twin.fleet.dispatch import Dispatcher, at_once
 from twin.fleet.drivers import Drivers
 from twin.fleet.missions import Mission
@@ -15,6 +18,7 @@ from twin.fleet.pilot.messages import Command, RobotSenses
 from twin.fleet.pilot.pilots import Pilots
 from twin.fleet.preview import Trip, plan_trip
 from twin.floors import Floors, load_floors
+from twin.history.history import History
 from twin.jobs import Jobs
 from twin.loop import Clock, Loop, Repeater, Result
 from twin.messages import MissionRequest, PathMessage, PositionMessage, Priority, RobotReport, ScanMessage
@@ -33,10 +37,16 @@ from twin.snapshot import Snapshot
 from twin.sources import Sources
 from twin.store.assets import load_assets, save_assets
 from twin.store.database import Database
+from twin.tags import Tags
 from twin.traffic.roads import Roads
+from twin.transfer import Transfer
+from twin.watch.alarms import Alarms
+from twin.watch.equipment import EquipmentWatch
+from twin.watch.zones import ZoneWatch
 
 STEP_S = 0.1
 SAVE_POSITIONS_S = 0.5
+WATCH_S = 0.5
 
 
 class Twin:
@@ -73,6 +83,32 @@ class Twin:
             self._show_places,
             self._loading,
         )
+        self.editor = Editor(
+            database,
+            self.jobs,
+            lambda: self.snapshot,
+            self.places,
+            self.siting,
+            self.production.tables,
+            self.training,
+            self._load_plans,
+        )
+        self.tokens, self.deeds = Tokens(database, clock), Deeds(database, clock)
+        self.transfer = Transfer(database, self.jobs)
+        self.tags = Tags(database, clock)
+        self.history = History(database, lambda: self.snapshot, self.tags, clock)
+        self.alarms = Alarms(database, self.tags, clock)
+        self.zones = ZoneWatch(database, lambda: self.snapshot, self.tags, self.alarms, clock)
+        self.equipment = EquipmentWatch(
+            self.alarms,
+            lambda: self.snapshot,
+            self.health,
+            self.sources,
+            self.connections,
+            self.production,
+            self.roads,
+            clock,
+        )
         self._background = ThreadPoolExecutor(1, "preparation")
         self._dispatcher = Dispatcher(database, clock(), in_background=self._in_background)
         self._floors = load_floors(database)
@@ -81,30 +117,38 @@ class Twin:
         self._site_revision = 0
         self._saved_s = clock()
         self._loop = Loop(self._step, self._publish, STEP_S)
-        self._saver = Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S)
-        self._sampler = Repeater("recording of samples", self.map_survey.step, SAVE_POSITIONS_S)
+        self._threads = [
+            self._loop.thread,
+            Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S),
+            Repeater("recording of history", self.history.step, SAVE_POSITIONS_S),
+            Repeater("watch over zones", self.zones.step, WATCH_S),
+            Repeater("watch over equipment", self.equipment.step, WATCH_S),
+            Repeater("recording of samples", self.map_survey.step, SAVE_POSITIONS_S),
+            self.production.thread,
+        ]
         self._load_model()
 
     def __enter__(self) -> Self:
-        for thread in (
-            self._loop.thread,
-            self._saver,
-            self._sampler,
-            self.production.thread,
-            self.jobs.thread,
-        ):
+        for thread in (*self._threads, self.jobs.thread):
             thread.start()
         self.roads.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._sampler.stop()
-        self.production.thread.stop()
         self.jobs.close()
         self.roads.close()
-        self._saver.stop()
-        self._loop.thread.stop()
+        for thread in reversed(self._threads):
+            thread.stop()
         self.save_positions()
+        self.history.close()
+        self.alarms.close()
+
+    @property
+    def revision(self) -> int:
+        """Rises with each change outside the snapshot that pages should show at once."""
+        parts = self.jobs, self.connections.status, self.sources, self.roads, self.production, self.editor
+        watchers = self.tags, self.alarms, self.zones, self.tokens, self.deeds
+        return sum(part.revision for part in (*parts, *watchers))
 
     @property
     def running(self) -> bool:

@@ -1,0 +1,1 @@
+"""What the operator draws and moves on a plan, and the way back."""
