@@ -15,10 +15,11 @@ const STATIONS = {
   parking: new Path2D("M-.8 -.8H.8V.8H-.8ZM-.25 .45V-.45H.05a.27 .27 0 0 1 0 .54H-.25"),
 };
 
-/** Keep-out zones are hatched inside a solid edge, and slow ones dotted inside a dashed edge. */
+/** Keep-out zones are hatched inside a solid edge, slow ones dotted inside a dashed edge, and areas plain. */
 const ZONES = {
   "keep-out": { tile: new Path2D(`M0 ${TILE_PX} ${TILE_PX} 0`), tileWidth: 1, dash: [] },
   slow: { tile: new Path2D(`M${TILE_PX / 2} ${TILE_PX / 2}h.01`), tileWidth: 2, dash: [5, 5] },
+  area: { tile: new Path2D(), tileWidth: 1, dash: [1, 5] },
 };
 
 const patterns = new Map();

@@ -25,6 +25,7 @@ KINDS: dict[str, str] = {
     StationKind.PARKING: "Parking place",
     ZoneKind.KEEP_OUT: "Keep-out zone",
     ZoneKind.SLOW: "Slow zone",
+    ZoneKind.AREA: "Area",
 }
 ZONE_KINDS = [kind.value for kind in ZoneKind]
 STATION_HINT = "Click the plan where it is, or type x, y."

@@ -32,6 +32,8 @@ class Station(Record):
 class ZoneKind(StrEnum):
     KEEP_OUT = "keep-out"
     SLOW = "slow"
+    AREA = "area"
+    """Robots ignore it. It only counts who is inside, and has rules."""
 
 
 class Zone(Record):
