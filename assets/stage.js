@@ -18,6 +18,7 @@ let requested = false;
 let paintedMs = 0;
 let frameMs = GLIDE_FRAME_MS;
 let pressed = null;
+let taken = false; // the scene has the gesture under way
 
 function currentPlot() {
   const plot = document.querySelector(".stage .plan .js-plotly-plot");
@@ -26,7 +27,6 @@ function currentPlot() {
 
 const liveFloor = () => document.getElementById("floor")?.value;
 
-/** A scene paints, and returns the symbols that want a name. It may say what was clicked, and its own bounds. */
 const markerScene = { paint: paintMarkers };
 const floorScene = {
   paint: (pen, view, plot, nowMs) => paintScene(pen, view, liveFloor(), nowMs),
@@ -34,7 +34,33 @@ const floorScene = {
   pick: (view, point) => ({ station: stationAt(view, liveFloor(), point) }),
 };
 
+const comingScene = { paint: () => [] };
+
+/**
+ * `stage(..., scene="name")` has the default export of name/scene.js, which is fetched when it is first shown.
+ *
+ * paint(pen, view, plot, nowMs)  Returns the symbols that want a name. All else is optional.
+ * pick(view, point)              What a click means, beside its x and y.
+ * bounds(), gliding(), frameMs() What to fit; whether to paint again at once, and how soon.
+ * press(view, point, event)      True takes the gesture: the plan does not pan, and there is no click.
+ * move(view, point, event)       During a taken gesture, and while the pointer hovers over the plan.
+ * release(view, point, event)    Ends a taken gesture, as cancel() does if the browser or a pinch takes it.
+ *
+ * Points are in metres. The event "redraw" has the scene painted again.
+ */
+const namedScenes = new Map();
+
+function namedScene(name) {
+  if (!namedScenes.has(name)) {
+    namedScenes.set(name, comingScene);
+    import(`./${name}/scene.js`).then((module) => namedScenes.set(name, module.default)).then(redraw);
+  }
+  return namedScenes.get(name);
+}
+
 function sceneOf(plot) {
+  const name = plot.closest(".stage").dataset.scene;
+  if (name) return namedScene(name);
   if (plot.closest(".roads")) return roadScene;
   return liveFloor() === undefined ? markerScene : floorScene;
 }
@@ -85,6 +111,12 @@ function keepFitted(plot) {
   const size = `${plot._fullLayout.width} ${plot._fullLayout.height}`;
   if (plot.fittedTo !== bounds || (plot.fittedSize !== size && !plot.steered)) fit(plot);
   Object.assign(plot, { fittedTo: bounds, fittedSize: size });
+}
+
+/** Until then the axes are those of an empty figure or of another floor, and a click would land anywhere. */
+function takesClicks(plot) {
+  const drawn = sceneOf(plot) !== comingScene && Boolean(plot.layout.meta ?? sceneOf(plot).bounds);
+  return drawn && plot.fittedTo === JSON.stringify(boundsOf(plot));
 }
 
 export function bringIntoView(x, y) {
@@ -150,25 +182,35 @@ function pointOf(plot, { clientX, clientY }) {
 
 const storeOf = (plot, action) => `${plot.closest(".plan").id}-${action}`;
 
+const tell = (plot, what, event) => sceneOf(plot)[what]?.(viewOf(plot), pointOf(plot, event), event);
+
 function press(event) {
   const plot = currentPlot();
-  pressed = plot?.contains(event.target) && event.isPrimary && event.button === 0 ? event : null;
+  if (taken) cancel();
+  const counts = plot?.contains(event.target) && event.isPrimary && event.button === 0 && takesClicks(plot);
+  pressed = counts ? event : null;
   if (!pressed) return;
   // Plotly would leave the focus in a field, and what was typed there would not count yet.
   if (document.activeElement.matches("input")) document.activeElement.blur();
-  pickUp(plot, viewOf(plot), pointOf(plot, event));
+  taken = Boolean(tell(plot, "press", event));
+  if (taken) pressed = null;
+  else pickUp(plot, viewOf(plot), pointOf(plot, event));
 }
 
 function move(event) {
+  const plot = currentPlot();
   if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > CLICK_SLOP_PX) {
     pressed = null;
   }
   if (carrying() && !pressed) dragTo(event, false);
+  else if (plot && (taken || (!event.buttons && plot.contains(event.target)))) tell(plot, "move", event);
 }
 
 function release(event) {
   const plot = currentPlot();
-  if (carrying()) {
+  if (taken) {
+    if (plot) tell(plot, "release", event);
+  } else if (carrying()) {
     if (pressed) putBack();
     else dragTo(event, true);
   } else if (pressed && plot) {
@@ -176,7 +218,14 @@ function release(event) {
     const data = { ...point, ...sceneOf(plot).pick?.(viewOf(plot), point), timeStamp: event.timeStamp };
     window.dash_clientside.set_props(storeOf(plot, "click"), { data });
   }
-  pressed = null;
+  [pressed, taken] = [null, false];
+}
+
+function cancel() {
+  const plot = currentPlot();
+  if (taken && plot) sceneOf(plot).cancel?.();
+  taken = false;
+  putBack();
 }
 
 function dragTo(event, dropped) {
@@ -188,10 +237,10 @@ function dragTo(event, dropped) {
 addEventListener("pointerdown", press, { capture: true });
 addEventListener("pointermove", move);
 addEventListener("pointerup", release);
-addEventListener("pointercancel", putBack);
-// Plotly would pan the plan under a marker that is being carried.
+addEventListener("pointercancel", cancel);
+// Plotly would pan the plan under what is being carried.
 for (const type of ["mousedown", "touchstart"]) {
-  addEventListener(type, (event) => carrying() && event.stopPropagation(), { capture: true });
+  addEventListener(type, (event) => (taken || carrying()) && event.stopPropagation(), { capture: true });
 }
 
 function zoom(way) {

@@ -10,10 +10,11 @@ from layouts.figures import empty_graph
 from layouts.parts import aria, data, icon_button
 
 
-def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any) -> Component:
+def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any, scene: str = "") -> Component:
     """`legend` pairs a swatch's class with its words.
 
     A click on the plan arrives in the store `<graph_id>-click`, and a dragged marker in `<graph_id>-drag`.
+    With a `scene`, `assets/<scene>/scene.js` paints the canvas and may take the pointer.
     """
     zoom = [
         icon_button("plus-lg", "Zoom in", **data(zoom="in")),
@@ -34,5 +35,6 @@ def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any) -> C
         className="stage",
         tabIndex=0,
         role="group",
+        **data(scene=scene),
         **aria(label="The plan. The arrow keys pan it, plus and minus zoom, and 0 shows it all."),
     )
