@@ -4,7 +4,8 @@ import hashlib
 import hmac
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 from urllib.parse import urlencode
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -15,9 +16,11 @@ from werkzeug import Request, Response
 from werkzeug.http import dump_cookie
 from werkzeug.utils import redirect
 
-from app.sources_api import note_strangers
 from layouts.site import SiteInfo
+from twin.access.acting import Role
 from twin.twin import Twin
+
+View = TypeVar("View", bound=Callable[..., object])
 
 TOKEN_VARIABLE = "FLOORTWIN_TOKEN"
 COOKIE_LASTS_S = 400 * 24 * 3600  # the most that browsers allow
@@ -49,7 +52,19 @@ def operator_token() -> str:
     return path.read_text().strip()
 
 
+def needs(role: Role) -> Callable[[View], View]:
+    """For a view that differs from the rule: reading needs a viewer, and all else an operator."""
+
+    def mark(view: View) -> View:
+        vars(view)["role"] = role
+        return view
+
+    return mark
+
+
 def guard(server: Flask, twin: Twin, site: SiteInfo, token: str) -> None:
+    from app.sources_api import note_strangers  # here, as every file of routes imports `needs`
+
     server.wsgi_app = note_strangers(Guard(server.wsgi_app, token), twin.sources)  # type: ignore[assignment]
 
 

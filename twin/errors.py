@@ -10,3 +10,7 @@ class InputError(Exception):
 
 class NotFound(InputError):
     """The thing that was named does not exist. The API replies 404."""
+
+
+class Forbidden(InputError):
+    """The token's role does not allow it. The API replies 403."""

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -58,6 +58,20 @@ class Database:
         """The rows as last committed."""
         with self._engine.connect() as connection:
             return connection.execute(query).all()
+
+    def scrub(self) -> None:
+        """Make what has been deleted leave the file and its log too. Call it outside any `write`.
+
+        The whole file is written anew, and other writes wait for that.
+        """
+        if self._engine.name != "sqlite":
+            return
+        with self._writer, closing(self._engine.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if cursor.fetchall()[0][0]:
+                raise InputError("It is deleted, but a long read keeps old bytes in the file. Erase again.")
 
     def upsert(self, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
         insert = (sqlite if self._engine.name == "sqlite" else postgresql).insert(table)
