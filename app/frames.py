@@ -1,6 +1,10 @@
-"""The page's compact view of the live state. `assets/feed.js` reads it."""
+"""The page's compact view of the live state. `assets/feed.js` reads it.
+
+Assets and scans leave the server only through `roster`, `assets_json` and `scans_json`, which hide people.
+"""
 
 import base64
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Literal, NamedTuple
@@ -12,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from layouts.production.states import LOOKS
 from twin.fleet.routes import Point
 from twin.fleet.state import Fleet
+from twin.messages import ScanBatch
 from twin.production.events import STATES, State
 from twin.production.shop import Machine
 from twin.snapshot import Snapshot
@@ -28,10 +33,36 @@ class Line(NamedTuple):
     ends_at_goal: bool = False
 
 
+def assets_json(snapshot: Snapshot, heard_since_s: float = -math.inf) -> dict[str, Any]:
+    naming = snapshot.assets.naming
+    return {
+        "assets": [
+            each._asdict()
+            | {
+                "id": naming.public_id(each.id),
+                "name": naming.label(each.id),
+                "group": naming.group_of(each.id),
+            }
+            for each in snapshot.assets.each(heard_since_s)
+        ]
+    }
+
+
+def scans_json(snapshot: Snapshot, batch: ScanBatch) -> dict[str, Any]:
+    """Take the snapshot after the twin has received the batch, which may tell of new people."""
+    public_id = snapshot.assets.naming.public_id
+    return {
+        "scans": [each.model_dump(exclude_none=True) | {"tag": public_id(each.tag)} for each in batch.scans]
+    }
+
+
 def roster(snapshot: Snapshot) -> dict[str, Any]:
     """What changes seldom, and so is sent to a viewer only when it has changed."""
+    ids, naming = snapshot.assets.ids, snapshot.assets.naming
     return {
-        "ids": snapshot.assets.ids,
+        "ids": list(map(naming.public_id, ids)),
+        "names": list(map(naming.label, ids)),
+        "groups": list(map(naming.group_of, ids)),
         "kinds": KINDS,
         "floors": [str(level.floor) for level in snapshot.assets.levels],
         "places": [level.place for level in snapshot.assets.levels],
@@ -56,7 +87,7 @@ def roster(snapshot: Snapshot) -> dict[str, Any]:
 
 def roster_key(snapshot: Snapshot) -> object:
     assets, floors = snapshot.assets, snapshot.floors
-    return assets.ids, assets.levels, snapshot.paths, floors.stations, floors.zones
+    return assets.ids, assets.naming, assets.levels, snapshot.paths, floors.stations, floors.zones
 
 
 def machine_roster(machines: Sequence[Machine]) -> dict[str, Any]:

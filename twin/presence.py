@@ -129,6 +129,12 @@ class Presence:
         shown = ShownPath(path.robot, floor, tuple(path.points), now_s)
         self.paths = (*others, shown) if path.points else others
 
+    def remove(self, asset_id: str) -> None:
+        self.assets.remove(asset_id)
+        self.paths = tuple(shown for shown in self.paths if shown.robot != asset_id)
+        if self._tracker:
+            self._tracker.forget(asset_id)
+
     def step(self, now_s: float) -> None:
         for tag in self.assets.forget(now_s - FORGET_AFTER_S):
             if self._tracker:

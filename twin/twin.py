@@ -95,7 +95,8 @@ class Twin:
         )
         self.tokens, self.deeds = Tokens(database, clock), Deeds(database, clock)
         self.transfer = Transfer(database, self.jobs)
-        self.tags = Tags(database, clock)
+        self.tags = Tags(database, clock, lambda: self._loop.call(lambda: None))  # each command publishes
+        self.tags.notice_people([a.id for a in self._presence.assets.snapshot().each() if a.kind == "person"])
         self.history = History(database, lambda: self.snapshot, self.tags, clock)
         self.alarms = Alarms(database, self.tags, clock)
         self.zones = ZoneWatch(database, lambda: self.snapshot, self.tags, self.alarms, clock)
@@ -172,9 +173,11 @@ class Twin:
         self.sampling.hear(scans, now_s)
         self.pilots.hear(scans, self.snapshot)
         kinds = {message.tag: message.kind for message in messages if message.kind}
+        self.tags.notice_people([tag for tag, kind in kinds.items() if kind == "person"])
         return self._move_assets(lambda: self._presence.locate(scans, kinds, self.clock()))
 
     def receive_positions(self, positions: Sequence[PositionMessage]) -> None:
+        self.tags.notice_people([each.id for each in positions if each.kind == "person"])
         self._move_assets(lambda: self._presence.place(positions, self.clock()))
 
     def receive_path(self, path: PathMessage) -> None:
@@ -303,7 +306,7 @@ class Twin:
     def _publish(self) -> None:
         self.snapshot = Snapshot(
             now_s=self.clock(),
-            assets=self._presence.assets.snapshot(),
+            assets=self._presence.assets.snapshot(self.tags.naming),
             paths=self._presence.paths,
             fleet=self._dispatcher.snapshot(),
             floors=self._floors,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from twin.errors import InputError
 from twin.levels import Level, LevelName, level_name
 from twin.messages import Kind
+from twin.naming import Naming
 from twin.store import schema
 from twin.store.database import Database
 
@@ -59,6 +60,8 @@ class Assets:
     ids: tuple[str, ...]
     levels: tuple[Level, ...]
     rows: NDArray[Any]
+    naming: Naming = field(default_factory=Naming)
+    """`ids` are the real ones. Only what this makes of them may leave the server."""
 
     def each(self, heard_since_s: float = -math.inf) -> Iterator[Asset]:
         chosen = np.flatnonzero(self.rows["heard_s"] >= heard_since_s)
@@ -91,9 +94,19 @@ class AssetTable:
         self._row_of: dict[str, int] = {}
         self._levels: tuple[Level, ...] = ()
         self._level_codes: dict[Level, int] = {}
+        self._named: tuple[tuple[str, ...], Naming] | None = None
+        self._given_rows = self._given_kinds = np.zeros(0, np.intp)
 
-    def snapshot(self) -> Assets:
-        return Assets(self._ids, self._levels, self.rows.copy())
+    def snapshot(self, naming: Naming | None = None) -> Assets:
+        """The table keeps the kinds that devices report. The copy has the given ones over them."""
+        naming, rows = naming or Naming(), self.rows.copy()
+        if self._named != (self._ids, naming):  # the same objects, as a rule, which is told at once
+            self._named = self._ids, naming
+            given = {self._row_of[each]: kind for each, kind in naming.kinds.items() if each in self._row_of}
+            self._given_rows = np.fromiter(given, np.intp)
+            self._given_kinds = np.fromiter(map(KINDS.index, given.values()), np.intp)
+        rows["kind"][self._given_rows] = self._given_kinds
+        return Assets(self._ids, self._levels, rows, naming)
 
     def check_room(self, ids: Sequence[str]) -> None:
         if len(self._ids) + len({each for each in ids if each not in self._row_of}) > MAX_ASSETS:
@@ -121,7 +134,12 @@ class AssetTable:
         return None if row is None else self._levels[self.rows["level"][row]]
 
     def forget(self, heard_before_s: float) -> list[str]:
-        stays = self.rows["heard_s"] >= heard_before_s
+        return self._keep(self.rows["heard_s"] >= heard_before_s)
+
+    def remove(self, asset_id: str) -> None:
+        self._keep(np.arange(len(self.rows)) != self._row_of.get(asset_id, -1))
+
+    def _keep(self, stays: NDArray[np.bool_]) -> list[str]:
         gone = [self._ids[row] for row in np.flatnonzero(~stays)]
         if gone:
             self._ids = tuple(self._ids[row] for row in np.flatnonzero(stays))
@@ -164,3 +182,8 @@ def save_assets(database: Database, assets: Assets, heard_since_s: float, now_s:
         if rows:
             database.upsert(schema.assets, rows)
         connection.execute(schema.assets.delete().where(schema.assets.c.heard_s < now_s - FORGET_AFTER_S))
+
+
+def delete_asset(database: Database, asset_id: str) -> None:
+    with database.write() as connection:
+        connection.execute(schema.assets.delete().where(schema.assets.c.id == asset_id))
