@@ -65,7 +65,9 @@ class MachineEvents(Message):
     def stamped(self, now_s: float) -> list[MachineEvent]:
         """Those without a time get one each, so that they keep their order and none is taken for a repeat."""
         return [
-            MachineEvent(**vars(each) | {"time": now_s + at * _APART_S if each.time is None else each.time})
+            MachineEvent.model_validate(
+                vars(each) | {"time": now_s + at * _APART_S if each.time is None else each.time}
+            )
             for at, each in enumerate(self.events)
         ]
 

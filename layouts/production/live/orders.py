@@ -92,8 +92,8 @@ def stock_rows(on_hand: Mapping[str, float], orders: Sequence[Progress], shop: S
 
 
 def _need_words(need: float, on_hand: float) -> list[Component | str]:
-    short = [": ", _warning(f"{_amount(need - on_hand)} short")] if need > on_hand else []
-    return [f"Open orders need {_amount(need)}", *short]
+    words = f"Open orders need {_amount(need)}"
+    return [f"{words}: ", _warning(f"{_amount(need - on_hand)} short")] if need > on_hand else [words]
 
 
 def _amount(amount: float) -> str:

@@ -49,7 +49,9 @@ def next_step(twin: Twin) -> Component | None:
             " to see its KPIs.",
         ]
     elif not is_on_plan:
-        plan = [] if has_plan else ["add a ", dcc.Link("floor plan", href="/plan"), " and "]
+        plan: list[str | Component] = (
+            [] if has_plan else ["add a ", dcc.Link("floor plan", href="/plan"), " and "]
+        )
         words = ["To see the machines on the plan, ", *plan, "give their positions under ", tables, "."]
     else:
         return None

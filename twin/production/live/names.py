@@ -33,7 +33,7 @@ class Spelling:
 
     def applied(self, rows: pl.DataFrame) -> pl.DataFrame:
         for field in self._spelt.keys() & rows.columns:
-            told = rows[field].unique().drop_nulls() if rows[field].count() else ()
+            told = rows[field].drop_nulls().unique().to_list() if rows[field].count() else ()
             if others := {name: spelt for name in told if (spelt := self.of(field, name)) != name}:
                 rows = rows.with_columns(pl.col(field).replace(others))
         return rows

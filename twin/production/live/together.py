@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 class Together(Generic[Item]):
     def __init__(self, write: Callable[[list[Item]], None]) -> None:
-        self._write, self._turn = write, threading.Lock()
+        self._write, self._turn, self._is_writing = write, threading.Condition(), False
         self._waiting = deque[tuple[Sequence[Item], Future[None]]]()
 
     def add(self, items: Sequence[Item]) -> None:
@@ -19,8 +19,14 @@ class Together(Generic[Item]):
         outcome = Future[None]()
         self._waiting.append((items, outcome))
         with self._turn:
-            if not outcome.done():
-                self._write_all()
+            self._turn.wait_for(lambda: outcome.done() or not self._is_writing)
+            if has_turn := not outcome.done():
+                self._is_writing = True
+        if has_turn:
+            self._write_all()
+            with self._turn:
+                self._is_writing = False
+                self._turn.notify_all()
         outcome.result()
 
     def _write_all(self) -> None:
