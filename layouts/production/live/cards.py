@@ -71,7 +71,11 @@ def card(shown: Card, coming: Sequence[Operation], shop: Shop, now_s: float) -> 
     )
     job = " · ".join(filter(None, (machine.order, machine.step or machine.product)))
     facts = [
-        ("Job" if machine.state in ("running", "setup") else "Last job", job, machine.product),
+        (
+            "Job" if machine.state in ("running", "setup") else "Last job",
+            job,
+            f"{machine.product or ''} {job}".strip(),
+        ),
         ("Next", _next_job(coming, shop, now_s), "From the adopted schedule."),
         (
             "Queue",

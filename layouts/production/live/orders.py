@@ -63,7 +63,7 @@ def _order_row(progress: Progress, shop: Shop, now_s: float) -> Component:
 
 
 def stock_rows(on_hand: Mapping[str, float], orders: Sequence[Progress], shop: Shop) -> list[Component]:
-    """Those that fall shortest come first."""
+    """Those that fall shortest come first. One with regular deliveries is short only once it has run out."""
     needed = Counter[str | None]()
     for each in orders:
         needed[each.order.product] += each.waiting[0]
@@ -71,14 +71,17 @@ def stock_rows(on_hand: Mapping[str, float], orders: Sequence[Progress], shop: S
     for product in shop.products:
         if product.material in needs:
             needs[product.material] += needed[product.name] * product.material_per_part
-    shown = sorted(on_hand, key=lambda name: min(0.0, on_hand[name] - needs[name]))[:MATERIALS_SHOWN]
+    resupplied = {each.name for each in shop.materials if each.delivery}
+    short = {name: max(0.0, needs[name] - on_hand[name]) for name in on_hand}
+    short |= {name: 0.0 for name in resupplied if on_hand.get(name)}
+    shown = sorted(on_hand, key=lambda name: -short[name])[:MATERIALS_SHOWN]
     rows = [
         html.Li(
             [
                 html.Strong(name),
                 html.Span(f"{_amount(on_hand[name])} on hand", title=_STOCK),
                 html.Small(
-                    _need_words(needs[name], on_hand[name]), title="For all parts that are not started."
+                    _need_words(needs[name], short[name]), title="For all parts that are not started."
                 ),
             ]
         )
@@ -91,9 +94,9 @@ def stock_rows(on_hand: Mapping[str, float], orders: Sequence[Progress], shop: S
     ]
 
 
-def _need_words(need: float, on_hand: float) -> list[Component | str]:
+def _need_words(need: float, short: float) -> list[Component | str]:
     words = f"Open orders need {_amount(need)}"
-    return [f"{words}: ", _warning(f"{_amount(need - on_hand)} short")] if need > on_hand else [words]
+    return [f"{words}: ", _warning(f"{_amount(short)} short")] if short else [words]
 
 
 def _amount(amount: float) -> str:
