@@ -27,6 +27,7 @@ def connection_routes(twin: Twin) -> Blueprint:
 
     @api.route("/broker", methods=["GET", "PUT", "DELETE"])
     def read_or_set_broker() -> Response:
+        """Read the MQTT broker's state or, as an admin, set or remove the broker."""
         if request.method in ("PUT", "DELETE"):
             twin.connections.set_broker(parse(BrokerRequest, body()) if request.method == "PUT" else None)
         status = twin.connections.status
@@ -39,16 +40,19 @@ def connection_routes(twin: Twin) -> Blueprint:
 
     @api.get("/broker/robots")
     def get_robots() -> Response:
+        """List the robots that were found on the broker."""
         status = twin.connections.status
         return reply({"robots": [robot_json(address) for address in sorted({*status.found, *status.in_use})]})
 
     @api.put("/broker/robots/<maker>/<serial>")
     def use_robot(maker: str, serial: str) -> Response:
+        """Let the twin command a robot that was found."""
         twin.connections.use_robot(f"{maker}/{serial}", parse(RobotUse, body()), twin.snapshot.fleet)
         return reply(robot_json(f"{maker}/{serial}"))
 
     @api.delete("/broker/robots/<maker>/<serial>")
     def release_robot(maker: str, serial: str) -> Response:
+        """Stop commanding a robot."""
         twin.connections.release_robot(f"{maker}/{serial}")
         return reply(robot_json(f"{maker}/{serial}"))
 

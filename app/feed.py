@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from flask import Flask, request
@@ -13,7 +13,10 @@ from flask_socketio import ConnectionRefusedError, SocketIO
 from pydantic import RootModel
 
 from app import frames, road_frames
-from twin.errors import InputError
+from app.sign_in import TOKEN_KEY
+from twin.access.acting import INCLUDES, Actor, Role, acting, require
+from twin.access.tokens import Token
+from twin.errors import Forbidden, InputError
 from twin.loop import Repeater
 from twin.messages import Model, PathMessage, PositionBatch, ScanBatch, parse
 from twin.production.events import MachineEvents
@@ -45,15 +48,12 @@ class Subscription(RootModel[list[Event]]):
 class Listener:
     """What a socket wants, and what it has been sent since it said so."""
 
-    events: set[Event] = field(default_factory=lambda: {"frame"})
+    token: Token
+    events: set[Event]
     roster_key: object = None
     road_layout_key: str | None = None
     road_state: dict[str, Any] | None = None
     traffic_cursor: int | None = None
-
-
-def assets_json(snapshot: Snapshot, heard_since_s: float = -math.inf) -> dict[str, Any]:
-    return {"assets": [asset._asdict() for asset in snapshot.assets.each(heard_since_s)]}
 
 
 class Feed:
@@ -74,16 +74,17 @@ class Feed:
         )
         self._io.on_event("connect", self._connect)
         self._io.on_event("disconnect", lambda _: self._listeners.pop(_sender(), None))
-        self._accept("subscribe", Subscription, self._subscribe)
-        self._accept("scans", ScanBatch, self.take_scans)
-        self._accept("positions", PositionBatch, self._take_positions)
-        self._accept("paths", PathMessage, self._take_path)
-        self._accept("machine-events", MachineEvents, self._take_machine_events)
-        self._accept("traffic", TrafficEvents, lambda events: {"accepted": twin.roads.live.receive(events)})
+        self._accept("subscribe", Role.VIEWER, Subscription, self._subscribe)
+        self._accept("scans", Role.DEVICE, ScanBatch, self.take_scans)
+        self._accept("positions", Role.DEVICE, PositionBatch, self._take_positions)
+        self._accept("paths", Role.DEVICE, PathMessage, self._take_path)
+        self._accept("machine-events", Role.DEVICE, MachineEvents, self._take_machine_events)
+        self._accept("traffic", Role.DEVICE, TrafficEvents, self._take_traffic)
+        twin.tokens.when_revoked(self._hang_up)
 
     def take_scans(self, batch: ScanBatch) -> dict[str, Any]:
         located = self._twin.receive_scans(batch.scans)
-        self._emit("scans", lambda: batch.model_dump(exclude_none=True))
+        self._emit("scans", lambda: frames.scans_json(self._twin.snapshot, batch))
         return {"accepted": len(batch.scans), "located": located}
 
     def _take_positions(self, batch: PositionBatch) -> dict[str, Any]:
@@ -92,23 +93,34 @@ class Feed:
 
     def _take_path(self, path: PathMessage) -> dict[str, Any]:
         self._twin.receive_path(path)
-        self._emit("paths", lambda: path.model_dump(exclude_none=True))
+        public = {"robot": self._twin.tags.public_id(path.robot)}
+        self._emit("paths", lambda: path.model_dump(exclude_none=True) | public)
         return {"accepted": 1}
 
     def _take_machine_events(self, batch: MachineEvents) -> dict[str, Any]:
         self._twin.production.machines.receive(batch.stamped(self._twin.clock()))
         return {"accepted": len(batch.events)}
 
+    def _take_traffic(self, events: TrafficEvents) -> dict[str, Any]:
+        return {"accepted": self._twin.roads.live.receive(events)}
+
     def _subscribe(self, subscription: Subscription) -> dict[str, Any]:
         # Afresh, so that a page that comes back is sent all that it has let go.
-        self._listeners[_sender()] = Listener(set(subscription.root))
+        self._listen(set(subscription.root))
         return {"events": subscription.root}
 
-    def _accept(self, event: str, model: type[Model], take: Callable[[Model], dict[str, Any]]) -> None:
+    def _accept(
+        self, event: str, role: Role, model: type[Model], take: Callable[[Model], dict[str, Any]]
+    ) -> None:
         def handle(content: object = None, *_: object) -> dict[str, Any]:
             noted = self._twin.sources.hearing(Source("socket", event), content)
+            token, reporting = _token(), role == Role.DEVICE
+            actor = Actor(token.name, token.role, reporting=reporting)
             try:
-                with nullcontext() if model is Subscription else noted:
+                with noted if reporting else nullcontext(), acting(actor):
+                    if token.id and not self._twin.tokens.use(token.digest):
+                        raise Forbidden("Your token has been revoked.")
+                    require(role)
                     return take(parse(model, content))
             except InputError as error:
                 # Senders that ask for no acknowledgement hear of it too.
@@ -120,7 +132,18 @@ class Feed:
     def _connect(self, _: object = None) -> None:
         if len(self._listeners) >= MAX_SOCKETS:
             raise ConnectionRefusedError(f"This twin serves {MAX_SOCKETS} sockets at most.")
-        self._listeners[_sender()] = Listener()
+        self._listen({"frame"} if Role.VIEWER in INCLUDES[_token().role] else set())
+
+    def _listen(self, events: set[Event]) -> None:
+        self._listeners[_sender()] = Listener(_token(), events)
+        if self._twin.tokens.is_revoked(_token()):  # since it was checked
+            self._hang_up(_token())
+
+    def _hang_up(self, token: Token) -> None:
+        for sid, listener in self._listeners.copy().items():
+            if listener.token.id == token.id:
+                self._listeners.pop(sid, None)
+                self._io.server.disconnect(sid)
 
     def _round(self) -> None:
         now_s = time.monotonic()
@@ -131,16 +154,14 @@ class Feed:
         self._send_road_frame(on_the_beat)
 
     def _pulse(self, snapshot: Snapshot) -> dict[str, Any]:
-        twin = self._twin
-        parts = twin.jobs, twin.connections.status, twin.sources, twin.roads, twin.production
-        return frames.pulse(snapshot, sum(part.revision for part in parts))
+        return frames.pulse(snapshot, self._twin.revision)
 
     def _send_floor(self) -> None:
         last, now = self._last, self._twin.snapshot
         self._last = now
         self._send_frame(now)
         if (now.assets.rows["heard_s"] >= last.now_s).any():
-            self._emit("positions", lambda: assets_json(now, last.now_s))
+            self._emit("positions", lambda: frames.assets_json(now, last.now_s))
         for robot, order in now.fleet.orders.items():
             before = last.fleet.orders.get(robot)
             if before is None or (before.id, before.points) != (order.id, order.points):
@@ -210,3 +231,9 @@ class Feed:
 
 def _sender() -> str:
     return str(request.sid)  # type: ignore[attr-defined]
+
+
+def _token() -> Token:
+    """The one that the socket was opened with."""
+    token: Token = request.environ[TOKEN_KEY]
+    return token

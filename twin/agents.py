@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, StringConstraints
 
+from twin.access.acting import Role, did, require
 from twin.errors import InputError, NotFound
 from twin.messages import Message, Name, parse
 from twin.store.database import Database
@@ -46,6 +47,7 @@ class Agents:
         return name
 
     def put(self, name: str, agent: Agent) -> None:
+        require(Role.ADMIN)
         if not name.strip() or len(name) > 128 or "/" in name:
             raise InputError("An agent's name has 1 to 128 characters, and no “/”.")
         agent = agent.model_copy(update={"url": _base_url(agent.url)})
@@ -59,6 +61,7 @@ class Agents:
             if len(others) >= MAX_AGENTS:
                 raise InputError(f"A site has {MAX_AGENTS} agents at most. One agent can serve many devices.")
             self._store({**self.named, name: agent})
+        did(f"set up the MTConnect agent {name}")
 
     def map_devices(self, name: str, machines: Mapping[str, str | None]) -> None:
         """Devices that are not named stay as they are."""
@@ -72,9 +75,11 @@ class Agents:
         raise NotFound(f"There is no agent called {name}.")
 
     def remove(self, name: str) -> None:
+        require(Role.ADMIN)
         with self._changing:
             self.get(name)
             self._store({each: agent for each, agent in self.named.items() if each != name})
+        did(f"removed the MTConnect agent {name}")
 
     def _store(self, named: Mapping[str, Agent]) -> None:
         self._database.set_setting(

@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, StringConstraints
 
+from twin.access.acting import Role, did, require
 from twin.errors import InputError, NotFound
 from twin.fleet.routes import Point
 from twin.fleet.state import Fleet
@@ -136,6 +137,7 @@ class Connections:
 
     def set_broker(self, request: BrokerRequest | str | None) -> None:
         """Takes a plain address too, such as mqtts://user:password@host. None disconnects."""
+        require(Role.ADMIN)
         if isinstance(request, str):
             request = parse(BrokerRequest, {"url": request})
         with self._changing:
@@ -143,6 +145,7 @@ class Connections:
             if broker != self.status.broker:
                 self._database.set_setting("broker", broker.model_dump() if broker else {})
                 self.status = self._fresh_status(broker, self.status.revision + 1)
+                did(f"set the broker to {broker.url}" if broker else "disconnected from the broker")
 
     def use_robot(self, address: str, use: RobotUse, fleet: Fleet) -> None:
         with self._changing:
@@ -158,12 +161,14 @@ class Connections:
             if before and before != use and before.name in fleet.orders:
                 raise InputError(f"{before.name} has an order. Change it once that has ended.")
             self._store_in_use({**in_use, address: use})
+        did(f"put the robot {address} to use as {use.name}")
 
     def release_robot(self, address: str) -> None:
         with self._changing:
             if address not in self.status.in_use:
                 raise NotFound(f"No robot {address} is in use.")
             self._store_in_use({at: use for at, use in self.status.in_use.items() if at != address})
+        did(f"took the robot {address} out of use")
 
     # The connector's side
 

@@ -11,6 +11,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from twin.access.acting import did
 from twin.children import Child, ChildDied, Send
 from twin.errors import InputError
 from twin.loop import Repeater
@@ -117,6 +118,8 @@ class Jobs:
     def cancel(self, job_id: int, why: str | None = None) -> Job:
         job = self.get(job_id)
         self._end(job, JobState.CANCELLED, why or self._kinds[job.kind].cancelled)
+        if why is None and not job.ended:
+            did(f"cancelled the {job.kind} job “{job.name}”")
         return self.get(job_id)
 
     def close(self) -> None:

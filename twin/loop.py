@@ -6,7 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar
+
+from twin.access.acting import changing
 
 Clock = Callable[[], float]
 """Gives epoch seconds. It is passed in, so that tests can run faster than real time."""
@@ -68,11 +72,12 @@ class Loop:
 
     def call(self, command: Callable[[], Result]) -> Result:
         outcome: Future[Result] = Future()
-        if self.thread.running:
-            self._commands.put((command, outcome))
-        else:
-            self._obey(command, outcome)
-        return outcome.result()
+        with changing():
+            if self.thread.running:  # the context says on whose behalf the command runs
+                self._commands.put((partial(copy_context().run, command), outcome))
+            else:
+                self._obey(command, outcome)
+            return outcome.result()
 
     def _round(self) -> None:
         step_due_s = time.monotonic() + self._period_s

@@ -19,6 +19,7 @@ from layouts.parts import (
     row_button,
     row_clicks,
 )
+from twin.access.acting import open_to_visitors
 from twin.errors import InputError
 from twin.messages import Priority
 from twin.twin import Twin
@@ -190,7 +191,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         choice = _choice(form)
         if choice != _previewed(preview):
             raise InputError("The route changed as you pressed. Nothing was sent: check it, and press again.")
-        twin.send_robot(mission_request(choice, preview["floor"], twin.snapshot.floors.stations))
+        with open_to_visitors():
+            twin.send_robot(mission_request(choice, preview["floor"], twin.snapshot.floors.stations))
         set_props("send", {"disabled": True})
         _fill_in(Choice())
 

@@ -29,7 +29,8 @@ class Actor:
     name: str
     role: Role
     note: Callable[[str], None] = lambda words: None
-    revoked: Callable[[], bool] = lambda: False
+    reporting: bool = False
+    """The request is a device's report, which is all that a device may change, and is not logged."""
     visitor: bool = False
     """In the demo, where even a viewer may send a robot."""
     has_changed: bool = False
@@ -66,13 +67,11 @@ def require(role: Role) -> None:
 def changing() -> Iterator[None]:
     """Surrounds each way by which anything changes, so that a new use case is closed to viewers unasked.
 
-    Devices pass, as the guard lets them reach nothing but their reports.
+    Those are the database's writes, the loop's commands and the roads' commands. Whatever changes memory
+    without them, or before them, must call `require` itself.
     """
     actor = current.get()
-    if actor and actor.revoked():
-        raise Forbidden("Your token has been revoked.")
-    if not may(Role.DEVICE):
-        require(Role.OPERATOR)
+    require(Role.DEVICE if actor and actor.reporting else Role.OPERATOR)
     yield
     if actor:
         actor.has_changed = True

@@ -1,12 +1,14 @@
 """The log of who sent, changed or acknowledged what."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 import sqlalchemy as sql
 
 from twin.access.acting import Actor, Role, acting
 from twin.loop import Clock
+from twin.naming import Naming
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.records import Record, Records
@@ -14,7 +16,7 @@ from twin.store.records import Record, Records
 MAX_DEEDS = 20_000
 KEPT_DAYS = 365
 MAX_WORDS_LENGTH = 300
-ERASED = "(erased)"
+ERASED, HIDDEN = "(erased)", "(a person)"
 
 
 class Deed(Record):
@@ -43,22 +45,27 @@ class Deeds:
             connection.execute(table.delete().where(table.c.id < oldest_kept.scalar_subquery()))
         self.revision += 1
 
-    def search(self, text: str = "", limit: int = MAX_DEEDS) -> list[Deed]:
-        """Newest first: those that hold every word of the text, in any case."""
+    def search(self, text: str, naming: Naming, limit: int = MAX_DEEDS) -> list[Deed]:
+        """Newest first: those that hold every word of the text. A hidden name is neither shown nor found."""
         columns, wanted = schema.deeds.c, text.casefold().split()
         query = sql.select(columns.id, columns.record).where(self._kept()).order_by(columns.id.desc())
-        found = []
-        # SQLite knows the cases of ASCII letters only, so the words are matched here.
-        for row in self._database.read(query if wanted else query.limit(limit)):
-            told = "{who} {role} {words}".format_map(row.record).casefold()
-            if len(found) < limit and all(word in told for word in wanted):
-                found.append(Deed(id=row.id, **row.record))
-        return found
+        people = [tag for tag in naming.tags.values() if naming.hides(tag.asset)]
+        hidden = _any_of(name for tag in people for name in (tag.asset, tag.name))
+
+        def matches(record: Mapping[str, object]) -> bool:  # SQLite knows the cases of ASCII letters only
+            told = "{who} {role} {words}".format_map(record).casefold()
+            return all(word in told for word in wanted)
+
+        found = (
+            row.record | {"id": row.id, "words": hidden.sub(HIDDEN, row.record["words"])}
+            for row in self._database.read(query if wanted else query.limit(limit))
+            if matches(row.record)
+        )
+        return [Deed(**record) for record in islice(filter(matches, found), limit)]
 
     def erase(self, words: list[str]) -> None:
         """Blank a person's ids and names out of what was done. Who did it stays."""
-        if not (pattern := any_of(words)):
-            return
+        pattern = _any_of(words)
         with self._database.write():
             for deed in self._records.latest():
                 if pattern.search(deed.words):
@@ -69,8 +76,8 @@ class Deeds:
         return schema.deeds.c.record["time_s"].as_float() >= self._clock() - KEPT_DAYS * 86_400
 
 
-def any_of(names: Iterable[str]) -> re.Pattern[str] | None:
+def _any_of(names: Iterable[str]) -> re.Pattern[str]:
     """Finds whole names only: erasing Al leaves Alice."""
     longest_first = sorted({" ".join(name.split()) for name in names} - {""}, key=len, reverse=True)
-    choices = "|".join(map(re.escape, longest_first))
-    return re.compile(rf"(?<!\w)(?:{choices})(?!\w)", re.IGNORECASE) if choices else None
+    choices = "|".join(map(re.escape, longest_first)) or "(?!)"
+    return re.compile(rf"(?<!\w)(?:{choices})(?!\w)", re.IGNORECASE)

@@ -2,9 +2,13 @@
 
 import hashlib
 import hmac
+import itertools
 import secrets
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from sqlalchemy.exc import SQLAlchemyError
 
 from twin.access.acting import Role, acting, did, require
 from twin.errors import InputError, NotFound
@@ -45,6 +49,7 @@ class Tokens:
         self._records, self._clock = Records(database, schema.tokens, Token), clock
         self._changing = threading.Lock()
         self._by_digest: Mapping[str, Token] = {token.digest: token for token in self._records.latest()}
+        self._hang_ups: list[Callable[[Token], None]] = []
         self.revision = 0
 
     def listed(self) -> list[Token]:
@@ -72,6 +77,12 @@ class Tokens:
         did(f"made the {token.role} token {name}")
         return token, secret
 
+    def free_name(self, stem: str) -> str:
+        """Such as "Kiosk 2"."""
+        taken = {token.name.casefold() for token in self._by_digest.values()}
+        names = (f"{stem} {number}" for number in itertools.count(1))
+        return next(name for name in names if name.casefold() not in taken)
+
     def revoke(self, token_id: int) -> Token:
         require(Role.ADMIN)
         with self._changing:
@@ -81,16 +92,22 @@ class Tokens:
             self._records.remove(token.id)
             self._by_digest = {key: each for key, each in self._by_digest.items() if key != token.digest}
             self.revision += 1
+        for hang_up in self._hang_ups:
+            hang_up(token)
         did(f"revoked the {token.role} token {token.name}")
         return token
 
-    def stands(self, digest: str) -> bool:
-        return digest in self._by_digest
+    def when_revoked(self, hang_up: Callable[[Token], None]) -> None:
+        self._hang_ups.append(hang_up)
+
+    def is_revoked(self, token: Token) -> bool:
+        return token.name != START_TOKEN_NAME and token.digest not in self._by_digest
 
     def use(self, digest: str) -> Token | None:
         token, now_s = self._by_digest.get(digest), self._clock()
         if token and (token.used_s is None or abs(now_s - token.used_s) >= LAST_USE_STEP_S):
-            with self._changing, acting(None):
+            # A full disk must not shut anybody out.
+            with self._changing, acting(None), suppress(SQLAlchemyError):
                 if self._by_digest.get(digest) is token:
                     used = token.changed(used_s=now_s)
                     self._by_digest = {**self._by_digest, digest: used}

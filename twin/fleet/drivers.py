@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from models.driving.policy import Policy, shipped_policy
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.fleet.driving_school import Course, CurvePoint, Graduation, Marks, run_course
 from twin.jobs import Job, JobKind, Jobs
@@ -76,11 +77,13 @@ class Drivers:
         )
         job = self._jobs.submit(job)
         self._latest = Training(job_id=job.id)
+        did("started to train the driver")
         return job
 
     def use_shipped(self) -> None:
         self._database.set_setting(LIVE_SETTING, 0)
         self._site_policy = None
+        did("went back to the shipped driver")
 
     def _keep(self, job: Job, part: CurvePoint | Graduation) -> None:
         training = self._latest if self._latest and self._latest.job_id == job.id else Training(job_id=job.id)

@@ -11,6 +11,7 @@ import filelock
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
 
+from twin.access.acting import changing
 from twin.errors import InputError
 from twin.store import schema
 
@@ -66,7 +67,7 @@ class Database:
         """
         if self._engine.name != "sqlite":
             return
-        with self._writer, closing(self._engine.raw_connection()) as connection:
+        with changing(), self._writer, closing(self._engine.raw_connection()) as connection:
             cursor = connection.cursor()
             cursor.execute("VACUUM")
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -106,8 +107,15 @@ class Database:
             sql.event.listen(engine, "connect", _make_durable)
             # Python's driver would leave schema changes outside the transaction.
             sql.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        sql.event.listen(engine, "before_cursor_execute", self._check_writer)
         opened.callback(engine.dispose)
         return engine
+
+    def _check_writer(self, connection: sql.Connection, _: object, statement: str, *__: object) -> None:
+        """By the statement, as a reader too may open a `write`, to keep others from changing things."""
+        if connection is getattr(self._open_write, "connection", None) and not statement.startswith("SELECT"):
+            with changing():
+                pass
 
     def _migrate(self) -> None:
         import alembic.command  # here, as each job's child imports this file and opens no site

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from twin.access.acting import changing, did
 from twin.errors import InputError, NotFound
 from twin.loop import Clock, Repeater
 from twin.messages import MAX_BATCH
@@ -81,6 +82,7 @@ class LiveTraffic:
             if self._running().attached:
                 raise InputError("The twin cannot restart a SUMO that you run. Start it again yourself.")
             self._running().begin_again(next_seed=False)
+        did("restarted the traffic")
 
     def use(self, controller: Controller, policy: bytes | None = None) -> None:
         _check_controller(controller)
@@ -101,16 +103,19 @@ class LiveTraffic:
                 stream.allowed = True
             else:
                 raise InputError("SUMO is not attached yet. Allow the twin to act once it is.")
+        did(f"{'allowed' if allowed else 'forbade'} the twin to act on the attached SUMO")
 
     def play(self, playing: bool) -> None:
         with self._changing():
             self._settings.playing = playing
+        did("let the traffic run" if playing else "paused the traffic")
 
     def set_speed(self, speed: float) -> None:
         if not SPEEDS[0] <= speed <= SPEEDS[1]:
             raise InputError(f"The speed must be from {SPEEDS[0]:g} to {SPEEDS[1]:g} times real time.")
         with self._changing():
             self._settings.speed = speed
+        did(f"set the traffic to {speed:g} times real time")
 
     def limit_speed(self, road: str, limit_kmh: float) -> Measure:
         """In place of any earlier limit on the road."""
@@ -128,13 +133,14 @@ class LiveTraffic:
 
     def lift(self, measure_id: int) -> None:
         with self._changing():
-            if self._stream is None or self._stream.measures.pop(measure_id, None) is None:
+            if self._stream is None or (lifted := self._stream.measures.pop(measure_id, None)) is None:
                 raise NotFound(f"No measure {measure_id} is in force.")
             self._tell("lift", measure_id)
+        did(f"lifted a road measure: {lifted.measure.words}")
 
     def receive(self, events: TrafficEvents) -> int:
         """Takes an outside publisher's events, and says how many were not repeats."""
-        with self._lock:
+        with changing(), self._lock:
             count = self._broker.put_outside(events.root)
             if not self.thread.running:
                 self._publish()
@@ -201,6 +207,7 @@ class LiveTraffic:
                 raise InputError("SUMO did not answer. Look at the measures in force, and try again.")
             if isinstance(answers[0], Refusal):
                 raise InputError(answers[0].reason)
+            did(f"imposed a road measure: {answers[0].measure.words}")
             return answers[0].measure
 
     def _note(self, stream: Stream, imposed: Imposed) -> None:
@@ -214,7 +221,7 @@ class LiveTraffic:
     @contextmanager
     def _changing(self) -> Iterator[None]:
         """Whoever made a change sees it in the snapshot at once."""
-        with self._lock:
+        with changing(), self._lock:
             yield
             self._publish()
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import IO, TYPE_CHECKING, NamedTuple
 
+from twin.access.acting import Role, did, require
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs, Work
 from twin.loop import Clock, Repeater
@@ -136,7 +137,9 @@ class Roads:
         """The scenario is opened once it has proved sound."""
         self._shelf.check_room()
         file_id = add_file(self._database, name, stream, MAX_UPLOAD_BYTES)
-        return self._jobs.submit(Job(kind=SCENARIO_JOB, name=name, file_ids=(file_id,), options={}))
+        job = self._jobs.submit(Job(kind=SCENARIO_JOB, name=name, file_ids=(file_id,), options={}))
+        did(f"uploaded the road scenario {name}")
+        return job
 
     def scenarios(self) -> list[StoredScenario]:
         return list(self._shelf.stored.values())
@@ -150,29 +153,35 @@ class Roads:
         with self._lock:
             self._set_up(scenario_id=self._shelf.get(scenario_id).id, attached=None)
             self._follow()
+            did(f"opened the road scenario {self._shelf.get(scenario_id).name}")
 
     def stop(self) -> None:
         """Run nothing, which leaves the roads to an outside publisher."""
         with self._lock:
             self._set_up(scenario_id=None, attached=None)
             self._follow()
+        did("stopped the traffic")
 
     def remove(self, scenario_id: int) -> None:
         with self._lock:
+            name = self._shelf.get(scenario_id).name
             self._studies.cancel_all(scenario_id)
             self._shelf.remove(scenario_id)
             self._follow()
+        did(f"removed the road scenario {name}")
 
     def attach(self, host: str, port: int) -> None:
         with self._lock:
             controller = UNTRIED.controller if self._setup.choice == "best" else self._setup.choice
             self._run(Running((host, port), controller))  # first, as it refuses a bad address
             self._set_up(attached=(host, port))
+        did(f"attached to the SUMO at {host}:{port}")
 
     def detach(self) -> None:
         with self._lock:
             self._set_up(attached=None)
             self._follow()
+        did("detached from SUMO")
 
     # Control
 
@@ -188,6 +197,7 @@ class Roads:
             if choice == "best" and (current := self.current):
                 self._studies.allow_trial(current.id)
                 self._studies.try_once(current)
+        did(f"chose the controller {choice} for the signals")
 
     @property
     def verdict(self) -> Verdict | None:
@@ -197,7 +207,9 @@ class Roads:
     def compare(self, controllers: Sequence[Controller] = CONTROLLERS, runs: int = 5) -> Job:
         contest = parse(Contest, {"controllers": controllers, "runs": runs})
         with self._lock:
-            return self._studies.compare(self._scenario_to("compare controllers on"), contest)
+            job = self._studies.compare(self._scenario_to("compare controllers on"), contest)
+        did(f"started to compare controllers on {job.name}")
+        return job
 
     @property
     def comparison(self) -> Comparison | None:
@@ -207,7 +219,9 @@ class Roads:
         """Takes the fields of a `Schooling`."""
         schooling = parse(Schooling, options)
         with self._lock:
-            return self._studies.train(self._scenario_to("train on"), schooling)
+            job = self._studies.train(self._scenario_to("train on"), schooling)
+        did(f"started to train DDPG on {job.name}")
+        return job
 
     @property
     def training(self) -> RoadTraining | None:
@@ -224,10 +238,12 @@ class Roads:
             return self._policy(current.policy_id if (current := self.current) else None)
 
     def use_shipped(self) -> None:
+        require(Role.OPERATOR)
         with self._lock:
             if current := self.current:
                 self._studies.use_shipped(current)
                 self._follow()
+                did(f"went back to the shipped signal policy on {current.name}")
 
     def _scenario_to(self, purpose: str) -> StoredScenario:
         if current := self.current:
@@ -250,6 +266,7 @@ class Roads:
         return f"{scenario.name} is open now."
 
     def _set_up(self, **changes: object) -> None:
+        require(Role.OPERATOR)  # the same choice again writes nothing, and still repeats a trial
         setup = parse(Setup, self._setup.model_dump() | changes)
         if setup != self._setup:
             self._database.set_setting(SETTING, setup.model_dump())
