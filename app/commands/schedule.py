@@ -121,6 +121,8 @@ def _standing(shop: "Shop", path: Path | None, start: str | None, down: list[str
 
 
 def _print_shop_schedule(shop: "Shop", first_come: "Schedule", best: "Schedule", as_json: bool) -> None:
+    from twin.production.schedules.sheet import write_schedule
+
     if as_json:
         operations = [each.model_dump() | {"step": each.step + 1} for each in best.operations]
         baseline = first_come.model_dump(include={"makespan_s", "lateness_s", "energy_kwh"})
@@ -129,17 +131,7 @@ def _print_shop_schedule(shop: "Shop", first_come: "Schedule", best: "Schedule",
         return
     _tell(f"First come, first served: {_figures(first_come)}.")
     _tell(f"This schedule: {_figures(best)}. Its {best.goal} is {_verdict(best.value, best.bound)}.")
-    product_of = {order.name: shop.product_named[order.product] for order in shop.orders}
-    rows = (
-        (
-            *(each.machine, _shown(each.start_s, shop), _shown(each.end_s, shop)),
-            *(each.order, product_of[each.order].name, each.lot),
-            *(product_of[each.order].steps[each.step].name, each.parts, each.setup_s / 60),
-        )
-        for each in best.operations
-    )
-    header = "machine", "start", "end", "order", "product", "lot", "step", "parts", "set-up (min)"
-    write_csv(sys.stdout, header, rows)
+    write_schedule(sys.stdout, shop, best.operations)
 
 
 def _figures(schedule: "Schedule") -> str:

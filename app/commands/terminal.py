@@ -2,9 +2,7 @@
 
 import sys
 import tempfile
-from datetime import datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from twin.errors import InputError
 
@@ -31,11 +29,9 @@ def check_writable(path: Path | None) -> None:
 
 
 def moment_s(option: str, text: str, time_zone: str) -> float:
-    """Epoch seconds. A time that names no zone is in the given one."""
+    from twin.production.kpis import periods
+
     try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(f"{option} {text}: write a time as 2027-01-31 14:05.") from None
-    if not 1971 <= moment.year < 2100:
-        raise InputError(f"{option} {text}: that is not between 1971 and 2099.")
-    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(time_zone)).timestamp()
+        return periods.moment_s(text, time_zone)
+    except InputError as error:
+        raise InputError(f"{option} {error}") from None

@@ -1,12 +1,12 @@
 """A what-if and its suggestions as lines of text."""
 
-import math
 from collections.abc import Iterator
 from typing import get_args
 
 from twin.production.shop import Shop
 from twin.production.what_if.changes import clock
-from twin.production.what_if.results import MEANINGS, Advice, Difference, Measure, State, TimeUse, WhatIf
+from twin.production.what_if.results import MEANINGS, Advice, State, TimeUse, WhatIf
+from twin.production.what_if.wording import cells
 
 
 def what_if_lines(found: WhatIf, shop: Shop) -> Iterator[str]:
@@ -19,8 +19,7 @@ def what_if_lines(found: WhatIf, shop: Shop) -> Iterator[str]:
     columns = 3 if found.changes else 1
     yield "\n" + _row("", ["Baseline", "Changed", "Difference"][:columns])
     for measure, each in comparison.measures.items():
-        cells = _cells(each, measure)
-        line = _row(f"{MEANINGS[measure].title} ({MEANINGS[measure].unit})", cells[:columns])
+        line = _row(f"{MEANINGS[measure].title} ({MEANINGS[measure].unit})", cells(each, measure)[:columns])
         yield f"{line}  {each.verdict}" if found.changes and each.change else line
     yield from _time_use("Baseline", comparison.baseline)
     if found.changes:
@@ -32,13 +31,13 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     for each in advice.suggestions:
         meaning, found = MEANINGS[each.measure], each.comparison.measures
         share = f", or {each.gain_share:.1%}" if each.gain_share else ""
-        change = _cells(found[each.measure], each.measure)[-1]
+        change = cells(found[each.measure], each.measure)[-1]
         yield f"\n  {each.words}. {each.reason}"
         yield f"    Simulated gain: {meaning.title.lower()} {change} {meaning.unit}{share}."
         for measure, cost in found.items():
             if cost.verdict == "worse":
                 title, unit = MEANINGS[measure].title.lower(), MEANINGS[measure].unit
-                yield f"    Worse: {title} {_cells(cost, measure)[-1]} {unit}."
+                yield f"    Worse: {title} {cells(cost, measure)[-1]} {unit}."
 
 
 def _time_use(title: str, use: TimeUse) -> Iterator[str]:
@@ -52,16 +51,3 @@ def _time_use(title: str, use: TimeUse) -> Iterator[str]:
 
 def _row(title: str, cells: list[str]) -> str:
     return f"{title:<29}" + "".join(f" {cell:>18}" for cell in cells)
-
-
-def _cells(found: Difference, measure: Measure) -> list[str]:
-    """Baseline, changed and difference, all to the four digits of the larger side."""
-    scale = MEANINGS[measure].scale
-    size = max((abs(each.mean) * scale for each in (found.baseline, found.changed) if each), default=0.0)
-    decimals = min(max(3 - math.floor(math.log10(size)), 0), 6) if size else 0
-    return [
-        f"{each.mean * scale:{sign}z,.{decimals}f} ± {(each.high - each.mean) * scale:,.{decimals}f}"
-        if each
-        else "unknown"
-        for each, sign in ((found.baseline, ""), (found.changed, ""), (found.change, "+"))
-    ]

@@ -33,7 +33,7 @@ class Site(Bench):
         self.production.step()
 
     def lots(self, machine):
-        return [each.lot for each in self.production.schedules.queue_of(machine)]
+        return [each.lot for each in self.production.schedules.queues().get(machine, [])]
 
 
 @pytest.mark.parametrize("wish", [{"goal": "speed"}, {"seconds": 601}, {"seconds": -1}, {"second": 5}])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs, Progress
 from twin.loop import Clock
@@ -77,7 +78,9 @@ class Actions:
                 "tables_digest": digest,
                 "start_s": situation.standing.now_s,
             }
-            return self._situations.submit(SUGGESTING_JOB, "Looking for actions", options, situation)
+            job = self._situations.submit(SUGGESTING_JOB, "Looking for actions", options, situation)
+        did("looked for suggested actions")
+        return job
 
     def current(self) -> list[Action]:
         """Those that have not been applied, and whose time has not passed."""
@@ -120,7 +123,7 @@ class Actions:
                     )
                 return change.apply(shop)
 
-            self._tables.change(changed)
+            self._tables.change(changed, f"Applied: {words}")
             self._save(search.changed(applied=(*search.applied, at)))
 
     def _find(self, action_id: str) -> tuple[Search, int, Action]:

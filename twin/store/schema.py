@@ -98,7 +98,7 @@ event_blocks = Table(
     "event_blocks",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("log_id", Integer, index=True),  # None for events that came live
+    Column("log_id", Integer, index=True),  # None if they came live. See live/blocks.py for others
     Column("first_s", Double, nullable=False),
     Column("last_s", Double, nullable=False, index=True),
     Column("events", Integer, nullable=False),

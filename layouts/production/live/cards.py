@@ -14,7 +14,6 @@ from layouts.production.states import LOOKS, state_label
 from layouts.production.times import clock_words
 from twin.production.forecasts.outlook import LiveForecast
 from twin.production.live.state import MachineNow
-from twin.production.production import Production
 from twin.production.rules import name_key
 from twin.production.schedules.plan import Operation
 from twin.production.shop import Shop
@@ -152,9 +151,8 @@ def tally(cards: list[Card], fitting: int) -> str:
     )
 
 
-def _coming(production: Production, machine: MachineNow) -> list[Operation]:
+def _coming(queue: list[Operation], machine: MachineNow) -> list[Operation]:
     """Without the one that it is working on."""
-    queue = production.schedules.queue_of(machine.name)
     is_on_first = bool(queue) and machine.state in ("running", "setup") and queue[0].order == machine.order
     return queue[is_on_first:]
 
@@ -182,7 +180,11 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         fitting = [each for each in cards if each.fits(search or "", shown)]
         pages = max(1, -(-len(fitting) // CARDS_A_PAGE))
         on_page = fitting[(min(page, pages) - 1) * CARDS_A_PAGE :][:CARDS_A_PAGE]
-        drawn = [card(each, _coming(production, each.machine), shop, now_s) for each in on_page]
+        queues = production.schedules.queues()
+        drawn = [
+            card(each, _coming(queues.get(each.machine.name, []), each.machine), shop, now_s)
+            for each in on_page
+        ]
         words = tally(cards, len(fitting))
         keys = [str(hash(repr(each))) for each in (*drawn, (words, pages))]
         if keys == before:

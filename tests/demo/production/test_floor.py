@@ -45,7 +45,7 @@ def test_failures_come_at_the_mtbf_and_the_sensors_drift_before_them():
         elif event.state == "running" and event.sensors:
             lives[-1].append(event.sensors)
     assert len(lives) == pytest.approx(30, abs=4)
-    for sensor, least in (("temperature", 10), ("vibration", 2), ("air", 0.5)):
+    for sensor, least in (("temperature_c", 10), ("vibration_mm_s", 2), ("air_bar", 0.5)):
         assert abs(mean(life[-1][sensor] - life[0][sensor] for life in lives[:-1])) > least
 
 

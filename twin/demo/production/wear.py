@@ -14,9 +14,9 @@ LIFE_SHAPE = 16.0
 """Of the gamma distribution of lives, which then vary by a quarter about the MTBF."""
 SENSORS = (
     # name, when new, drift until the failure, how late that comes, rise while running, noise
-    ("temperature", 41.0, 17.0, 1.5, 1.5, 0.7),  # °C
-    ("vibration", 1.6, 4.2, 2.5, 0.15, 0.14),  # mm/s
-    ("air", 6.3, -0.9, 1.0, -0.04, 0.06),  # bar
+    ("temperature_c", 41.0, 17.0, 1.5, 1.5, 0.7),
+    ("vibration_mm_s", 1.6, 4.2, 2.5, 0.15, 0.14),
+    ("air_bar", 6.3, -0.9, 1.0, -0.04, 0.06),
 )
 HISTORY_HOURS = 40 * 24
 RUNNING_SHARE = 0.7

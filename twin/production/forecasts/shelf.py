@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 from typing import IO, Any, get_args
 
+from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs, Progress
 from twin.loop import Clock
@@ -69,7 +70,9 @@ class Forecasts:
         job = Job(
             kind=FORECASTER_JOB, name=name[:LONGEST_NAME], file_ids=(file_id,), options=options.model_dump()
         )
-        return self._jobs.submit(job)
+        job = self._jobs.submit(job)
+        did(f"uploaded the sensor history “{job.name}”")
+        return job
 
     def get(self, forecaster_id: int) -> StoredForecaster:
         if found := self.stored.get(forecaster_id):
@@ -88,6 +91,7 @@ class Forecasts:
                 self._records.remove(stored.id)
                 drop_unused_files(self._database, stored.file_ids)
             self._reload()
+        did(f"removed the forecaster “{stored.name}”")
 
     def by_machine(self) -> dict[str, list[LiveForecast]]:
         """What each forecaster says of every machine, the most telling first."""

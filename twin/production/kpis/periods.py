@@ -54,9 +54,9 @@ def moment_s(text: str, time_zone: str) -> float:
         is_epoch = text.replace(".", "", 1).isdigit() and ("." in text or len(text) > len("20270131"))
         moment = datetime.fromtimestamp(float(text), zone) if is_epoch else datetime.fromisoformat(text)
     except (ValueError, OverflowError, OSError):
-        raise InputError(f"{text!r} is not a time. Write it as 2027-01-31 14:05.") from None
+        raise InputError(f"{text}: write a time as 2027-01-31 14:05.") from None
     if moment.year not in _YEARS:
-        raise InputError(f"{text!r} is not between {_YEARS[0]} and {_YEARS[-1]}.")
+        raise InputError(f"{text}: that is not between {_YEARS[0]} and {_YEARS[-1]}.")
     return float(text) if is_epoch else moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
 
 

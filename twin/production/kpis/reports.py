@@ -17,6 +17,7 @@ from twin.production.kpis.periods import Asked, PeriodName, span_of
 from twin.production.kpis.report import MOST_STRETCHES, kpi_report
 from twin.production.kpis.results import Report
 from twin.production.live.archive import EventArchive
+from twin.production.live.names import Spelling
 from twin.production.shop import Shop
 from twin.production.tables.shelf import ShopTables
 
@@ -90,7 +91,7 @@ class Reports:
         return "everything" if heard_s[1] - heard_s[0] <= _QUARTER_S else (heard_s[1] - _MONTH_S, heard_s[1])
 
     def _report(self, shop: Shop, since_s: float, until_s: float) -> Report | None:
-        rows = self._archive.for_period(since_s, until_s).rows
+        rows = Spelling(shop).applied(self._archive.for_period(since_s, until_s).rows)
         if rows.is_empty() or until_s <= since_s:
             return None
         heard_until_s = _heard_until_s(rows)

@@ -42,7 +42,7 @@ class EventArchive:
         with self._database.write():
             self._blocks.drop_digests({block["first_s"] // DAY_S * DAY_S for block in blocks})
             self._blocks.replace([], blocks + readings)
-        self._note_change(in_past=log_id is not LIVE)
+        self.note_change(in_past=log_id is not LIVE)
 
     def remove_log(self, log_id: int) -> None:
         self._remove(lambda blocks: [block for block in blocks if block.log_id == log_id])
@@ -130,9 +130,9 @@ class EventArchive:
             self._blocks.replace(gone, [])
             if days_s := {block.day_s for block in gone if block.holds_events}:
                 self._blocks.drop_digests(days_s)
-        self._note_change(in_past=bool(days_s))
+        self.note_change(in_past=bool(days_s))
 
-    def _note_change(self, in_past: bool) -> None:
+    def note_change(self, in_past: bool) -> None:
         self.revision += 1
         self.past_revision += in_past
 

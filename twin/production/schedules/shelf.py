@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
@@ -85,7 +86,9 @@ class Schedules:
         return newest if any(each.machine in down for each in newest.breakdowns) else None
 
     def search(self, goal: Goal, seconds: float) -> Job:
-        return self._search(parse(Wish, {"goal": goal, "seconds": seconds}), ())
+        job = self._search(parse(Wish, {"goal": goal, "seconds": seconds}), ())
+        did(f"searched for the schedule with the least {goal}")
+        return job
 
     def review(self, schedule_id: int) -> Review:
         with self._lock:
@@ -99,14 +102,10 @@ class Schedules:
             return self.review(stored.id) if (stored := self._store.adopted) else None
 
     def queues(self) -> dict[str, list[Operation]]:
-        """Of the machines for which the adopted schedule still has work."""
+        """The adopted schedule's work for each machine, in order, from what it works on now."""
         with self._lock:
             stored = self._store.adopted
             return self._follower(stored.id).look(*self._machines.present()).queues if stored else {}
-
-    def queue_of(self, machine: str) -> list[Operation]:
-        """In order, with what it works on now. Lots keep the numbers that the schedule gave them."""
-        return list(self.queues().get(machine, ()))
 
     def adopt(self, schedule_id: int, anyway: bool = False) -> None:
         """Ends its search. One that the shop has moved away from is adopted only `anyway`."""
@@ -123,11 +122,13 @@ class Schedules:
                 )
             self._jobs.cancel(review.stored.job, "Stopped, as its schedule was adopted.")
             self._store.adopt(review.stored, self._clock())
+        did(f"adopted schedule {schedule_id}")
 
     def release(self) -> None:
         """Go on without an adopted schedule."""
         with self._jobs.lock, self._lock:
             self._store.adopt(None, self._clock())
+        did("released the adopted schedule")
 
     def remove(self, schedule_id: int) -> None:
         with self._jobs.lock, self._lock:
@@ -136,6 +137,7 @@ class Schedules:
                 raise InputError(f"Schedule {schedule_id} is adopted. Adopt another, or release it, first.")
             self._jobs.cancel(stored.job, "Stopped, as its schedule was removed.")
             self._store.remove(schedule_id)
+        did(f"removed schedule {schedule_id}")
 
     def step(self) -> None:
         with self._lock:

@@ -7,6 +7,7 @@ from typing import IO, Any, NamedTuple
 
 from pydantic import Field
 
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs, Progress
 from twin.loop import Clock
@@ -106,9 +107,11 @@ class ShopTables:
         if options.mode == "add" and options.table not in (None, "orders"):
             raise InputError(f"Only orders can be added. A file of {options.table} replaces that table.")
         file_id = add_file(self._database, name, stream, MOST_UPLOAD_BYTES)
-        return self._jobs.submit(
+        job = self._jobs.submit(
             Job(kind="shop", name=name, file_ids=(file_id,), options=options.model_dump())
         )
+        did(f"uploaded the shop's tables “{name}”")
+        return job
 
     def undo(self, version_id: int) -> None:
         """Takes back the change that made this version, and keeps those made since."""
@@ -166,6 +169,8 @@ class ShopTables:
             for old in replaced or self.versions[VERSIONS_KEPT - 1 :]:
                 self._records.remove(old.id)
         self._stored = shop
+        if words:
+            did(words[0].lower() + words[1:])
 
     def _counts(
         self, shop: Shop, same: Collection[str], counts_of: StoredShop | None, now_s: float

@@ -52,7 +52,7 @@ def what_if(
     loads = [baseline_load(shop, standing, routes, trial)]
     words = []
     for change in changes:
-        _require_in_period(change, loads[0])
+        require_in_period(change, loads[0])
         words.append(change.words(shop))
         shop = change.apply(shop)
     is_carrying = sum(machine.position is not None for machine in shop.machines) > 1
@@ -72,7 +72,7 @@ def what_if(
     )
 
 
-def _require_in_period(change: Change, load: Workload) -> None:
+def require_in_period(change: Change, load: Workload) -> None:
     """A stop that is never simulated would seem to cost nothing."""
     start_s, end_s = load.standing.now_s, load.end_s
     period = f"the simulated period, from {clock(load.shop, start_s)} to {clock(load.shop, end_s)}"

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
+from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
@@ -42,12 +43,12 @@ def ran_together(what_ifs: Sequence[StoredWhatIf]) -> bool:
 
 def _checked(situation: Situation, changes: Sequence[Change], trial: Trial) -> Sketch:
     """Refuses at once what the job would refuse later."""
-    from twin.production.what_if.comparing import _require_in_period, baseline_load
+    from twin.production.what_if.comparing import baseline_load, require_in_period
 
     found = sketch(situation.shop, situation.routes, changes).checked()
     load = baseline_load(situation.shop, situation.standing, None, trial)
     for change in changes:
-        _require_in_period(change, load)
+        require_in_period(change, load)
     return found
 
 
@@ -120,8 +121,10 @@ class WhatIfs:
 
     def remove(self, what_if_id: int) -> None:
         with self._jobs.lock:
-            self._records.remove(self.get(what_if_id).id)
+            stored = self.get(what_if_id)
+            self._records.remove(stored.id)
             self._reload()
+        did(f"removed the what-if “{stored.name}”")
 
     def _free_name(self, wanted: str, own_id: int | None) -> str:
         taken = {each.name for each in self.stored.values() if each.id != own_id}
@@ -135,6 +138,7 @@ class WhatIfs:
         job = self._situations.submit(WHAT_IF_JOB, name, batch.model_dump(mode="json"), situation)
         for each in chosen:
             self._records.save(each.changed(job_id=job.id))
+        did(f"ran the what-if “{name}”")
         return job
 
     def _store(self, job: Job, results: dict[int, WhatIf]) -> str:

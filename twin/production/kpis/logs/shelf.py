@@ -9,6 +9,7 @@ from typing import IO
 
 import polars as pl
 
+from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
@@ -115,6 +116,7 @@ class Logs:
                 if log.span_s:
                     self._lay([each for each in self.imported if each is not log], [log.span_s], {})
             self._show()
+        did(f"removed the machine log “{log.name}”")
 
     def _check_room(self) -> None:
         if len(self.imported) >= MOST_LOGS:
@@ -124,7 +126,9 @@ class Logs:
         shop = io.BytesIO(self._tables.shop.model_dump_json().encode())
         file_ids = file_id, add_file(self._database, "shop.json", shop)
         options = {"task": task.model_dump(mode="json"), "now_s": self._clock()}
-        return self._jobs.submit(Job(kind=KIND, name=name, file_ids=file_ids, options=options))
+        job = self._jobs.submit(Job(kind=KIND, name=name, file_ids=file_ids, options=options))
+        did(f"{'imported' if task.imports else 'uploaded'} the machine log “{name}”")
+        return job
 
     def _store(self, job: Job, outcome: Outcome) -> str:
         log = StoredLog(
@@ -195,7 +199,7 @@ class Logs:
         self.stored = self._records.latest()
         self.revision += 1
         # The archive told of the change within the transaction, when a report could not yet see it.
-        self._archive.past_revision += 1
+        self._archive.note_change(in_past=True)
 
 
 def _column_names(log: StoredLog) -> list[str]:
