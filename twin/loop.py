@@ -6,8 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextvars import copy_context
-from functools import partial
 from typing import Any, TypeVar
 
 from twin.access.acting import changing
@@ -73,8 +71,8 @@ class Loop:
     def call(self, command: Callable[[], Result]) -> Result:
         outcome: Future[Result] = Future()
         with changing():
-            if self.thread.running:  # the context says on whose behalf the command runs
-                self._commands.put((partial(copy_context().run, command), outcome))
+            if self.thread.running:
+                self._commands.put((command, outcome))
             else:
                 self._obey(command, outcome)
             return outcome.result()

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 
-from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.fleet import upkeep
 from twin.fleet.assignment import assign, why_queued
@@ -116,7 +115,6 @@ class Dispatcher:
         if not self._robots[robot_id].offline:
             raise InputError(f"{robot_id} is connected. Only an offline robot can be forgotten.")
         del self._robots[robot_id]
-        did(f"forgot the robot {robot_id}")
         self._changed()
 
     # The operator
@@ -124,7 +122,6 @@ class Dispatcher:
     def add(self, mission: Mission) -> Mission:
         reason, _ = why_queued(self.snapshot(), mission.floor, mission.robot)
         mission = self._queue.add(mission.changed(reason=reason))
-        did(f"sent {mission.bound_to or 'a robot'} to {mission.stops[-1].name}, as mission {mission.id}")
         self._attend(mission)
         return mission
 
@@ -137,7 +134,6 @@ class Dispatcher:
         if mission.state not in ENDED:
             self._cancelling.add(mission_id)
             mission = self._supervisor.move(mission, MissionState.CANCELLED)
-            did(f"cancelled mission {mission_id}")
         self._cancelling.discard(mission_id)
         return mission
 
@@ -146,7 +142,6 @@ class Dispatcher:
         if mission.state != MissionState.PAUSED:
             return mission
         mission = self._supervisor.move(mission, MissionState.QUEUED)
-        did(f"resumed mission {mission_id}")
         self._attend(mission)
         return mission
 
@@ -155,7 +150,6 @@ class Dispatcher:
         self._queue.save_all([mission.changed(state=MissionState.QUEUED, reason="") for mission in paused])
         for robot in self._robots.values():
             robot.paused, robot.interrupted, robot.distrusted_until_s = False, None, -math.inf
-        did("resumed all paused missions")
         self._attend()
 
     def prioritise(self, mission_id: int, priority: Priority) -> Mission:
@@ -163,9 +157,7 @@ class Dispatcher:
         if mission.state in ENDED:
             raise InputError(f"Mission {mission_id} has ended.")
         self._changed()
-        mission = self._supervisor.save(mission.changed(priority=priority))
-        did(f"gave mission {mission_id} {priority} priority")
-        return mission
+        return self._supervisor.save(mission.changed(priority=priority))
 
     def hold(self, held: bool) -> None:
         self._changed()
@@ -174,7 +166,6 @@ class Dispatcher:
             for robot in self._robots.values():
                 robot.allow(False)
         self._database.set_setting("held", held)
-        did("held all robots" if held else "released the hold on all robots")
         if self._held and not held:
             self._held = False
             for robot in self._robots.values():
