@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -66,8 +67,10 @@ def site_patch(snapshot: Snapshot, floor: LevelName, maps: Sequence[Trace] = ())
 
 
 def plan_traces(plan: Plan) -> list[Trace]:
-    if plan.backdrop:
-        return []  # the picture shows it better than its traced outlines do
+    """What was traced from a picture is left out, as the picture shows it better."""
+    plan = replace(plan, layers=tuple(layer for layer in plan.layers if not layer.traced))
+    if not plan.layers:
+        return []
     decoration = [plan.shapes(Role.DRAWING), *(layer.decoration for layer in plan.layers)]
     return [
         *_role_traces(plan, Role.EQUIPMENT),

@@ -103,7 +103,7 @@ def test_a_plan_of_somewhere_else_is_flagged_and_moves_no_tag(bench, database):
     bench.twin.receive_scans([ScanMessage(tag="cart", rssi=rssi_at(2, 4))])
     assert "outside the plan" in bench.twin.snapshot.misfit
     assert bench.assets()["cart"].x == pytest.approx(2, abs=1)
-    bench.twin.drawings.remove(bench.twin.snapshot.floors.at(0))
+    bench.twin.drawings.remove(bench.twin.snapshot.floors.at(0).stored)
     assert (bench.twin.snapshot.misfit, bench.twin.snapshot.floors.plan_of(0).name) == (None, "room")
 
 

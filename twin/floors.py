@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 import shapely
 
+from twin.editing.edits import edited, load_edits
 from twin.errors import InputError
 from twin.fleet.routes import RouteMap
 from twin.levels import LevelName
@@ -16,7 +17,9 @@ from twin.plan.archive import plan_from_bytes, plan_to_bytes
 from twin.plan.model import KEEP_OUT_LAYER, Layer, Plan, Role
 from twin.plan.options import PlanOptions
 from twin.plan.places import Station, StationKind, Zone, ZoneKind
+from twin.plan.placing import joined
 from twin.plan.shapes import polygons_of
+from twin.plan.sheet import Sheet
 from twin.radio.workbench.planning import Planner
 from twin.store import schema
 from twin.store.database import Database
@@ -24,18 +27,43 @@ from twin.store.files import add_path, drop_unused_files
 from twin.store.records import Record, Records
 
 EARLIER_PLANS_KEPT = 10
+MOST_DRAWINGS = 100
+
+Slot = tuple[LevelName | None, LevelName | None]
+"""A floor, or None for every floor, and a building."""
 
 
 class StoredPlan(Record):
-    file_ids: tuple[int]
+    file_ids: tuple[int, ...]
+    """The user's file, and perhaps the view of its whole sheet."""
     options: PlanOptions
     floor: LevelName | None = None
+    building: LevelName | None = None
+    name: str = ""
+    """Given by the user, in place of the file's."""
+    sheet: Sheet | None = None
+    """None until the file has been read by a running site."""
+    size: tuple[float, float] | None = None
+    """Of the building, in a drawing's own units."""
+    problem: str | None = None
+    """Why this version gives no plan yet. The one before it stays in use."""
+
+    @property
+    def slot(self) -> Slot:
+        return self.floor, self.building
 
 
 @dataclass(frozen=True)
 class FloorPlan:
     stored: StoredPlan
+    """The newest of the drawings that it is put together from."""
     plan: Plan
+    unedited: Plan | None = None
+
+    @property
+    def drawn(self) -> Plan:
+        """The plan before the operator's edits."""
+        return self.unedited or self.plan
 
     @cached_property
     def routes(self) -> RouteMap:
@@ -120,23 +148,49 @@ def _with_fences(plan: Plan, zones: Iterable[Zone]) -> Plan:
 
 
 def load_floors(database: Database) -> Floors:
-    records = Records(database, schema.plans, StoredPlan)
+    """A building's drawing for every floor stands in on those floors for which it has none."""
+    records, edits = Records(database, schema.plans, StoredPlan), load_edits(database)
+    live = [stored for each in versions(database).values() if (stored := in_use(each))]
     plans: dict[LevelName | None, FloorPlan] = {}
-    for stored in records.latest():
-        if stored.floor not in plans:
-            plans[stored.floor] = FloorPlan(stored, plan_from_bytes(records.content(stored.id)))
+    for floor in dict.fromkeys(stored.floor for stored in live):
+        own = [stored for stored in live if stored.floor == floor]
+        housed = {stored.building for stored in own}
+        parts = own + [stored for stored in live if stored.floor is None and stored.building not in housed]
+        drawn = _put_together(tuple(records.content(stored.id) for stored in parts))
+        plans[floor] = FloorPlan(own[0], edited(drawn, edits[floor]) if floor in edits else drawn, drawn)
     stations = Records(database, schema.stations, Station).latest()
     return Floors(plans).marked(reversed(stations), reversed(Records(database, schema.zones, Zone).latest()))
 
 
+@lru_cache(maxsize=8)  # each edit loads the floors again, and pictures are slow to join
+def _put_together(contents: tuple[bytes, ...]) -> Plan:
+    return joined([plan_from_bytes(content) for content in contents])
+
+
+def versions(database: Database) -> dict[Slot, list[StoredPlan]]:
+    """Newest first."""
+    by_slot: dict[Slot, list[StoredPlan]] = {}
+    for stored in Records(database, schema.plans, StoredPlan).latest():
+        by_slot.setdefault(stored.slot, []).append(stored)
+    return by_slot
+
+
+def in_use(newest_first: list[StoredPlan]) -> StoredPlan | None:
+    return next((stored for stored in newest_first if not stored.problem), None)
+
+
 def store_plan(database: Database, stored: StoredPlan, content: bytes) -> None:
-    """Lay a plan, as `plan_to_bytes` gives it, over its floor's earlier ones."""
-    records = Records(database, schema.plans, StoredPlan)
+    """Lay a plan, as `plan_to_bytes` gives it, over the earlier ones of its floor and building."""
     with database.write():
-        earlier = [old for old in records.latest() if old.floor == stored.floor]
-        records.add(stored, content)
-        for old in earlier[EARLIER_PLANS_KEPT:]:
-            remove_plan(database, old)
+        by_slot = versions(database)
+        if stored.slot not in by_slot and len(by_slot) >= MOST_DRAWINGS:
+            raise InputError(f"A site holds {MOST_DRAWINGS} drawings at most. Remove one first.")
+        Records(database, schema.plans, StoredPlan).add(stored, content)
+        earlier = by_slot.get(stored.slot, [])
+        kept = [old for old in earlier if not old.problem][:EARLIER_PLANS_KEPT]
+        for old in earlier:
+            if old not in kept:
+                remove_plan(database, old)
 
 
 def remove_plan(database: Database, stored: StoredPlan) -> None:
@@ -146,8 +200,13 @@ def remove_plan(database: Database, stored: StoredPlan) -> None:
 
 
 def add_plan_file(
-    database: Database, path: Path, plan: Plan, options: PlanOptions, floor: LevelName | None = None
+    database: Database,
+    path: Path,
+    plan: Plan,
+    options: PlanOptions,
+    floor: LevelName | None = None,
+    building: LevelName | None = None,
 ) -> None:
     """Store a plan together with the file that it was read from."""
-    stored = StoredPlan(file_ids=(add_path(database, path),), options=options, floor=floor)
+    stored = StoredPlan(file_ids=(add_path(database, path),), options=options, floor=floor, building=building)
     store_plan(database, stored, plan_to_bytes(plan))

@@ -1,16 +1,12 @@
 """The work that jobs do in a child process on the files that a site was given."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from twin.errors import InputError
 from twin.jobs import Progress
-from twin.plan.archive import plan_from_bytes, plan_to_bytes
-from twin.plan.options import PlanOptions
-from twin.plan.read import read_plan
+from twin.plan.archive import plan_from_bytes
 from twin.radio.merging import merge, take
 from twin.radio.survey import Survey
 from twin.radio.trained import Lesson, Trained, learn, read_sources
@@ -18,14 +14,6 @@ from twin.radio.workbench.path_loss import AccessPoint
 from twin.radio.workbench.predicted import predicted_survey
 
 READING_SHARE = 0.2
-
-
-def read_drawing(paths: list[Path], options: dict[str, Any], progress: Progress) -> bytes:
-    progress(0.2, "Reading the drawing")
-    try:
-        return plan_to_bytes(read_plan(paths[0], PlanOptions(**options["plan"]), confined=True))
-    except InputError as error:  # an upload has options, where the command line has flags
-        raise InputError(re.sub(r"(?<= )--(?=[a-z])", "the option ", str(error))) from None
 
 
 def train_on_lesson(paths: list[Path], options: dict[str, Any], progress: Progress) -> Trained:

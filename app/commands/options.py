@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel
 from typer import Option
 
-from twin.errors import InputError
 from twin.messages import parse, parse_point
+from twin.plan.chosen_roles import parse_roles
 from twin.plan.options import Direction, PlanOptions, Unit
 from twin.production.kpis.logs.options import LogOptions
 from twin.radio.reading.options import SurveyOptions
@@ -35,21 +35,29 @@ def _plan_options(
     origin_px: Annotated[str | None, Option(metavar="COLUMN,ROW", help="A picture's pixel at 0,0.")] = None,
     x_axis: Annotated[Direction, Option(help="Where +x points in a picture.")] = "right",
     y_axis: Annotated[Direction, Option(help="Where +y points in a picture.")] = "up",
+    distance: Annotated[
+        str | None, Option(metavar="C,R,C,R,M", help="A picture's scale: two pixels and the metres between.")
+    ] = None,
+    page: Annotated[int, Option(help="The page of a PDF or TIFF.")] = 1,
+    crop: Annotated[
+        str | None, Option(metavar="X,Y,X,Y", help="Read only this part, in the file's own units or pixels.")
+    ] = None,
+    turn_deg: Annotated[float, Option(help="Turn it anticlockwise about its origin.")] = 0.0,
+    shift_m: Annotated[str, Option(metavar="X,Y", help="Then shift it by this.")] = "0,0",
 ) -> PlanOptions:
-    roles = {}
-    for choice in role or ():
-        layer, _, name = choice.rpartition("=")
-        if not layer:
-            raise InputError(f"--role {choice}: write it as LAYER=ROLE, such as Furniture=equipment.")
-        roles[layer] = name.lower()
     chosen = {
         "unit": unit,
         "walls": walls or (),
-        "roles": roles,
+        "roles": parse_roles(role or ()),
         "metres_per_pixel": metres_per_pixel,
         "origin_px": origin_px and parse_point(origin_px),
         "x_axis": x_axis,
         "y_axis": y_axis,
+        "distance": distance,
+        "page": page,
+        "crop": crop,
+        "turn_deg": turn_deg,
+        "shift_m": parse_point(shift_m),
     }
     return parse(PlanOptions, chosen)
 

@@ -14,7 +14,7 @@ from twin.levels import level_name
 from twin.messages import parse_point
 from twin.plan.options import PlanOptions
 
-PlanFile = Annotated[Path, Argument(help="A DXF drawing, a ROS or MovingAI map, or a picture.")]
+PlanFile = Annotated[Path, Argument(help="A DXF drawing, a ROS or MovingAI map, a picture or a PDF.")]
 
 
 @takes_plan_options
@@ -23,6 +23,10 @@ def plan(
     options: PlanOptions,
     site: IntoSite = None,
     floor: Annotated[str | None, Option(help="The floor that it shows. Without it, every floor.")] = None,
+    building: Annotated[str | None, Option(help="The building that it shows, if there are several.")] = None,
+    sheet: Annotated[
+        bool, Option("--sheet", help="Only list the pages and the drawings to crop to.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Read a floor plan, and show its size and the role of each layer.
@@ -31,6 +35,9 @@ def plan(
     """
     from twin.plan.read import read_plan
 
+    if sheet:
+        _show_sheet(file, options.page, as_json)
+        return
     read = read_plan(file, options)
     for note in read.notes:
         print(note, file=sys.stderr)
@@ -39,7 +46,9 @@ def plan(
         from twin.store.database import Database
 
         with Database(site) as database:
-            add_plan_file(database, file, read, options, floor and level_name(floor))
+            add_plan_file(
+                database, file, read, options, floor and level_name(floor), building and level_name(building)
+            )
     if as_json:
         layers = [{"name": layer.name, "role": layer.role} for layer in read.layers]
         size = {"width_m": read.width_m, "height_m": read.height_m, "bounds": read.bounds}
@@ -48,6 +57,20 @@ def plan(
         print(f"{read.width_m:.2f} x {read.height_m:.2f} m, drawn in {read.unit}")
         for layer in read.layers:
             print(f"  {layer.role:<10} {layer.name}")
+
+
+def _show_sheet(file: Path, page: int, as_json: bool) -> None:
+    from twin.plan.read import naming, open_source
+
+    with naming(file):
+        sheet = open_source(file, page, confined=False).sheet()
+    if as_json:
+        print(sheet.model_dump_json())
+        return
+    whole, *crops = (",".join(f"{side:.10g}" for side in box) for box in (sheet.bounds, *sheet.drawings))
+    print(f"Page {page} of {sheet.pages} spans {whole}")
+    for crop in crops:
+        print(f"  --crop {crop}")
 
 
 @takes_plan_options

@@ -1,138 +1,162 @@
-"""The Plan page: upload a drawing, see what a robot can reach, and change the roles of its layers."""
+"""The Plan page: upload drawings, bring each to the right size and place, and see what a robot can reach."""
 
 from typing import Any, get_args
 
 import dash_bootstrap_components as dbc
-from dash import ALL, Dash, Input, Output, Patch, State, dcc, html
+from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
-from dash.exceptions import PreventUpdate
 
-from layouts import figures
-from layouts.parts import PULSE, field, figure, if_changed, notice, panel, select
+from layouts.parts import (
+    PULSE,
+    add_live_part,
+    aria,
+    field,
+    if_changed,
+    in_name_order,
+    live_part,
+    panel,
+    select,
+    tabs,
+)
+from layouts.plan import details, tools, view
+from layouts.plan.choice import CHOICE, choice, find, key_of
 from layouts.site import SiteInfo
 from layouts.stage import stage
-from layouts.uploads import add_job_callbacks, job_list, upload_zone
-from twin.fleet.routes import ROBOT_RADIUS_M
-from twin.floors import FloorPlan
-from twin.plan.model import Role
+from layouts.uploads import add_cancel_callback, job_row, upload_zone
+from twin.drawings import KIND, slot_words
+from twin.jobs import JobState
+from twin.misplaced import misplaced
 from twin.plan.options import Direction, Unit
 from twin.twin import Twin
 
-ROLE_WORDS = {Role.WALL: "Wall", Role.EQUIPMENT: "Equipment", Role.DOOR: "Door", Role.DRAWING: "Drawing only"}
 LEGEND = [("wall", "Wall"), ("equipment", "Equipment"), ("reach", "A robot can reach")]
+FIRST_TAB = "Check"
+NEW_DRAWING = {"label": "A new drawing", "value": ""}
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
-    directions = get_args(Direction)
+    drawings = dbc.RadioItems(id="plan-choice", options=[], className="plan-list")
+    chosen = [
+        html.Div(id="plan-question", className="plan-strip"),
+        tabs("plan-tool", [FIRST_TAB]),
+        *tools.forms(),
+        html.Div(
+            [html.Div(id="plan-misplaced", className="plan-strip"), html.Div(id="plan-details")],
+            id="plan-check",
+        ),
+    ]
+    side = [
+        panel("Drawings", html.Div(drawings, role="group", **aria(label="Drawings")), id="plan-drawings"),
+        live_part("plan-jobs", role="status", className="plan-strip"),
+        html.Div(chosen, id="plan-chosen"),
+        panel("Add or revise", _upload(site)),
+    ]
+    stores = [dcc.Store(id=f"plan{name}") for name in ("s-shown", "-viewed", "-newest", "-places-shown")]
+    return html.Div(
+        [stage("plan-preview", LEGEND), html.Aside(side), *stores],
+        id="plan-page",
+        className="workspace wide-side",
+    )
+
+
+def _upload(site: SiteInfo) -> Component:
+    revises = dbc.Select(id="plan-revises", name="revises", options=[NEW_DRAWING], value="")
+    if site.simulated:
+        words = ["To try your own drawing, run:", html.Code("floortwin demo --plan FILE")]
+        return html.Div([html.P(words, className="hint"), html.Div(revises, hidden=True)])
+    directions = ["", *get_args(Direction)]
     options = [
         field("Unit", select(["", *get_args(Unit)], name="unit")),
-        field("Floor", dbc.Input(name="floor", placeholder="Every floor")),
+        field("Page", dbc.Input(name="page", placeholder="1")),
         field("Metres per pixel", dbc.Input(name="metres_per_pixel", placeholder="For a picture")),
         field("Origin px", dbc.Input(name="origin_px", placeholder="column, row")),
-        field("X axis", select(directions, name="x_axis", value="right")),
-        field("Y axis", select(directions, name="y_axis", value="up")),
+        field("X axis", select(directions, name="x_axis")),
+        field("Y axis", select(directions, name="y_axis")),
     ]
-    upload = upload_zone("plan", "a DXF, a picture, a .map, or a zipped ROS map", options)
-    if site.simulated:
-        upload = html.P(
-            ["To try your own drawing, run:", html.Code("floortwin demo --plan FILE")], className="hint"
-        )
-    chooser = html.Div(field("Plan of", dbc.Select(id="plan-choice")), className="stage-controls")
-    return html.Div(
-        [
-            stage("plan-preview", LEGEND, chooser),
-            html.Aside([panel("Drawing", upload, job_list("plan")), html.Div(id="plan-details")]),
-            dcc.Store(id="plans-shown"),
-        ],
-        className="workspace",
-    )
+    slot = [
+        field("For floor", dbc.Input(name="floor", placeholder="Every floor")),
+        field("In building", dbc.Input(name="building", placeholder="None")),
+    ]
+    shown = field("The file is", revises), html.Div(slot, className="fields", id="plan-new-slot")
+    return upload_zone("plan", "a DXF, a PDF, a picture, a .map, or a zipped ROS map", options, *shown)
 
 
-def details(floor_plan: FloorPlan, misfit: str | None, removable: bool) -> list[Component]:
-    plan = floor_plan.plan
-    reach = f"The largest connected area in which a robot of {ROBOT_RADIUS_M} m radius can stand."
-    sizes = [
-        figure(
-            "Size",
-            f"{plan.width_m:.1f} × {plan.height_m:.1f}",
-            "m",
-            "The building, without frames or dimensions.",
-        ),
-        figure("Reach", f"{floor_plan.routes.largest_area.area:,.0f}", "m²", reach),
-    ]
-    roles = [{"label": words, "value": role} for role, words in ROLE_WORDS.items()]
-    layers = [
-        field(layer.name, dbc.Select(id={"layer": index}, options=roles, value=layer.role))
-        for index, layer in enumerate(plan.layers)
-    ]
-    remove = dcc.ConfirmDialogProvider(
-        html.Button("Remove this plan", className="btn btn-sm btn-quiet"),
-        id="remove-plan",
-        message=f"Remove {plan.name}? The plan that it replaced, if any, comes back.",
-    )
-    return [
-        panel(
-            plan.name,
-            html.Div(sizes, className="figures compact"),
-            notice(misfit, "warning") if misfit else None,
-            *(notice(note) for note in plan.notes),
-            remove if removable else None,
-        ),
-        panel(
-            "Layers",
-            html.Div(layers, className="layer-roles"),
-            html.Button("Apply roles", id="apply-roles", className="btn btn-primary"),
-        ),
-    ]
+def _job_rows(twin: Twin) -> list[Component]:
+    """What a drawing asks for is said once, beside the means to answer it."""
+    jobs = twin.jobs.recent(KIND)
+    if jobs and jobs[0].state == JobState.FAILED:
+        asked = {each.stored.problem for each in twin.drawings.all()}
+        jobs = [job for job in jobs if job.message not in asked]
+    return [job_row(job) for job in jobs if job.state != JobState.DONE]
 
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
-    add_job_callbacks(app, twin, "plan")
-
-    def chosen_plan(plan_id: str | None) -> FloorPlan:
-        for floor_plan in twin.snapshot.floors.plans.values():
-            if str(floor_plan.stored.id) == plan_id:
-                return floor_plan
-        raise PreventUpdate
+    add_live_part(app, "plan-jobs", lambda: _job_rows(twin))
+    add_cancel_callback(app, twin, KIND)
+    view.add_callbacks(app, twin)
+    details.add_role_callback(app, twin)
+    if not site.simulated:
+        details.add_callbacks(app, twin)
+        tools.add_callbacks(app, twin)
+    app.clientside_callback("tool => tool", Output("plan-chosen", "data-tool"), Input("plan-tool", "value"))
 
     @app.callback(
         Output("plans-shown", "data"),
+        Output("plan-newest", "data"),
         Output("plan-choice", "options"),
         Output("plan-choice", "value"),
         PULSE,
         State("plans-shown", "data"),
+        State("plan-newest", "data"),
+        CHOICE,
     )
-    def offer_plans(_: Any, shown: str | None) -> tuple[str, list[dict[str, str]], str | None]:
-        plans = [
-            {
-                "label": "Every floor" if floor is None else f"Floor {floor}",
-                "value": str(floor_plan.stored.id),
-            }
-            for floor, floor_plan in twin.snapshot.floors.plans.items()
-        ]
-        return if_changed(plans, shown), plans, plans[0]["value"] if plans else None
+    def offer_drawings(_: Any, shown: str | None, newest: int | None, key: str | None) -> tuple[Any, ...]:
+        drawings = twin.drawings.all()
+        listed = if_changed([each.versions for each in drawings], shown)
+        if not drawings:
+            return listed, newest, [], None
+        if drawings[0].stored.id > (newest or 0) or key not in map(key_of, drawings):
+            key = key_of(drawings[0])
+        in_order = sorted(drawings, key=lambda each: in_name_order(slot_words(each.stored.slot)))
+        return listed, max(drawings[0].stored.id, newest or 0), [choice(each) for each in in_order], key
+
+    fields = [*tools.POINT_IDS, *tools.OTHER_IDS]
 
     @app.callback(
-        Output("plan-preview", "figure"), Output("plan-details", "children"), Input("plan-choice", "value")
+        Output("plan-question", "children"),
+        Output("plan-details", "children"),
+        Output("plan-tool", "options"),
+        Output("plan-tool", "value"),
+        Output("plan-revises", "options"),
+        Output("plan-revises", "value"),
+        *(Output(f"plan-{name.lower()}-state", "children") for name in tools.TOOLS),
+        *(Output(field_id, "value") for field_id in fields),
+        Input("plans-shown", "data"),
+        Input("plan-choice", "value"),
     )
-    def show_plan(plan_id: str | None) -> tuple[Patch, list[Component]]:
-        if plan_id is None:
-            return figures.floor_patch([], None, None), []
-        floor_plan = chosen_plan(plan_id)
-        plan = floor_plan.plan
-        traces = [figures.area_trace("reach", floor_plan.routes.largest_area), *figures.plan_traces(plan)]
-        return figures.floor_patch(traces, plan, plan.bounds), details(
-            floor_plan, twin.snapshot.misfit, not site.simulated
+    def show_drawing(_: Any, key: str | None) -> tuple[Any, ...]:
+        drawing, blanks = find(twin, key), [""] * len(fields)
+        if drawing is None:
+            return [], [], [FIRST_TAB], FIRST_TAB, [NEW_DRAWING], "", *[""] * len(tools.TOOLS), *blanks
+        revision = {"label": f"A revision of {drawing.name}", "value": str(drawing.stored.id)}
+        return (
+            details.question(drawing),
+            details.details(twin, drawing, site.simulated),
+            [FIRST_TAB, *([] if site.simulated else tools.tools_for(drawing))],
+            "Scale" if details.needs_scale(drawing) else FIRST_TAB,
+            [revision, NEW_DRAWING],
+            revision["value"],
+            *tools.states(drawing),
+            *blanks,
         )
 
     @app.callback(
-        Input("apply-roles", "n_clicks"), State("plan-choice", "value"), State({"layer": ALL}, "value")
+        Output("plan-misplaced", "children"),
+        Output("plan-places-shown", "data"),
+        PULSE,
+        State("plan-places-shown", "data"),
     )
-    def apply_roles(clicks: int | None, plan_id: str, roles: list[str]) -> None:
-        if clicks:
-            twin.drawings.change_roles(chosen_plan(plan_id), [Role(role) for role in roles])
-
-    @app.callback(Input("remove-plan", "submit_n_clicks"), State("plan-choice", "value"))
-    def remove_plan(confirmed: int | None, plan_id: str) -> None:
-        if confirmed:
-            twin.drawings.remove(chosen_plan(plan_id))
+    def show_misplaced(_: Any, shown: str | None) -> tuple[Component | None, str]:
+        revisions = twin.snapshot.site_revision, twin.editor.revision, twin.jobs.recent(KIND)
+        key = if_changed(revisions, shown)
+        return details.misplaced_notice(misplaced(twin)), key

@@ -132,7 +132,7 @@ def test_a_mission_fails_when_its_plan_is_removed(database):
     bench = Bench(database)
     mission = bench.send((9, 1))
     bench.run(1)
-    bench.twin.drawings.remove(bench.twin.snapshot.floors.at(0))
+    bench.twin.drawings.remove(bench.twin.snapshot.floors.at(0).stored)
     bench.run(1)
     assert bench.state(mission) == ("failed", "Its floor has no plan any more.")
 

@@ -30,6 +30,7 @@ def plan_to_bytes(plan: Plan) -> bytes:
                 "role": layer.role.value,
                 "shapes": _encode(layer.shapes),
                 "decoration": _encode(layer.decoration),
+                "traced": layer.traced,
             }
             for layer in plan.layers
         ],
@@ -62,7 +63,13 @@ def _plan(record: dict[str, Any]) -> Plan:
         name=record["name"],
         unit=record["unit"],
         layers=tuple(
-            Layer(layer["name"], Role(layer["role"]), _decode(layer["shapes"]), _decode(layer["decoration"]))
+            Layer(
+                layer["name"],
+                Role(layer["role"]),
+                _decode(layer["shapes"]),
+                _decode(layer["decoration"]),
+                layer.get("traced", bool(backdrop)),
+            )
             for layer in record["layers"]
         ),
         footprint=_decode(record["footprint"]),

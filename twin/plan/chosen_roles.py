@@ -20,6 +20,24 @@ def chosen_roles(layer_names: Collection[str], options: PlanOptions) -> dict[str
     return roles
 
 
+def parse_roles(choices: Collection[str]) -> dict[str, str]:
+    roles = {}
+    for choice in choices:
+        layer, _, name = choice.rpartition("=")
+        if not layer:
+            raise InputError(f"--role {choice}: write it as LAYER=ROLE, such as Furniture=equipment.")
+        roles[layer] = name.lower()
+    return roles
+
+
+def for_layers(options: PlanOptions, layer_names: Collection[str]) -> PlanOptions:
+    """Without the choices for layers that a crop or a new revision no longer has."""
+    names = {name.casefold() for name in layer_names}
+    walls = tuple(name for name in options.walls if name.casefold() in names)
+    roles = {name: role for name, role in options.roles.items() if name.casefold() in names}
+    return options.model_copy(update={"walls": walls, "roles": roles})
+
+
 def with_chosen_roles(plan: Plan, options: PlanOptions) -> Plan:
     """For maps and pictures, whose outline does not depend on the roles."""
     chosen = chosen_roles([layer.name for layer in plan.layers], options)

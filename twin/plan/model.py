@@ -29,6 +29,8 @@ class Layer:
     """Lines and filled polygons. They block robots when the role is wall or equipment."""
     decoration: BaseGeometry
     """Drawn faintly and never an obstacle, such as a door swing on a wall layer."""
+    traced: bool = False
+    """From the plan's backdrop, which shows it better than its outlines do."""
 
 
 @dataclass(frozen=True)

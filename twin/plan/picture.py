@@ -1,70 +1,105 @@
-"""A picture of a plan, with its scale and orientation. Whatever is not paper is an obstacle."""
+"""A picture of a plan, or a page of a PDF, with its scale and orientation."""
 
-import io
-from pathlib import Path
+import math
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import ndimage
 from shapely.affinity import affine_transform
-from shapely.geometry.base import BaseGeometry
 
 from twin.errors import InputError
+from twin.plan.backdrops import as_png
 from twin.plan.cells import cell_polygons
+from twin.plan.chosen_roles import with_chosen_roles
 from twin.plan.footprint import building_footprint
-from twin.plan.model import Backdrop, Layer, Plan, Role
+from twin.plan.model import Backdrop, Bounds, Layer, Plan, Role
 from twin.plan.options import PlanOptions
-from twin.plan.pixels import open_rgba
+from twin.plan.separate import GRID_SIDE, separate_drawings
+from twin.plan.sheet import Sheet
+from twin.plan.tracing import ink_cells, sort_ink
 from twin.plan.units import POSSIBLE_SIZES, is_possible_building
 
 STEPS = {"right": (1, 0), "left": (-1, 0), "up": (0, -1), "down": (0, 1)}
 """Each direction as a step in columns and rows."""
-INK_CONTRAST = 48
-WALL_CONTRAST = 160
-SPECK_M = 0.15
-HOLLOW_M2 = 1.5
+LAYERS = {"walls": Role.WALL, "furniture": Role.EQUIPMENT, "lettering": Role.DRAWING, "lines": Role.DRAWING}
 TRACING_CELL_M = 0.04
 MAX_TRACED_SIDE = 2000
-MAX_BACKDROP_SIDE = 4096
+
+Box = tuple[int, int, int, int]
+"""The first column and row, and those after the last."""
 
 
-def read_picture(path: Path, options: PlanOptions) -> Plan:
-    original = open_rgba(path)
-    scale = options.metres_per_pixel
-    if scale is None:
-        raise InputError(
-            f"a picture has no scale of its own. It is {original.width} pixels wide: divide the width that "
-            "it shows, in metres, by that and give the result as --metres-per-pixel."
+class PictureSource:
+    def __init__(self, name: str, rgba: Image.Image, pages: int) -> None:
+        self._name, self._pages = name, pages
+        self._picture = Image.new("RGB", rgba.size, "white")
+        self._picture.paste(rgba, mask=rgba)
+
+    def plan(self, options: PlanOptions) -> Plan:
+        scale = options.metres_per_pixel
+        if scale is None:
+            raise InputError(
+                f"a picture has no scale of its own. It is {self._picture.width} pixels wide: divide the "
+                "width that it shows, in metres, by that and give the result as --metres-per-pixel."
+            )
+        box = self._box(options.crop)
+        picture = _turned(self._picture.crop(box), options)
+        width_m, height_m = picture.width * scale, picture.height * scale
+        if not is_possible_building(width_m, height_m):
+            raise InputError(
+                f"at {scale:g} metres per pixel it shows {width_m:.3g} × {height_m:.3g} m, but "
+                f"{POSSIBLE_SIZES}. Check --metres-per-pixel."
+            )
+        left, bottom = (self._corner_px(box, options) * scale).tolist()
+        bounds = (left, bottom, left + width_m, bottom + height_m)
+        layers = _traced(picture, scale, bounds)
+        blocking = shapely.get_parts([layer.shapes for layer in layers if layer.role is not Role.DRAWING])
+        footprint = building_footprint(blocking[~shapely.is_empty(blocking)])
+        if not footprint.area:
+            raise InputError("the picture is blank: nothing stands out from its background.")
+        note = "Walls and furniture were traced from the picture. Check what a robot can reach."
+        plan = Plan(
+            self._name, "m", layers, footprint, backdrop=Backdrop(as_png(picture), bounds), notes=(note,)
         )
-    picture = _turned(Image.alpha_composite(Image.new("RGBA", original.size, "white"), original), options)
-    width_m, height_m = picture.width * scale, picture.height * scale
-    if not is_possible_building(width_m, height_m):
-        raise InputError(
-            f"at {scale:g} metres per pixel it shows {width_m:.3g} × {height_m:.3g} m, but {POSSIBLE_SIZES}. "
-            "Check --metres-per-pixel."
+        return with_chosen_roles(plan, options)
+
+    def sheet(self) -> Sheet:
+        width, height = self._picture.size
+        pool = math.ceil(max(width, height) / GRID_SIDE)
+        boxes = separate_drawings(ink_cells(self._picture, pool)[0]) * pool
+        boxes[:, 1::2] -= -height % pool  # cells are counted from the bottom
+        return Sheet(
+            kind="picture",
+            bounds=(0, 0, width, height),
+            layers=tuple(LAYERS),
+            pages=self._pages,
+            drawings=boxes.clip(0, (width, height) * 2).tolist(),
         )
-    left, bottom = _corner_px(original, options) * scale
-    bounds = (float(left), float(bottom), float(left + width_m), float(bottom + height_m))
-    walls, furniture = (
-        shapely.clip_by_rect(affine_transform(traced, (1, 0, 0, 1, left, bottom)), *bounds)
-        for traced in _trace(picture, scale)
-    )
-    if walls.is_empty and furniture.is_empty:
-        raise InputError("the picture is blank: nothing stands out from its background.")
-    layers = (
-        Layer("walls", Role.WALL, walls, shapely.GeometryCollection()),
-        Layer("furniture", Role.EQUIPMENT, furniture, shapely.GeometryCollection()),
-    )
-    return Plan(
-        path.stem,
-        "m",
-        layers,
-        building_footprint(shapely.get_parts([walls, furniture])),
-        backdrop=Backdrop(_png(picture), bounds),
-        notes=("All that is drawn in a picture blocks robots, lettering and door swings too.",),
-    )
+
+    def view(self) -> Plan:
+        bounds = (-0.5, 0.5 - self._picture.height, self._picture.width - 0.5, 0.5)
+        return Plan(
+            self._name, "", (), shapely.box(*bounds), backdrop=Backdrop(as_png(self._picture), bounds)
+        )
+
+    def building_size(self, options: PlanOptions) -> None:
+        return None
+
+    def _box(self, crop: Bounds | None) -> Box:
+        width, height = self._picture.size
+        corners = np.clip(crop or (0, 0, width, height), 0, (width, height) * 2)
+        left, top, right, bottom = corners.round().astype(int).tolist()
+        if left == right or top == bottom:
+            raise InputError(f"the crop lies outside the picture, which has {width} × {height} pixels.")
+        return left, top, right, bottom
+
+    def _corner_px(self, box: Box, options: PlanOptions) -> NDArray[np.float64]:
+        """The least x and y that the box shows. The origin is its pixel's centre, whatever the crop."""
+        axes = np.array([STEPS[options.x_axis], STEPS[options.y_axis]], dtype=float)
+        whole, part = (np.reshape(each, (2, 2)) @ axes.T for each in (self._box(None), box))
+        origin = whole.min(axis=0) if options.origin_px is None else axes @ np.add(options.origin_px, 0.5)
+        return np.asarray(part.min(axis=0) - origin)
 
 
 def _turned(picture: Image.Image, options: PlanOptions) -> Image.Image:
@@ -80,58 +115,17 @@ def _turned(picture: Image.Image, options: PlanOptions) -> Image.Image:
         picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
     if options.y_axis in ("right", "down"):
         picture = picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
-    return picture.convert("RGB")
+    return picture
 
 
-def _corner_px(original: Image.Image, options: PlanOptions) -> NDArray[np.float64]:
-    """The least x and y that the picture shows. The origin is the centre of its pixel."""
-    if options.origin_px is None:
-        return np.zeros(2)
-    corners = np.array([(0, 0), original.size]) - 0.5 - options.origin_px
-    axes = np.array([STEPS[options.x_axis], STEPS[options.y_axis]])
-    least: NDArray[np.float64] = (corners @ axes.T).min(axis=0)
-    return least
-
-
-def _trace(picture: Image.Image, metres_per_pixel: float) -> tuple[BaseGeometry, BaseGeometry]:
-    """Walls, which are the strongest ink, and all other ink; in metres from the bottom-left corner."""
-    sample = np.asarray(picture.resize((200, 200), Image.Resampling.NEAREST))
-    paper = np.median(sample, axis=(0, 1))
-    distance_from_paper = [round(abs(value - level)) for level in paper for value in range(256)]
-    red, green, blue = (np.asarray(band) for band in picture.point(distance_from_paper).split())
-    pool = max(1, int(TRACING_CELL_M / metres_per_pixel), -(-max(picture.size) // MAX_TRACED_SIDE))
+def _traced(picture: Image.Image, metres_per_pixel: float, bounds: Bounds) -> tuple[Layer, ...]:
+    pool = max(1, int(TRACING_CELL_M / metres_per_pixel), math.ceil(max(picture.size) / MAX_TRACED_SIDE))
     cell_m = pool * metres_per_pixel
-    ink = _pooled((red > INK_CONTRAST) | (green > INK_CONTRAST) | (blue > INK_CONTRAST), pool)
-    strong = _pooled((red > WALL_CONTRAST) & (green > WALL_CONTRAST) & (blue > WALL_CONTRAST), pool)
-    ink = _large_patches(ink, SPECK_M / cell_m)
-    walls = _large_patches(strong & ink, 4 * SPECK_M / cell_m)
-    # The soft edge of a line belongs to it.
-    walls = ndimage.binary_dilation(walls, np.ones((3, 3))) & ink
-    floor_patches, _ = ndimage.label(~ink)
-    hollow = np.bincount(floor_patches.ravel())[floor_patches] * cell_m**2 < HOLLOW_M2
-    wall_shapes, furniture = (
-        affine_transform(cell_polygons(cells).simplify(0.75), (cell_m, 0, 0, cell_m, 0, 0))
-        for cells in (walls, (ink | hollow) & ~walls)
-    )
-    return wall_shapes, furniture
-
-
-def _pooled(mask: NDArray[np.bool_], pool: int) -> NDArray[np.bool_]:
-    """Coarser cells, counted from the bottom-left corner. One inked pixel inks its cell."""
-    padded = np.pad(mask, ((-mask.shape[0] % pool, 0), (0, -mask.shape[1] % pool)))
-    return np.asarray(padded.reshape(len(padded) // pool, pool, -1, pool).any(axis=(1, 3)))
-
-
-def _large_patches(mask: NDArray[np.bool_], least_cells_across: float) -> NDArray[np.bool_]:
-    patches, _ = ndimage.label(mask, np.ones((3, 3)))
-    extents = [max(side.stop - side.start for side in box) for box in ndimage.find_objects(patches)]
-    large: NDArray[np.bool_] = (np.array([0, *extents]) >= least_cells_across)[patches]
-    return large
-
-
-def _png(picture: Image.Image) -> bytes:
-    shown = picture.copy()
-    shown.thumbnail((MAX_BACKDROP_SIDE, MAX_BACKDROP_SIDE))
-    stream = io.BytesIO()
-    shown.save(stream, "PNG")
-    return stream.getvalue()
+    to_metres = (cell_m, 0, 0, cell_m, *bounds[:2])
+    layers = []
+    for (name, role), cells in zip(LAYERS.items(), sort_ink(*ink_cells(picture, pool), cell_m), strict=True):
+        shapes = shapely.clip_by_rect(
+            affine_transform(cell_polygons(cells).simplify(0.75), to_metres), *bounds
+        )
+        layers.append(Layer(name, role, shapes, shapely.GeometryCollection(), traced=True))
+    return tuple(layers)

@@ -3,6 +3,9 @@
 Each reader is imported when it is needed, so a stored plan opens without paying for ezdxf or SciPy.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from shapely import GEOSException
@@ -11,19 +14,29 @@ from twin.errors import InputError
 from twin.plan.chosen_roles import with_chosen_roles
 from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
+from twin.plan.placing import placed
+from twin.plan.sheet import Sheet, Source
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm")
-PLAN_SUFFIXES = (".dxf", ".yaml", ".yml", ".zip", ".map", *PICTURE_SUFFIXES)
+PLAN_SUFFIXES = (".dxf", ".pdf", ".yaml", ".yml", ".zip", ".map", *PICTURE_SUFFIXES)
 NO_OPTIONS = PlanOptions()
 
 
 def read_plan(path: Path, options: PlanOptions = NO_OPTIONS, *, confined: bool = False) -> Plan:
-    """Read a DXF drawing, a ROS map, a MovingAI map or a picture.
+    """Read a DXF drawing, a ROS map, a MovingAI map, a picture or a PDF.
 
     Pass `confined` for an upload: a ROS map may then name no picture outside its own folder.
     """
+    with naming(path):
+        plan = open_source(path, options.page, confined).plan(options)
+        return placed(plan, options.turn_deg, options.shift_m)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Whatever is wrong with a file becomes an error that names it."""
     try:
-        return _read_by_suffix(path, options, confined)
+        yield
     except OSError as error:
         raise InputError(f"{path.name}: cannot be read: {error.strerror or error}.") from error
     except GEOSException as error:
@@ -32,28 +45,56 @@ def read_plan(path: Path, options: PlanOptions = NO_OPTIONS, *, confined: bool =
         raise InputError(f"{path.name}: {error}") from error
 
 
-def _read_by_suffix(path: Path, options: PlanOptions, confined: bool) -> Plan:
+@dataclass(frozen=True)
+class MapSource:
+    """A robot's map, which brings its own scale and shows one floor."""
+
+    whole: Plan
+
+    def plan(self, options: PlanOptions) -> Plan:
+        if options.crop:
+            raise InputError("a map cannot be cropped. Leave out --crop.")
+        return with_chosen_roles(self.whole, options)
+
+    def sheet(self) -> Sheet:
+        layers = tuple(layer.name for layer in self.whole.layers)
+        return Sheet(kind="map", bounds=self.whole.bounds, layers=layers)
+
+    def view(self) -> None:
+        return None
+
+    def building_size(self, options: PlanOptions) -> None:
+        return None
+
+
+def open_source(path: Path, page: int, confined: bool) -> Source:
     match path.suffix.lower():
         case ".dxf":
-            from twin.plan.dxf.read import read_dxf
+            from twin.plan.dxf.read import DxfSource
 
-            return read_dxf(path, options)
+            return DxfSource(path)
         case ".yaml" | ".yml":
             from twin.plan.ros import read_ros_map
 
-            plan = read_ros_map(path, confined=confined)
+            return MapSource(read_ros_map(path, confined=confined))
         case ".zip":
             from twin.plan.ros import read_zipped_ros_map
 
-            plan = read_zipped_ros_map(path)
+            return MapSource(read_zipped_ros_map(path))
         case ".map":
             from twin.plan.movingai import read_movingai_map
 
-            plan = read_movingai_map(path)
-        case suffix if suffix in PICTURE_SUFFIXES:
-            from twin.plan.picture import read_picture
+            return MapSource(read_movingai_map(path))
+        case ".pdf":
+            from twin.plan.pdf import render_page
+            from twin.plan.picture import PictureSource
 
-            plan = read_picture(path, options)
+            return PictureSource(path.stem, *render_page(path, page))
+        case suffix if suffix in PICTURE_SUFFIXES:
+            from twin.plan.picture import PictureSource
+            from twin.plan.pixels import open_page
+
+            return PictureSource(path.stem, *open_page(path, page))
         case ".dwg":
             raise InputError(
                 "DWG is a closed format. Export the drawing as DXF and use that file: in AutoCAD or "
@@ -61,4 +102,3 @@ def _read_by_suffix(path: Path, options: PlanOptions, confined: bool) -> Plan:
             )
         case _:
             raise InputError(f"this is no known kind of plan. Use one of {', '.join(PLAN_SUFFIXES)}.")
-    return with_chosen_roles(plan, options)
