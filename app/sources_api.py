@@ -6,14 +6,19 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Blueprint, Response, request
 
-from app.api import body, reply
+from app.api import MAX_JSON_BYTES, body, reply
 from twin.agents import Agent
 from twin.sources import Source, Sources
 
-WATCHED = {f"/api/v1/{name}": Source("http", name) for name in ("scans", "machine-events", "deliveries")}
+OWN_ROUTES = "scans", "positions", "machine-events", "deliveries", "chirpstack", "things-stack"
+WATCHED = {f"/api/v1/{name}": Source("http", name) for name in OWN_ROUTES} | {
+    "/data": Source("http", "find3"),
+    "/passive": Source("http", "find3-passive"),
+    "/v2/providers/locations": Source("http", "omlox"),
+}
 TURNED_AWAY = {
-    "401": "The token is missing or wrong. Send it as “Authorization: Bearer TOKEN”.",
-    "403": "It came from a page of another site.",
+    "401": "The token is missing or wrong. Send “Authorization: Bearer TOKEN”, or begin the path with /t/TOKEN.",
+    "403": "Its token may not report, or it came from a page of another site.",
 }
 
 
@@ -30,14 +35,17 @@ def source_routes(sources: Sources) -> Blueprint:
 
     @api.get("/sources")
     def get_sources() -> Response:
+        """Tell of each way in: its link, its rate, its last message and its last refusals."""
         return reply({"sources": [source_json(source) for source in sources.known()]})
 
     @api.get("/agents")
     def get_agents() -> Response:
+        """List the MTConnect agents."""
         return reply({"agents": [agent_json(*each) for each in sources.agents.named.items()]})
 
     @api.route("/agents/<name>", methods=["GET", "PUT", "DELETE"])
     def read_or_set_agent(name: str) -> Response:
+        """Read, set or remove an MTConnect agent."""
         if request.method == "PUT":
             sources.agents.put(name, body(Agent))
         told = agent_json(name, sources.agents.get(name))
@@ -47,9 +55,13 @@ def source_routes(sources: Sources) -> Blueprint:
 
     @api.after_app_request
     def note_message(response: Response) -> Response:
-        if request.method == "POST" and (source := WATCHED.get(request.path)):
-            content = request.get_data() if response.status_code in (200, 422) else b""
-            if response.status_code == 200:
+        is_sent = request.method in ("POST", "PUT") and str(response.status_code) not in TURNED_AWAY
+        if is_sent and (source := WATCHED.get(request.path)):
+            is_read = (
+                response.status_code in (200, 204, 422) and (request.content_length or 0) <= MAX_JSON_BYTES
+            )
+            content = request.get_data() if is_read else b""
+            if response.status_code < 300:
                 sources.accept(source, content)
             else:
                 sources.refuse(

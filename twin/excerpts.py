@@ -10,6 +10,8 @@ import orjson
 HEAD_BYTES = 240
 SHOWN_FIELDS = {"machine", "state", "reason", "order", "product", "step", "material", "time"}
 SHOWN_FIELDS |= {"tag", "id", "kind", "robot", "floor", "building"}
+SHOWN_FIELDS |= {"f", "d", "l", "provider_id", "provider_type", "crs", "timestamp_generated"}
+SHOWN_FIELDS |= {"devEui", "deviceName", "gatewayId", "device_id", "dev_eui", "gateway_id", "received_at"}
 TOKEN = re.compile(r'(?P<field>"(?:[^"\\]|\\.)*"\s*:)|"(?:[^"\\]|\\.)*"?|[^\s{}\[\],:"]+')
 NO_TEXT = re.compile(r"-?\d{1,14}(\.\d*)?([eE][-+]?\d+)?|true|false|null")
 SECRET_FIELD = re.compile(r"pass|secret|token|key|irk|auth|^pin$", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """The one door: what devices and programs may say to the twin, over any transport."""
 
 import re
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
@@ -31,6 +32,10 @@ def _epoch_seconds(time: float) -> float:
     return time / 1000 if time > MILLISECONDS_FROM else time
 
 
+def _in_a_zone(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def _level_name(value: Any) -> Any:
     return level_name(value) if isinstance(value, str | float) else value
 
@@ -48,6 +53,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Metres = Annotated[float, Field(allow_inf_nan=False, ge=-1e8, le=1e8)]
 Point = tuple[Metres, Metres]
 Time = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e14), AfterValidator(_epoch_seconds)]
+Moment = Annotated[datetime, AfterValidator(_in_a_zone)]
 Angle = Annotated[float, Field(allow_inf_nan=False, ge=-7, le=7)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Words = Annotated[str, StringConstraints(max_length=500)]

@@ -1,7 +1,7 @@
 """Turns what devices report into where things are: scan -> tracker -> asset table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,7 @@ from twin.store.assets import FORGET_AFTER_S, FRESH_S, KINDS, AssetTable
 PLACED_OUTRANKS_RADIO_S = 3.0
 LATE_WITHIN_S = 60.0
 """A position this much older than the last one is late. Any older, and the device's clock was reset."""
+MAX_UNLOCATED = 500
 MAX_PATHS = 500
 PATH_SHOWN_S = 600.0
 
@@ -50,6 +51,8 @@ class Presence:
     def __init__(self, assets: AssetTable) -> None:
         self.assets = assets
         self.paths: tuple[ShownPath, ...] = ()
+        self.unlocated: Mapping[str, float] = {}
+        """When each tag last sent a scan that gave no fix. It is replaced whole, so any thread may read it."""
         self._tracker: Tracker | None = None
         self._levels: tuple[Level, ...] = ()
         self.live_error = LiveError()
@@ -67,10 +70,12 @@ class Presence:
         """Returns how many tags got a fix."""
         if self._tracker is None:
             self.health.hear(scans, None, now_s)
+            self._note_unlocated(scans, (), now_s)
             return 0
         self.assets.check_room([scan.tag for scan in scans])
         fixes = self._tracker.update(scans)
         self.health.hear(scans, fixes, now_s)
+        self._note_unlocated(scans, fixes.tags, now_s)
         indices = self.assets.indices(fixes.tags)
         rows = self.assets.rows
         rows["located_s"][indices] = now_s
@@ -131,6 +136,7 @@ class Presence:
 
     def remove(self, asset_id: str) -> None:
         self.assets.remove(asset_id)
+        self.unlocated = {tag: heard_s for tag, heard_s in self.unlocated.items() if tag != asset_id}
         self.paths = tuple(shown for shown in self.paths if shown.robot != asset_id)
         if self._tracker:
             self._tracker.forget(asset_id)
@@ -142,6 +148,13 @@ class Presence:
         if self.paths and now_s - self.paths[0].heard_s > PATH_SHOWN_S:
             self.paths = self.paths[1:]
         self.live_error.step(now_s)
+
+    def _note_unlocated(self, scans: Sequence[Scan], located: Sequence[str], now_s: float) -> None:
+        tags = {scan.tag for scan in scans}
+        missed = tags.difference(located)
+        if missed or not self.unlocated.keys().isdisjoint(tags):
+            others = [(tag, heard_s) for tag, heard_s in self.unlocated.items() if tag not in tags]
+            self.unlocated = dict([*others, *((tag, now_s) for tag in missed)][-MAX_UNLOCATED:])
 
     def _show(
         self, tracked: Positions, indices: NDArray[np.intp], chosen: NDArray[np.bool_] | slice, now_s: float

@@ -5,7 +5,7 @@ Whatever takes messages in does so inside `with sources.hearing(Source("socket",
 
 import threading
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -17,6 +17,7 @@ from twin.loop import Clock
 from twin.store.database import Database
 
 MACHINES_TOPIC = "floortwin/machine-events"
+SCANS_TOPIC, POSITIONS_TOPIC = "floortwin/scans", "floortwin/positions"
 RATE_OVER_S = 60
 REFUSALS_KEPT = 5
 LONGEST_REASON = 300
@@ -28,6 +29,10 @@ class Source(NamedTuple):
     transport: Transport
     name: str
     """The program's own word for a kind of message, or an agent's name. Never a sender's choice."""
+
+
+OVERHEARING = (Source("mqtt", "espresense"), Source("http", "find3-passive"))
+"""Their messages tell of passers-by, so none is kept to be quoted."""
 
 
 class Link(NamedTuple):
@@ -75,10 +80,12 @@ class _Tally:
 
 
 class Sources:
-    """Every method may be called from any thread."""
+    """Every method may be called from any thread. While `discreet`, reports quote no message."""
 
-    def __init__(self, database: Database, clock: Clock) -> None:
-        self.agents = Agents(database)
+    def __init__(
+        self, database: Database, clock: Clock, discreet: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.agents, self._discreet = Agents(database), discreet
         self._clock, self._lock = clock, threading.Lock()
         self._tallies = defaultdict[Source, _Tally](_Tally)
         self._link_changes = 0
@@ -100,7 +107,7 @@ class Sources:
 
     def accept(self, source: Source, content: object) -> None:
         """`content` is JSON, as bytes or decoded."""
-        now_s, start = self._clock(), head(content)
+        now_s, start = self._clock(), _head(source, content)
         with self._lock:
             tally = self._tallies[source]
             tally.accepted += 1
@@ -110,7 +117,7 @@ class Sources:
                 del tally.by_second[next(iter(tally.by_second))]
 
     def refuse(self, source: Source, reason: str, content: object = b"", messages: int = 1) -> None:
-        refusal = Refused(self._clock(), reason[:LONGEST_REASON], excerpt(head(content)), messages)
+        refusal = Refused(self._clock(), reason[:LONGEST_REASON], excerpt(_head(source, content)), messages)
         with self._lock:
             tally = self._tallies[source]
             tally.refused += messages
@@ -128,12 +135,17 @@ class Sources:
         with self._lock:
             self._tallies.pop(source, None)
 
+    def drop_excerpts(self) -> None:
+        with self._lock:
+            for tally in self._tallies.values():
+                tally.head, tally.refusals = b"", deque(_unquoted(tally.refusals), REFUSALS_KEPT)
+
     def known(self) -> list[Source]:
         with self._lock:
             return sorted(self._tallies)
 
     def report(self, source: Source) -> SourceReport:
-        since_s = int(self._clock()) - RATE_OVER_S
+        since_s, discreet = int(self._clock()) - RATE_OVER_S, self._discreet()
         with self._lock:
             tally = self._tallies.get(source, _Tally())
             return SourceReport(
@@ -142,6 +154,14 @@ class Sources:
                 tally.refused,
                 sum(count for second, count in tally.by_second.items() if second > since_s),
                 tally.heard_s,
-                excerpt(tally.head),
-                tuple(tally.refusals),
+                "" if discreet else excerpt(tally.head),
+                tuple(_unquoted(tally.refusals) if discreet else tally.refusals),
             )
+
+
+def _head(source: Source, content: object) -> bytes:
+    return b"" if source in OVERHEARING else head(content)
+
+
+def _unquoted(refusals: deque[Refused]) -> list[Refused]:
+    return [each._replace(excerpt="") for each in refusals]

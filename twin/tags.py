@@ -64,6 +64,12 @@ class Tags:
             return ""
         return naming.by_stand_in.get(public_id, public_id)
 
+    def ids_of(self, public_ids: Sequence[str]) -> list[str]:
+        """For a change, which only an admin may make to a hidden person."""
+        if any(map(self.naming.hides, public_ids)):
+            require(Role.ADMIN)
+        return [self.id_of(each) for each in public_ids]
+
     def group_of(self, asset_id: str) -> str:
         return self.naming.group_of(asset_id)
 
@@ -72,9 +78,12 @@ class Tags:
 
     def change(self, asset_ids: Sequence[str], change: TagChange) -> None:
         """A tag need not have been heard yet."""
+        require(Role.OPERATOR)
         fields = change.model_dump(include=change.model_fields_set & set(TagChange.model_fields))
         if not fields:
             raise InputError("Give a name, a kind, a group or adopted.")
+        if any(each.lower().startswith("irk:") for each in asset_ids):
+            raise InputError("That id holds a secret key. Adopt the tag from the overheard list instead.")
         with self._lock:
             if any(map(self.naming.hides, asset_ids)):
                 require(Role.ADMIN)  # another kind would show who it is

@@ -2,15 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
+from twin.access.acting import Role, did, require
 from twin.access.deeds import Deeds
 from twin.access.tokens import Tokens
 from twin.connections import Connections
 from twin.drawings import Drawings
 from twin.editing.editor import Editor
+from twin.errors import InputError
 from twin.fleet.dispatch import Dispatcher, at_once
 from twin.fleet.drivers import Drivers
 from twin.fleet.missions import Mission
@@ -22,7 +24,9 @@ from twin.history.history import History
 from twin.jobs import Jobs
 from twin.loop import Clock, Loop, Repeater, Result
 from twin.messages import MissionRequest, PathMessage, PositionMessage, Priority, RobotReport, ScanMessage
+from twin.overheard import Overheard
 from twin.places import Places
+from twin.posted_survey import PostedSurvey
 from twin.presence import Presence, clean_scan
 from twin.production.production import Production
 from twin.radio.comparing.shelf import Comparisons
@@ -35,9 +39,9 @@ from twin.radio.survey import Scan
 from twin.radio.tracking import Tracker
 from twin.snapshot import Snapshot
 from twin.sources import Sources
-from twin.store.assets import load_assets, save_assets
+from twin.store.assets import delete_asset, load_assets, save_assets
 from twin.store.database import Database
-from twin.tags import Tags
+from twin.tags import TagChange, Tags
 from twin.traffic.roads import Roads
 from twin.transfer import Transfer
 from twin.watch.alarms import Alarms
@@ -47,6 +51,7 @@ from twin.watch.zones import ZoneWatch
 STEP_S = 0.1
 SAVE_POSITIONS_S = 0.5
 WATCH_S = 0.5
+PLACE_POSTED_S = 2.0
 
 
 class Twin:
@@ -74,7 +79,7 @@ class Twin:
         self.roads = Roads(database, self.jobs, clock)
         self.production = Production(database, self.jobs, clock, lambda: self.snapshot)
         self.connections = Connections(database)
-        self.sources = Sources(database, clock)
+        self.sources = Sources(database, clock, lambda: self.tags.names_hidden)
         self._loading, self._saving = threading.Lock(), threading.Lock()
         self.places = Places(
             database,
@@ -97,6 +102,8 @@ class Twin:
         self.transfer = Transfer(database, self.jobs)
         self.tags = Tags(database, clock, lambda: self._loop.call(lambda: None))  # each command publishes
         self.tags.notice_people([a.id for a in self._presence.assets.snapshot().each() if a.kind == "person"])
+        self.overheard = Overheard(self.tags, clock)
+        self.posted_survey = PostedSurvey(database, self.training, lambda: self.snapshot)
         self.history = History(database, lambda: self.snapshot, self.tags, clock)
         self.alarms = Alarms(database, self.tags, clock)
         self.zones = ZoneWatch(database, lambda: self.snapshot, self.tags, self.alarms, clock)
@@ -125,6 +132,7 @@ class Twin:
             Repeater("watch over zones", self.zones.step, WATCH_S),
             Repeater("watch over equipment", self.equipment.step, WATCH_S),
             Repeater("recording of samples", self.map_survey.step, SAVE_POSITIONS_S),
+            Repeater("placing of posted scans", self.posted_survey.step, PLACE_POSTED_S),
             self.production.thread,
         ]
         self._load_model()
@@ -155,6 +163,11 @@ class Twin:
     def running(self) -> bool:
         return self._loop.thread.running
 
+    @property
+    def unlocated(self) -> Mapping[str, float]:
+        """When each tag last sent a scan that gave no fix, as all do before there is a survey."""
+        return self._presence.unlocated
+
     def step(self) -> None:
         self._loop.call(self._step)
 
@@ -175,6 +188,14 @@ class Twin:
         kinds = {message.tag: message.kind for message in messages if message.kind}
         self.tags.notice_people([tag for tag, kind in kinds.items() if kind == "person"])
         return self._move_assets(lambda: self._presence.locate(scans, kinds, self.clock()))
+
+    def overhear(self, messages: Sequence[ScanMessage]) -> None:
+        """From fixed receivers. Only adopted tags are tracked."""
+        if scans := self.overheard.sift(messages):
+            self.receive_scans(scans)
+
+    def receive_surveyed(self, label: str, message: ScanMessage) -> None:
+        self.posted_survey.hear(label, clean_scan(message, self.clock()), self.clock())
 
     def receive_positions(self, positions: Sequence[PositionMessage]) -> None:
         self.tags.notice_people([each.id for each in positions if each.kind == "person"])
@@ -213,6 +234,26 @@ class Twin:
     def forget_robot(self, robot_id: str) -> None:
         self._loop.call(lambda: self._dispatcher.forget(robot_id))
         self.pilots.forget(robot_id)
+        did(f"forgot the robot {robot_id}")
+
+    def erase(self, asset_id: str) -> None:
+        """Forget a person or a tag for good. A device that goes on reporting starts a new history."""
+        require(Role.ADMIN)
+        if asset_id in self.snapshot.fleet.robots:
+            raise InputError(f"{asset_id} takes orders. Forget it on the Fleet page first.")
+        tag = self.tags.naming.tags.get(asset_id)
+        if tag and tag.adopted:  # or receivers would bring it back meanwhile
+            self.tags.change([asset_id], TagChange(adopted=False))
+        with self._saving:
+            self._loop.call(lambda: self._presence.remove(asset_id))
+            delete_asset(self._database, asset_id)
+        for part in (self.history, self.zones, self.alarms):
+            part.erase(asset_id)
+        self.deeds.erase([asset_id, tag.name] if tag and tag.name else [asset_id])
+        self.sources.drop_excerpts()
+        self.tags.erase(asset_id)  # last, as it is what hides a person
+        self._database.scrub()
+        did("erased a person or a tag, with all history")
 
     def _move_assets(self, command: Callable[[], Result]) -> Result:
         """A new asset is on disk before it is acknowledged. Its later moves follow within a second."""
@@ -240,25 +281,35 @@ class Twin:
             rounds=request.rounds,
             created_s=self.clock(),
         )
-        return self._loop.call(lambda: self._dispatcher.add(mission))
+        mission = self._loop.call(lambda: self._dispatcher.add(mission))
+        did(f"sent {mission.robot or 'a robot'} on mission {mission.id}")
+        return mission
 
     def mission(self, mission_id: int) -> Mission:
         return self._loop.call(lambda: self._dispatcher.get(mission_id))
 
     def cancel_mission(self, mission_id: int) -> Mission:
-        return self._loop.call(lambda: self._dispatcher.cancel(mission_id))
+        mission = self._loop.call(lambda: self._dispatcher.cancel(mission_id))
+        did(f"cancelled mission {mission_id}")
+        return mission
 
     def resume_mission(self, mission_id: int) -> Mission:
-        return self._loop.call(lambda: self._dispatcher.resume(mission_id))
+        mission = self._loop.call(lambda: self._dispatcher.resume(mission_id))
+        did(f"resumed mission {mission_id}")
+        return mission
 
     def resume_missions(self) -> None:
         self._loop.call(self._dispatcher.resume_all)
+        did("resumed all missions")
 
     def prioritise_mission(self, mission_id: int, priority: Priority) -> Mission:
-        return self._loop.call(lambda: self._dispatcher.prioritise(mission_id, priority))
+        mission = self._loop.call(lambda: self._dispatcher.prioritise(mission_id, priority))
+        did(f"gave mission {mission_id} {priority} priority")
+        return mission
 
     def hold_robots(self, held: bool) -> None:
         self._loop.call(lambda: self._dispatcher.hold(held))
+        did("held all robots" if held else "released the hold on all robots")
 
     def _load_model(self) -> None:
         with self._loading:
@@ -301,6 +352,7 @@ class Twin:
 
     def _step(self) -> None:
         self._presence.step(self.clock())
+        self.overheard.expire()
         self._dispatcher.step(self.snapshot.assets, self.clock())
 
     def _publish(self) -> None:

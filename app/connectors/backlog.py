@@ -1,7 +1,8 @@
-"""MQTT for messages that all count: the broker keeps each until the twin has stored it."""
+"""What has come from the broker and waits for the twin, in order."""
 
 import contextlib
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -18,13 +19,15 @@ class Arrival(NamedTuple):
     delivery: Delivery | None
     """None if it has come before, and only its acknowledgement was lost."""
     acknowledge: Callable[[], None]
+    received_s: float
+    """By the monotonic clock."""
 
 
 class Backlog:
-    """What waits for the twin, in order. It outlives each connection."""
+    """It outlives each connection."""
 
     def __init__(self, filters: Sequence[str], most_bytes: int = MAX_UNREAD_BYTES) -> None:
-        self._filters, self._most_bytes, self._changed = filters, most_bytes, threading.Condition()
+        self._filters, self._most_bytes, self._lock = filters, most_bytes, threading.Lock()
         self._arrivals: list[Arrival] = []
         self._bytes, self._dropped = 0, Counter[str]()
         self._recent: dict[int, int] = {}
@@ -32,21 +35,19 @@ class Backlog:
     def put(self, message: paho.MQTTMessage, acknowledge: Callable[[], None]) -> bool:
         """False if there is no room for a message that the broker can send again."""
         delivery = Delivery(message.topic, bytes(message.payload), message.retain)
-        with self._changed:
+        with self._lock:
             if self._bytes >= self._most_bytes:
                 if not message.qos:
                     self._dropped.update(f for f in self._filters if paho.topic_matches_sub(f, message.topic))
                 return not message.qos
             is_repeat = message.qos and self._has_come(message, hash(delivery))
-            self._arrivals.append(Arrival(None if is_repeat else delivery, acknowledge))
+            self._arrivals.append(Arrival(None if is_repeat else delivery, acknowledge, time.monotonic()))
             self._bytes += delivery.size_bytes
-            self._changed.notify()
             return True
 
-    def take(self, wait_s: float) -> tuple[list[Arrival], Counter[str]]:
+    def take(self) -> tuple[list[Arrival], Counter[str]]:
         """With how many were dropped for each topic filter."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._arrivals, wait_s)
+        with self._lock:
             taken = self._arrivals, self._dropped
             self._arrivals, self._bytes, self._dropped = [], 0, Counter()
         return taken
@@ -59,8 +60,11 @@ class Backlog:
         return message.dup and before == digest
 
 
-class LastingSession(Session):
-    """A topic that the broker denies leaves the others working."""
+class BacklogSession(Session):
+    """A topic that the broker denies leaves the others working.
+
+    With a `lasting_id`, the broker keeps each message until the twin has stored it. Without, it keeps none.
+    """
 
     def __init__(
         self,
@@ -71,7 +75,7 @@ class LastingSession(Session):
         backlog: Backlog,
     ) -> None:
         super().__init__(broker, topics, protocol, lasting_id)
-        self._backlog = backlog
+        self._backlog, self._qos = backlog, 1 if lasting_id else 0
         self.denied: set[str] = set()
 
     def _on_subscribe(self, _: Any, __: Any, ___: int, reasons: list[ReasonCode], ____: Any) -> None:

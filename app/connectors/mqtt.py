@@ -88,6 +88,7 @@ class Session:
         self.answered, self.ended = threading.Event(), threading.Event()
         self.refusal: Health | None = None
         self._broker, self._topics, self._lasts = broker, topics, bool(lasting_id)
+        self._qos = 1
         self._client = client = paho.Client(
             CallbackAPIVersion.VERSION2,
             lasting_id or f"floortwin{secrets.token_hex(7)}",
@@ -143,7 +144,7 @@ class Session:
 
     def _on_connect(self, client: paho.Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
         if not reason.is_failure:
-            client.subscribe([(topic, 1) for topic in self._topics])
+            client.subscribe([(topic, self._qos) for topic in self._topics])
         elif str(reason) in ("Bad user name or password", "Not authorized"):
             self.refusal = Health(BrokerState.WRONG_PASSWORD, "Check the user and the password.")
         elif str(reason) != "Unsupported protocol version":

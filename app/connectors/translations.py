@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from app.connectors import espresense, lorawan
 from app.connectors.mqtt import Delivery
 from twin.errors import InputError
-from twin.messages import Message, parse
+from twin.messages import Message, PositionBatch, PositionMessage, ScanBatch, ScanMessage, parse
 from twin.production.events import MachineEvent, MachineEvents, SentEvent
-from twin.sources import MACHINES_TOPIC, Source
+from twin.sources import MACHINES_TOPIC, POSITIONS_TOPIC, SCANS_TOPIC, Source
 from twin.twin import Twin
 
 
@@ -21,6 +22,8 @@ class Translation(NamedTuple):
     """Is given the time of arrival too. It refuses by raising `InputError`."""
     door: Callable[[Twin], Callable[[Any], object]]
     """The twin's function that takes a list of those messages: all of them, or none."""
+    lasting: bool = False
+    """The broker keeps its messages during an outage."""
 
 
 def json_of(delivery: Delivery) -> Any:
@@ -45,11 +48,44 @@ def machine_events(delivery: Delivery, arrival_s: float) -> list[MachineEvent]:
     return batch.stamped(arrival_s)
 
 
+def scans(delivery: Delivery, arrival_s: float) -> list[ScanMessage]:
+    return parse(ScanBatch, _batch(delivery, "scans")).scans
+
+
+def positions(delivery: Delivery, arrival_s: float) -> list[PositionMessage]:
+    return parse(PositionBatch, _batch(delivery, "assets")).assets
+
+
+def chirpstack(delivery: Delivery, arrival_s: float) -> list[ScanMessage]:
+    return lorawan.chirpstack_scans(parse(lorawan.ChirpStackUplink, json_of(delivery)))
+
+
+def things_stack(delivery: Delivery, arrival_s: float) -> list[ScanMessage]:
+    return lorawan.things_stack_scans(parse(lorawan.ThingsMessage, json_of(delivery)))
+
+
+def _batch(delivery: Delivery, key: str) -> dict[str, Any]:
+    """The payload is one message, a list of them, or the body that HTTP takes."""
+    content = json_of(delivery)
+    return {key: content.get(key, [content]) if isinstance(content, dict) else content}
+
+
+def _row(name: str, *rest: Any) -> Translation:
+    return Translation(Source("mqtt", name), *rest)
+
+
 TRANSLATIONS = (
     Translation(
         Source("mqtt", "machine-events"),
         f"{MACHINES_TOPIC}/#",
         machine_events,
         lambda twin: twin.production.machines.receive,
+        lasting=True,
     ),
+    _row("espresense", espresense.READINGS_TOPIC, espresense.scans, lambda twin: twin.overhear),
+    _row("espresense-status", espresense.STATUS_TOPIC, espresense.statuses, lambda twin: twin.overheard.tell),
+    _row("chirpstack", lorawan.CHIRPSTACK_TOPIC, chirpstack, lambda twin: twin.receive_scans),
+    _row("things-stack", lorawan.THINGS_STACK_TOPIC, things_stack, lambda twin: twin.receive_scans),
+    _row("scans", f"{SCANS_TOPIC}/#", scans, lambda twin: twin.receive_scans),
+    _row("positions", f"{POSITIONS_TOPIC}/#", positions, lambda twin: twin.receive_positions),
 )

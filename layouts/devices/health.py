@@ -26,7 +26,9 @@ def layout(source: Source) -> Component:
     return html.Div(id={"devices-health": row_of(source)}, className="health")
 
 
-def health(report: SourceReport, now_s: float, zone: ZoneInfo) -> list[Component]:
+def health(report: SourceReport, now_s: float, zone: ZoneInfo, by_broker: bool) -> list[Component]:
+    """The broker's own troubles are told once, in its panel."""
+
     def when(time_s: float) -> str:
         moment = datetime.fromtimestamp(time_s, zone)
         return f"{moment:%H:%M:%S %Z}" if now_s - time_s < 12 * 3600 else f"{moment:%d %b %H:%M %Z}"
@@ -46,8 +48,9 @@ def health(report: SourceReport, now_s: float, zone: ZoneInfo) -> list[Component
             html.Span(f"Last at {when(report.heard_s)}", title="When the last accepted message arrived."),
         ]
         hidden = "The last message. Text in fields that the twin does not know is hidden."
-        parts += [html.Div(facts, className="facts"), html.Samp(report.excerpt, title=hidden)]
-    if report.link and report.link.advice:
+        parts.append(html.Div(facts, className="facts"))
+        parts += [html.Samp(report.excerpt, title=hidden)] if report.excerpt else []
+    if report.link and report.link.advice and (report.link.state == BrokerState.REFUSED or not by_broker):
         parts.append(notice(report.link.advice, "warning"))
     return [*parts, *map(refusal, report.refusals)]
 
@@ -77,7 +80,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         fresh: list[Any] = []
         for output, before in zip(ctx.outputs_list, shown, strict=True):
             source = sources.get(output["id"]["devices-health"])
-            parts = health(twin.sources.report(source) if source else SourceReport(), now_s, zone)
+            report = twin.sources.report(source) if source else SourceReport()
+            parts = health(report, now_s, zone, bool(source and source.transport == "mqtt"))
             key = str(hash(repr(parts)))
             is_shown = before and before["props"]["data-key"] == key
             fresh.append(no_update if is_shown else html.Div(parts, className="health", **data(key=key)))

@@ -118,7 +118,7 @@ def test_counts_are_kept_while_they_cannot_be_stored_and_a_lost_link_repeats_non
     device = broker.client()
     send(device, [ONE_PART] * 3)
     wait_until(lambda: any(tries))
-    client = site.listener._client
+    client = site.listener.counts.client
     first = client.session
     first.end()
     wait_until(lambda: client.session not in (None, first))
@@ -172,5 +172,5 @@ def test_a_full_backlog_counts_what_it_drops_and_leaves_the_rest_with_the_broker
 
     backlog = Backlog(["in/#", "other"], most_bytes=1)
     assert [put(0), put(0), put(0), put(1)] == [True, True, True, False]
-    arrivals, dropped = backlog.take(0)
+    arrivals, dropped = backlog.take()
     assert (len(arrivals), dropped, put(1)) == (1, {"in/#": 2}, True)

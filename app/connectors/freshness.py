@@ -1,0 +1,42 @@
+"""Tells readings that a device or a bridge has queued during an outage from those that are news."""
+
+from collections import OrderedDict
+from typing import NamedTuple
+
+from twin.store.assets import MAX_ASSETS
+
+STALE_S = 15.0
+CLOCK_RESET_AFTER_S = 10.0
+"""A queue is emptied in a burst. If readings stay late for longer, the device's clock was set back."""
+DRIFT = 1e-4
+"""A cheap clock may lose this share of the time that passes."""
+
+
+class _Lag(NamedTuple):
+    least_s: float
+    """How far the tag's clock is behind ours, with the quickest delivery so far."""
+    known_s: float
+    late_since_s: float | None = None
+
+
+class Freshness:
+    """Each tag is judged by its own clock, which may be wrong. One thread owns it."""
+
+    def __init__(self) -> None:
+        self._lags = OrderedDict[str, _Lag]()
+
+    def is_fresh(self, tag: str, time_s: float, arrival_s: float) -> bool:
+        lag_s = arrival_s - time_s
+        known = self._lags.pop(tag, _Lag(lag_s, arrival_s))
+        least_s = known.least_s + DRIFT * (arrival_s - known.known_s)
+        late_since_s = known.late_since_s or arrival_s
+        if lag_s <= least_s + STALE_S:
+            known = _Lag(min(lag_s, least_s), arrival_s)
+        elif arrival_s - late_since_s >= CLOCK_RESET_AFTER_S:
+            known = _Lag(lag_s, arrival_s)
+        else:
+            known = known._replace(late_since_s=late_since_s)
+        self._lags[tag] = known
+        if len(self._lags) > MAX_ASSETS:
+            self._lags.popitem(last=False)
+        return known.late_since_s is None
