@@ -6,8 +6,10 @@ import numpy as np
 import shapely
 
 from models.locating.fitting import FEWEST_PLACES
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.levels import LevelName
+from twin.radio.aligning import Aligning
 from twin.radio.maps import places_on
 from twin.radio.retraining import Retraining
 from twin.radio.sampling import SampleRequest
@@ -23,6 +25,7 @@ class MapSurvey:
     def __init__(self, training: Retraining, shelf: ModelShelf, snapshot: Callable[[], Snapshot]) -> None:
         self._training, self._sampling = training, training.sampling
         self._shelf, self._snapshot = shelf, snapshot
+        self.aligning = Aligning(training, shelf, snapshot)
 
     def record(self, request: SampleRequest) -> None:
         now = self._snapshot()
@@ -39,7 +42,10 @@ class MapSurvey:
                 raise InputError(f"That spot is {distances_m.min():,.0f} m from the nearest surveyed place.")
             building = model.levels[model.places.level[distances_m.argmin()]].building
             request = request.model_copy(update={"building": building})
-        self._sampling.record(request, now.now_s)
+        live = self._shelf.live_record()
+        on_plan = bool(plan or (live and live.alignment_of(request.floor)))
+        self._sampling.record(request.model_copy(update={"on_plan": on_plan}), now.now_s)
+        did(f"recorded a sample on floor {request.floor}")
 
     def where_to_measure(self, floor: LevelName) -> list[tuple[float, float]]:
         now, live = self._snapshot(), self._shelf.live_record()

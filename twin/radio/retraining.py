@@ -2,15 +2,20 @@
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import IO, Any
 
+import numpy as np
 import shapely
 
+from models.locating.readings import Floats
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs
+from twin.levels import LevelName
 from twin.plan.archive import plan_to_bytes
 from twin.plan.model import Plan
+from twin.radio.alignment import Alignment
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.sampling import Sampling
@@ -25,6 +30,8 @@ from twin.uploads import train_on_lesson
 
 KIND = "survey"
 SAMPLES = Source(name="recorded-on-the-map.csv")
+SAMPLES_WITHOUT_PLAN = Source(name="recorded-without-a-plan.csv")
+"""These are in the survey's coordinates, and are aligned with it."""
 NEAR_THE_PLAN_M = 10.0
 
 Files = list[tuple[Source, int]]
@@ -59,13 +66,18 @@ class Retraining:
         recipe: Recipe | None = None,
         add: bool = False,
     ) -> Job:
-        """Without a recipe, an addition keeps the live model's, and a replacement its kind of model."""
+        """Without a recipe, an addition keeps the live model's, and a replacement its kind of model.
+
+        Both are taken to be in the coordinates of the live survey, and are aligned as that is.
+        """
         live = self._settled_live() if add else self._shelf.live_record()
-        source = Source(name=name, options=options)
+        source = Source(name=name, options=options, alignments=live.alignments if live else ())
         if not (add and live):
-            return self._submit(
+            job = self._submit(
                 [(source, add_file(self._database, name, stream))], recipe or _unfiltered(live)
             )
+            did(f"uploaded the survey {name}")
+            return job
 
         for waiting in self._shelf.records.latest([ModelState.WAITING]):
             if set(live.file_ids) < set(waiting.file_ids):
@@ -76,18 +88,29 @@ class Retraining:
                 drop_unused_files(self._database, [file_id])
                 raise InputError(f"{name} is part of the live survey already, as {known.name}.")
         files = [*_files_of(live), (source, file_id)]
-        return self._submit(
-            files, recipe or live.recipe, predicted=live.predicted, sample_ids=live.sample_ids
-        )
+        job = self._submit(files, recipe or live.recipe, predicted=live.predicted, sample_ids=live.sample_ids)
+        did(f"added {name} to the survey")
+        return job
 
     def retrain(self, recipe: Recipe) -> Job:
         """Make another kind of model from the live one's survey, and use it."""
         live = self._settled_live()
         if live is None:
             raise InputError("There is no survey to train on yet. Upload one first.")
-        return self._submit(
+        job = self._submit(
             _files_of(live), recipe, predicted=live.predicted, sample_ids=live.sample_ids, chosen=True
         )
+        did(f"trained the model {recipe.model} on {live.survey_name}")
+        return job
+
+    def realign(self, model: StoredModel, alignments: tuple[Alignment, ...], floor: LevelName) -> Job:
+        """Train on a model's survey with these alignments, which are new on `floor`, and use the result."""
+        self._settled_live()
+        files = [
+            (source if source == SAMPLES else source.aligned_by(alignments), file_id)
+            for source, file_id in _files_of(model)
+        ]
+        return self._submit(files, model.recipe, sample_ids=model.sample_ids, chosen=True, realigns=floor)
 
     def with_samples(self, predicted: bool | None = None) -> Job:
         """Train on the live model's uploads, its samples and the new ones, and use the result.
@@ -98,12 +121,17 @@ class Retraining:
         self.sampling.untrained = False
         if predicted is None:
             predicted = live.predicted if live else self.can_predict
-        files = [(source, file_id) for source, file_id in _files_of(live) if source != SAMPLES]
-        if sample_ids := self.sampling.current(live.sample_ids if live else ()):
-            table = io.BytesIO(self.sampling.as_survey(sample_ids))
-            files.append((SAMPLES, add_file(self._database, SAMPLES.name, table)))
+        recorded = {True: SAMPLES, False: SAMPLES_WITHOUT_PLAN.aligned_by(live.alignments if live else ())}
+        files = [(source, file_id) for source, file_id in _files_of(live) if source not in recorded.values()]
+        sample_ids = self.sampling.current(live.sample_ids if live else ())
+        for on_plan, source in recorded.items():
+            if ids := [each for each in sample_ids if self.sampling.records.get(each).on_plan == on_plan]:
+                table = io.BytesIO(self.sampling.as_survey(ids))
+                files.append((source, add_file(self._database, source.name, table)))
         recipe = live.recipe if live and not predicted else _unfiltered(live)
-        return self._submit(files, recipe, predicted=predicted, sample_ids=sample_ids, chosen=True)
+        job = self._submit(files, recipe, predicted=predicted, sample_ids=sample_ids, chosen=True)
+        did(f"trained on {job.name}")
+        return job
 
     @property
     def can_predict(self) -> bool:
@@ -112,6 +140,7 @@ class Retraining:
     def use(self, model_id: int) -> StoredModel:
         stored = self._shelf.use(model_id)
         self._changed()
+        did(f"made the model of {stored.survey_name} live")
         return stored
 
     def _settled_live(self) -> StoredModel | None:
@@ -150,7 +179,28 @@ class Retraining:
     def _store(self, job: Job, trained: Trained) -> str:
         now, lesson = self._snapshot(), trained.lesson
         self.sampling.mark_trained(lesson.sample_ids)
-        return self._shelf.add(trained, job.file_ids[: len(lesson.sources)], now.floors, now.now_s).outcome
+        before = self._shelf.live_record()
+        stored = self._shelf.add(trained, job.file_ids[: len(lesson.sources)], now.floors, now.now_s)
+        if (floor := lesson.realigns) is not None:
+            self._move_access_points(floor, before.alignment_of(floor) if before else None, stored)
+            for waiting in self._shelf.records.latest([ModelState.WAITING]):
+                if waiting.file_ids == stored.file_ids:  # the operator has now decided about it
+                    self._shelf.remove(waiting.id)
+        return stored.outcome
+
+    def _move_access_points(self, floor: LevelName, old: Alignment | None, model: StoredModel) -> None:
+        new = model.alignment_of(floor)
+        points = [point for point in self.siting.points() if point.floor == floor]
+        if points and (asked := new or old) and asked.with_access_points:
+            xy = own_positions(points, old)
+            landed = (new.to_plan(xy) if new else xy).round(3).tolist()
+            self.siting.place([replace(each, x=x, y=y) for each, (x, y) in zip(points, landed, strict=True)])
+
+
+def own_positions(points: Sequence[AccessPoint], live: Alignment | None) -> Floats:
+    """Where access points stood before the live alignment moved them, if it did."""
+    xy = np.reshape([(point.x, point.y) for point in points], (-1, 2))
+    return live.to_survey(xy) if live and live.with_access_points else xy
 
 
 def _files_of(model: StoredModel | None) -> Files:

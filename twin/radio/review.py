@@ -16,6 +16,7 @@ ENOUGH = 0.9
 WALL_SLACK_M = 1.0
 HIT_RATE_SLACK = 0.02
 PLACES_COMPARED = 200
+OTHER_COORDINATES = "It may use another origin or unit, or be of another site."
 
 
 def concerns(
@@ -41,10 +42,7 @@ def off_the_plan(new: RadioModel, floors: Floors) -> str | None:
             places = shapely.points(new.places.xy[new.places.level == index])
             inside.extend(shapely.dwithin(floor_plan.plan.footprint, places, WALL_SLACK_M))
     if inside and np.mean(inside) < ENOUGH:
-        return (
-            f"{1 - np.mean(inside):.0%} of the survey's places lie outside the plan. "
-            "It may use another origin or unit, or be of another site."
-        )
+        return f"{1 - np.mean(inside):.0%} of the survey's places lie outside the plan. {OTHER_COORDINATES}"
     return None
 
 

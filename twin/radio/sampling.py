@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.levels import LevelName
 from twin.messages import Floor, Message, Name, Point
@@ -27,6 +28,7 @@ class SampleRequest(Message):
     floor: Floor = 0
     building: Floor | None = None
     duration_s: float = DURATIONS_S[0]
+    on_plan: bool = True
 
 
 class Sample(Record):
@@ -36,6 +38,8 @@ class Sample(Record):
     readings: int
     trained: bool = False
     """A model has been made with it."""
+    on_plan: bool = True
+    """Otherwise its floor had no plan, and its spot is in the survey's coordinates."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +95,20 @@ class Sampling:
         if rows:
             text = io.StringIO()
             csv.writer(text).writerows(rows)
-            sample = Sample(tag=request.tag, spot=request.spot, floor=request.floor, readings=len(rows))
+            sample = Sample(
+                tag=request.tag,
+                spot=request.spot,
+                floor=request.floor,
+                readings=len(rows),
+                on_plan=request.on_plan,
+            )
             self.records.add(sample, text.getvalue().encode())
             self.untrained = True
         self.recording, self.silent_tag = None, None if rows else request.tag
 
     def remove(self, sample_id: int) -> None:
         self.records.remove(sample_id)
+        did(f"removed sample {sample_id}")
         self.untrained = True
 
     def current(self, in_live_model: Collection[int]) -> tuple[int, ...]:

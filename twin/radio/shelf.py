@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.floors import Floors
+from twin.levels import LevelName
+from twin.radio.alignment import Alignment
 from twin.radio.model import ExpectedError, RadioModel
 from twin.radio.recipe import Recipe
-from twin.radio.review import concerns
+from twin.radio.review import OTHER_COORDINATES, concerns
 from twin.radio.survey import SurveyReport
 from twin.radio.trained import Source, Trained
 from twin.store import schema
@@ -37,6 +40,18 @@ class StoredModel(Record):
     expected: ExpectedError
     concerns: tuple[str, ...]
     created_s: float
+
+    @property
+    def alignments(self) -> tuple[Alignment, ...]:
+        """All its files share them, but for the samples that were recorded on the plan."""
+        return next((source.alignments for source in self.sources if source.alignments), ())
+
+    @property
+    def is_off_the_plan(self) -> bool:
+        return any(OTHER_COORDINATES in concern for concern in self.concerns)
+
+    def alignment_of(self, floor: LevelName) -> Alignment | None:
+        return next((each for each in self.alignments if each.floor == floor), None)
 
     @property
     def outcome(self) -> str:
@@ -97,6 +112,7 @@ class ModelShelf:
                 raise InputError("The live model cannot be deleted. Make another one live first.")
             self.records.remove(model_id)
             drop_unused_files(self._database, stored.file_ids)
+        did(f"deleted the model of {stored.survey_name}")
 
     def _promote(self, stored: StoredModel) -> StoredModel:
         step_down = {ModelState.LIVE: ModelState.PREVIOUS, ModelState.PREVIOUS: ModelState.EARLIER}

@@ -7,6 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from twin.errors import InputError
+from twin.levels import LevelName
+from twin.radio.alignment import Alignment, aligned
 from twin.radio.merging import merge
 from twin.radio.model import ExpectedError
 from twin.radio.reading.options import SurveyOptions
@@ -21,6 +23,11 @@ class Source(BaseModel):
 
     name: str
     options: SurveyOptions = SurveyOptions()
+    alignments: tuple[Alignment, ...] = ()
+    """Of the floors on which it has other coordinates than the plan."""
+
+    def aligned_by(self, alignments: tuple[Alignment, ...]) -> "Source":
+        return self.model_copy(update={"alignments": alignments})
 
 
 class Lesson(BaseModel):
@@ -36,6 +43,8 @@ class Lesson(BaseModel):
     """The samples from the map that one of the sources holds."""
     chosen: bool = False
     """The operator asked for this very model, so it need not beat the present one."""
+    realigns: LevelName | None = None
+    """The floor whose alignment this is to change."""
 
     @property
     def name(self) -> str:
@@ -57,7 +66,8 @@ def read_sources(paths: Sequence[Path], sources: Sequence[Source]) -> Survey:
 
     if not sources:
         raise InputError("There is no measured survey yet. Upload one, or record samples on the Radio page.")
-    return merge([read_survey(path, source.options) for path, source in zip(paths, sources, strict=True)])
+    files = zip(paths, sources, strict=True)
+    return merge([aligned(read_survey(path, source.options), source.alignments) for path, source in files])
 
 
 def learn(

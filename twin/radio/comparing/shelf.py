@@ -69,7 +69,8 @@ class Comparisons:
             raise InputError("There is no measured survey to compare models on. Upload one first.")
         if self.running:
             raise InputError("A comparison is running already. Wait for it, or cancel it.")
-        order = _Order(sources=live.sources, test=test.source if test else None, request=request)
+        tested = test.source.aligned_by(live.alignments) if test else None
+        order = _Order(sources=live.sources, test=tested, request=request)
         file_ids = live.file_ids + (test.file_ids if test else ())
         return self._jobs.submit(
             Job(kind=KIND, name=live.survey_name, file_ids=file_ids, options=order.model_dump(mode="json"))
