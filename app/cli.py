@@ -16,6 +16,7 @@ from app.commands import (
     schedule,
     serving,
     shop,
+    sites,
     traffic,
     what_if,
 )
@@ -44,8 +45,10 @@ for command in (
     shop.shop,
     kpis.kpis,
     schedule.schedule,
+    sites.export,
 ):
     cli.command()(command)
+cli.command("import")(sites.import_site)
 driver_commands = typer.Typer(
     help="The learned driver.", epilog="Example: floortwin driver train plant.floortwin"
 )

@@ -7,9 +7,10 @@ import sys
 import threading
 import time
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from urllib.parse import quote
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Response, send_file
 
@@ -34,6 +35,7 @@ from app.production_api import production_routes
 from app.roads_api import road_routes
 from app.site_api import site_routes
 from app.sources_api import source_routes
+from layouts.guide.steps import GUIDE_PATH, is_empty
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
 from layouts.site import SiteInfo
@@ -55,7 +57,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server.register_blueprint(road_routes(twin.roads))
     server.register_blueprint(production_routes(twin.production))
     server.register_blueprint(plan_routes(twin, site.simulated))
-    server.register_blueprint(site_routes(twin, site.simulated))
+    server.register_blueprint(site_routes(twin))
     server.register_blueprint(device_routes(twin, feed))
     for routes in (access_routes, editor_routes, alarm_routes, history_routes, kiosk_routes):
         server.register_blueprint(routes(twin))
@@ -83,31 +85,48 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
 
 def serve(
     twin: Twin, site: SiteInfo, http: HttpServer, open_browser: bool, devices: Sequence[Repeater] = ()
-) -> None:
+) -> bool:
+    """Says whether the twin has stopped for an import. Until the next one is served, requests get a 503."""
     token = operator_token()
     application, feed = web_application(twin, site, token)
     twin.snapshot.floors.prepare_routes()
     gc.freeze()  # or each full collection would pause the feed to walk every module
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
-    link = f"{http.url}?token={quote(token)}"
     threads = [feed.thread, MasterControl(twin), Listener(twin), Pollers(twin), *devices]
     with twin:
         try:
             for thread in threads:
                 thread.start()
-            serving = http.serve(application)
-            # A token that the user chose stays out of the log.
-            print(
-                f"Floortwin is running at {http.url if os.environ.get(TOKEN_VARIABLE) else link}", flush=True
-            )
-            if open_browser:
-                threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-            while serving.is_alive():
-                time.sleep(0.5)  # unlike a join, this hears Ctrl+C on Windows too
-            sys.exit("The web server has failed.")
+            first = not http.serving
+            http.serve(application)
+            if first:
+                _announce(http.url + (GUIDE_PATH[1:] if is_empty(twin.snapshot) else ""), token, open_browser)
+            while not twin.transfer.confirmed:
+                time.sleep(0.2)  # unlike a wait, this hears Ctrl+C on Windows too
+                if not http.serving:
+                    sys.exit("The web server has failed.")
+            http.pause(_away)
+            application.extensions["socketio"].server.shutdown()
+            return True
         except KeyboardInterrupt:
             print("Stopping.", file=sys.stderr)
+            return False
         finally:
             for thread in threads:
                 thread.stop()
+
+
+def _away(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """A page that is opened meanwhile asks again by itself."""
+    response = reply({"error": "A site is being imported. Try again in a few seconds."}, 503)
+    response.headers.update({"Retry-After": "2", "Refresh": "2"})
+    return response(environ, start_response)
+
+
+def _announce(url: str, token: str, open_browser: bool) -> None:
+    link = f"{url}?token={quote(token)}"
+    # A token that the user chose stays out of the log.
+    print(f"Floortwin is running at {url if os.environ.get(TOKEN_VARIABLE) else link}", flush=True)
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()

@@ -1,9 +1,85 @@
-"""A whole site, out and in."""
+"""A whole site out and in, its plan as GeoJSON, and the alignment of its surveys."""
 
-from flask import Blueprint
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
 
+import orjson
+from flask import Blueprint, Response, request, send_file
+
+from app.access import needs
+from app.api import body, query_options, reply
+from twin.access.acting import Role
+from twin.errors import InputError
+from twin.geojson import plan_geojson
+from twin.messages import Floor, Message, parse
+from twin.radio.aligning import AlignRequest
+from twin.store.files import CHUNK_BYTES
+from twin.store.site_file import MAX_PACKED_BYTES
 from twin.twin import Twin
 
 
-def site_routes(twin: Twin, simulated: bool) -> Blueprint:
-    return Blueprint("site", __name__, url_prefix="/api/v1")
+class ExportQuery(Message):
+    secrets: bool = False
+
+
+class FloorQuery(Message):
+    floor: Floor | None = None
+
+
+def site_routes(twin: Twin) -> Blueprint:
+    api = Blueprint("site", __name__, url_prefix="/api/v1")
+
+    @api.get("/site.zip")
+    @needs(Role.ADMIN)
+    def export_site() -> Response:
+        """The whole site as one file, without its secrets unless asked."""
+        scratch = ExitStack()
+        path = scratch.enter_context(twin.transfer.exported(parse(ExportQuery, query_options()).secrets))
+
+        def chunks() -> Iterator[bytes]:
+            with path.open("rb") as file:
+                yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+        name = time.strftime("floortwin-site-%Y%m%d-%H%M%S.zip", time.gmtime())
+        headers = {"Content-Disposition": f"attachment; filename={name}", "Cache-Control": "no-store"}
+        response = Response(chunks(), mimetype="application/zip", headers=headers)
+        response.content_length = path.stat().st_size
+        response.call_on_close(scratch.close)
+        return response
+
+    @api.put("/sites/<name>")
+    @needs(Role.ADMIN)
+    def upload_site(name: str) -> Response:
+        """Upload an export, to be checked in a job. It changes nothing."""
+        if (request.content_length or 0) > MAX_PACKED_BYTES:
+            raise InputError(f"{name} is over the limit of {MAX_PACKED_BYTES >> 30} GB.")
+        request.max_content_length = 2 * MAX_PACKED_BYTES  # the twin's own refusal names the limit
+        return reply({"job": twin.transfer.upload(name, request.stream).id})
+
+    @api.post("/site/import")
+    @needs(Role.ADMIN)
+    def import_site() -> Response:
+        """Replace the site by the upload that has passed its check. The twin is away for a few seconds."""
+        twin.transfer.confirm(twin.snapshot.fleet)
+        return reply({"importing": True})
+
+    @api.get("/site/backups/<name>")
+    @needs(Role.ADMIN)
+    def get_backup(name: str) -> Response:
+        """What the site held before an import, with its secrets."""
+        return send_file(twin.transfer.backup(name), "application/zip", as_attachment=True)
+
+    @api.get("/plan.geojson")
+    def get_geojson() -> Response:
+        """Layers, zones, stations, machines and access points of every floor or of one, in local metres."""
+        floor, machines = parse(FloorQuery, query_options()).floor, twin.production.tables.shop.machines
+        collection = plan_geojson(twin.snapshot.floors, machines, twin.siting.points(), floor)
+        return Response(orjson.dumps(collection), mimetype="application/geo+json")
+
+    @api.put("/models/<int:model_id>/alignment")
+    def align_survey(model_id: int) -> Response:
+        """Align one floor of a model's survey to the plan by pairs of points, or with none undo that."""
+        return reply({"job": twin.map_survey.aligning.apply(model_id, body(AlignRequest)).id})
+
+    return api

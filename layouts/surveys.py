@@ -7,6 +7,7 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Output, State, dcc, html
 from dash.development.base_component import Component
 
+from layouts.guide import next_step
 from layouts.parts import (
     PULSE,
     clicked_row,
@@ -62,6 +63,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         ),
         upload_zone("survey", "a CSV, an xlsx, or a zip of raw scans", options, mode),
         job_list("survey"),
+        next_step.layout(),
         sample if site.sample_survey else None,
     )
     return html.Div(
@@ -113,9 +115,19 @@ def model_card(model: StoredModel, live: StoredModel | None) -> Component:
             message=f"Delete {model.survey_name} and its model from this site?",
         )
         buttons = [
-            row_button(use, "use-model", model.id, f"{use}: {model.survey_name}", primary=waiting),
+            row_button(
+                use,
+                "use-model",
+                model.id,
+                f"{use}: {model.survey_name}",
+                primary=waiting and not model.is_off_the_plan,
+            ),
             delete,
         ]
+        if waiting and model.is_off_the_plan:
+            buttons.insert(
+                0, dcc.Link("Align it to the plan", href="/align", className="btn btn-sm btn-primary")
+            )
         parts.append(html.Div(buttons, className="buttons"))
     return html.Article(parts, className=f"panel model {model.state}")
 

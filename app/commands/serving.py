@@ -1,9 +1,10 @@
 """Commands that run a twin."""
 
+import gc
 import os
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -112,10 +113,21 @@ def serve(
     http = HttpServer(host, port)
     with Database(site) as database:
         name = "" if "://" in site else Path(site).stem
-        twin = Twin(database)
-        if mqtt:
-            twin.connections.set_broker(mqtt)
-        server.serve(twin, SiteInfo(name, bool(database.setting("simulated"))), http, not no_browser)
+        last_import = None
+        while True:  # each import ends one twin, and the next starts on what it brought
+            twin = Twin(database)
+            twin.transfer.replaceable, twin.transfer.last_import = True, last_import
+            if mqtt:
+                twin.connections.set_broker(mqtt)
+            with closing(twin.transfer):
+                info = SiteInfo(name, bool(database.setting("simulated")))
+                if not server.serve(twin, info, http, not no_browser):
+                    return
+                last_import = twin.transfer.finish()
+            print(last_import.words, file=sys.stderr)
+            del twin
+            gc.unfreeze()
+            gc.collect()  # before the server freezes what is left
 
 
 def _open_demo_site(plan: Path, options: PlanOptions, stack: ExitStack) -> "Database":

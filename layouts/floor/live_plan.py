@@ -8,6 +8,7 @@ from dash import Dash, Input, Output, Patch, State, dcc, html
 from dash.development.base_component import Component
 
 from layouts import figures
+from layouts.guide import next_step
 from layouts.parts import PULSE, field, if_changed, notice, select
 from layouts.radio_figures import SIGNAL, map_traces
 from layouts.site import SiteInfo
@@ -54,8 +55,15 @@ def layout(snapshot: Snapshot, site: SiteInfo, legend: Sequence[tuple[str, str]]
     )
 
 
+def what_is_missing(twin: Twin) -> Component | None:
+    now = twin.snapshot
+    if now.misfit:
+        return notice([now.misfit, " ", dcc.Link("Align it to the plan", href="/align"), "."], "warning")
+    return next_step.reminder(twin)
+
+
 def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[Patch, Component | None]:
-    """The figure, and what to do next if something is missing from it."""
+    """The figure, and why something is missing from it."""
     plan, model = snapshot.floors.plan_of(floor), snapshot.model
     traces, hint = [], None
     if model is None:
@@ -68,9 +76,7 @@ def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[
         signal = radio_map(model, transmitter, floor, plan)
         traces = map_traces(signal, SIGNAL) if signal else []
         hint = None if signal else notice(f"{transmitter} was not heard on this floor.")
-    return figures.site_patch(snapshot, floor, traces), notice(
-        snapshot.misfit, "warning"
-    ) if snapshot.misfit else hint
+    return figures.site_patch(snapshot, floor, traces), hint
 
 
 def show_on_plan(app: Dash, store_id: str) -> None:
@@ -96,7 +102,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     ) -> tuple[str, list[str], str, list[dict[str, str]]]:
         now = twin.snapshot
         floors = [str(name) for name in now.floor_names()]
-        key = if_changed((now.site_revision, floors), shown)
+        key = if_changed((now.site_revision, floors, what_is_missing(twin)), shown)
         maps = [{"label": name, "value": name} for name in sorted(now.model.radios if now.model else ())]
         return (
             key,
@@ -113,4 +119,5 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         Input("site-shown", "data"),
     )
     def show_floor(floor: str, transmitter: str, _: str) -> tuple[Patch, Component | None]:
-        return floor_view(twin.snapshot, level_name(floor), transmitter)
+        figure, hint = floor_view(twin.snapshot, level_name(floor), transmitter)
+        return figure, what_is_missing(twin) or hint
