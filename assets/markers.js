@@ -1,7 +1,7 @@
 // Markers and lines that a page puts in its figure's `meta`, and the dragging of the markers.
 // See layouts/radio/view.py and layouts/production/what_ifs/plan.py.
 import { callbackUnderWay } from "./feed.js";
-import { stroke, trace } from "./paint.js";
+import { fill, stroke, trace } from "./paint.js";
 import { theme } from "./theme.js";
 
 const REACH_PX = 16;
@@ -32,24 +32,25 @@ const markersOf = (plot) => plot.layout.meta?.markers ?? [];
 export function paintMarkers(pen, view, plot) {
   if (held?.dropped && held.markers !== markersOf(plot)) held = null;
   const lines = (plot.layout.meta?.lines ?? []).map((line) => paintLine(pen, view, line));
-  pen.setLineDash([]);
-  pen.globalAlpha = 1;
   const markers = markersOf(plot).map((marker) => {
-    const { corners, size, edge, inside } = STYLES[marker.style];
     const at = held?.marker === marker.drag ? held : marker;
-    const symbol = { text: marker.text, x: view.x(at.x), y: view.y(at.y), size: size * view.unit };
-    pen.beginPath();
-    for (let corner = 0; corner < corners; corner++) {
-      const angle = (2 * Math.PI * corner) / corners;
-      pen.lineTo(symbol.x + symbol.size * Math.sin(angle), symbol.y - symbol.size * Math.cos(angle));
-    }
-    pen.closePath();
-    Object.assign(pen, { strokeStyle: theme[edge], fillStyle: theme[inside], lineWidth: 4 * view.unit });
-    pen.stroke();
-    pen.fill();
-    return symbol;
+    return { text: marker.text, ...paintMarker(pen, view, marker.style, at.x, at.y) };
   });
   return [...markers, ...lines.reverse()]; // names come before lengths, and the line on top before the others
+}
+
+export function paintMarker(pen, view, style, x, y) {
+  const { corners, size, edge, inside } = STYLES[style];
+  const symbol = { x: view.x(x), y: view.y(y), size: size * view.unit };
+  pen.beginPath();
+  for (let corner = 0; corner < corners; corner++) {
+    const angle = (2 * Math.PI * corner) / corners;
+    pen.lineTo(symbol.x + symbol.size * Math.sin(angle), symbol.y - symbol.size * Math.cos(angle));
+  }
+  pen.closePath();
+  stroke(pen, theme[edge], 4 * view.unit);
+  fill(pen, theme[inside]);
+  return symbol;
 }
 
 function paintLine(pen, view, { style, points, text, middle: [x, y] }) {

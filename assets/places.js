@@ -36,31 +36,37 @@ function patternOf(pen, kind) {
   return patterns.get(key);
 }
 
+export function paintZone(pen, view, { kind, outline }) {
+  trace(pen, view, outline);
+  pen.closePath();
+  fill(pen, patternOf(pen, kind), 0.5);
+  stroke(pen, theme.muted, 1.5 * view.unit, 0.9, ZONES[kind].dash);
+}
+
 /** Returns the symbols that want a name, as `paintStations` does. */
 export function paintZones(pen, view, floor) {
-  return on(floor, live.roster?.zones).map(({ name, kind, outline, middle }) => {
-    trace(pen, view, outline);
-    pen.closePath();
-    fill(pen, patternOf(pen, kind), 0.5);
-    stroke(pen, theme.muted, 1.5 * view.unit, 0.9, ZONES[kind].dash);
-    return { text: name, x: view.x(middle[0]), y: view.y(middle[1]), size: 0, quiet: true };
+  return on(floor, live.roster?.zones).map((zone) => {
+    paintZone(pen, view, zone);
+    return { text: zone.name, x: view.x(zone.middle[0]), y: view.y(zone.middle[1]), size: 0, quiet: true };
   });
 }
 
-export function paintStations(pen, view, floor) {
+export function paintStation(pen, view, kind, position) {
   const size = Math.min(STATION_PX * view.unit, Math.max(0.5 * STATION_PX * view.unit, 0.5 * view.pxPerM));
-  const shown = on(floor, live.roster?.stations).filter(({ position }) => view.shows(...position));
+  const [x, y] = [view.x(position[0]), view.y(position[1])];
+  pen.save();
   pen.setLineDash([]);
   Object.assign(pen, { strokeStyle: theme.muted, fillStyle: theme.surface, lineWidth: 0.17, globalAlpha: 1 });
-  const symbols = shown.map(({ name, kind, position }) => {
-    const [x, y] = [view.x(position[0]), view.y(position[1])];
-    pen.save();
-    pen.transform(size, 0, 0, size, x, y);
-    pen.fill(STATIONS[kind]);
-    pen.stroke(STATIONS[kind]);
-    pen.restore();
-    return { text: name, x, y, size, quiet: true };
-  });
+  pen.transform(size, 0, 0, size, x, y);
+  pen.fill(STATIONS[kind]);
+  pen.stroke(STATIONS[kind]);
+  pen.restore();
+  return { x, y, size };
+}
+
+export function paintStations(pen, view, floor) {
+  const shown = on(floor, live.roster?.stations).filter(({ position }) => view.shows(...position));
+  const symbols = shown.map(({ name, kind, position }) => ({ text: name, quiet: true, ...paintStation(pen, view, kind, position) }));
   return symbols.length > MOST_NAMED ? [] : symbols;
 }
 

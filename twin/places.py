@@ -1,11 +1,13 @@
-"""Adding and removing stations and zones."""
+"""Adding, changing and removing stations and zones."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from typing import TypeVar
 
 import shapely
 
+from twin.access.acting import did
 from twin.errors import InputError
 from twin.fleet.routes import ROBOT_RADIUS_M, RouteError
 from twin.fleet.state import RobotStatus
@@ -14,12 +16,14 @@ from twin.messages import parse_point
 from twin.plan.places import Station, StationKind, Zone, ZoneKind
 from twin.store import schema
 from twin.store.database import Database
-from twin.store.records import Records
+from twin.store.restorable import RestorableRecords
 
 MAX_STATIONS, MAX_ZONES = 1_000, 200
 SMALLEST_ZONE_M2 = 0.01
 BERTHS_APART_M = 1.0
 """Robots stay on chargers and parking places, and must not block each other there."""
+
+Place = TypeVar("Place", Station, Zone)
 
 
 class Places:
@@ -33,50 +37,89 @@ class Places:
         show: Callable[[Floors], None],
         editing: AbstractContextManager[object],
     ) -> None:
-        self._stations = Records(database, schema.stations, Station)
-        self._zones = Records(database, schema.zones, Zone)
+        self._stations = RestorableRecords(database, schema.stations, Station)
+        self._zones = RestorableRecords(database, schema.zones, Zone)
         self._floors, self._robots, self._show, self._editing = floors, robots, show, editing
 
-    def add_station(self, station: Station) -> Station:
+    def add_station(self, station: Station, keep_id: bool = False) -> Station:
+        """`keep_id` brings a removed one back."""
         with self._editing:
             floors = self._floors()
-            _check_station(station, floors)
-            station = self._stations.add(station)
-            self._show(floors.marked((*floors.stations, station), floors.zones))
-            return station
+            _check_station(station, floors.stations, floors)
+            station = self._stations.restore(station) if keep_id else self._stations.add(station)
+            self._show(floors.marked(_with(floors.stations, station), floors.zones))
+        did(f"added the station {station.name}")
+        return station
+
+    def change_station(self, station: Station) -> Station:
+        """Moves or renames the one with this id. Missions that were sent there go to where it was."""
+        with self._editing:
+            former, floors = self._stations.get(station.id), self._floors()
+            _check_station(station, _without(floors.stations, station), floors)
+            self._stations.save(station)
+            self._show(floors.marked(_with(floors.stations, station), floors.zones))
+        did(f"changed the station {_names(former, station)}")
+        return station
 
     def remove_station(self, station_id: int) -> Station:
         """Missions that were sent there still go to the place."""
         with self._editing:
             station, floors = self._stations.get(station_id), self._floors()
             self._stations.remove(station_id)
-            self._show(
-                floors.marked((each for each in floors.stations if each.id != station_id), floors.zones)
-            )
-            return station
+            self._show(floors.marked(_without(floors.stations, station), floors.zones))
+        did(f"removed the station {station.name}")
+        return station
 
-    def add_zone(self, zone: Zone) -> Zone:
+    def add_zone(self, zone: Zone, keep_id: bool = False) -> Zone:
+        """`keep_id` brings a removed one back, and so its rules."""
         with self._editing:
             floors = self._floors()
+            if len(floors.zones) >= MAX_ZONES:
+                raise InputError(f"A site has at most {MAX_ZONES} zones.")
             _check_zone(zone, floors, self._robots())
-            zone = self._zones.add(zone)
-            self._show(floors.marked(floors.stations, (*floors.zones, zone)))
-            return zone
+            zone = self._zones.restore(zone) if keep_id else self._zones.add(zone)
+            self._show(floors.marked(floors.stations, _with(floors.zones, zone)))
+        did(f"added the zone {zone.name}")
+        return zone
+
+    def change_zone(self, zone: Zone) -> Zone:
+        """Moves, reshapes or renames the one with this id."""
+        with self._editing:
+            former, floors = self._zones.get(zone.id), self._floors()
+            _check_zone(zone, floors, self._robots())
+            self._zones.save(zone)
+            self._show(floors.marked(floors.stations, _with(floors.zones, zone)))
+        did(f"changed the zone {_names(former, zone)}")
+        return zone
 
     def remove_zone(self, zone_id: int) -> Zone:
         with self._editing:
             zone, floors = self._zones.get(zone_id), self._floors()
             self._zones.remove(zone_id)
-            self._show(floors.marked(floors.stations, (each for each in floors.zones if each.id != zone_id)))
-            return zone
+            self._show(floors.marked(floors.stations, _without(floors.zones, zone)))
+        did(f"removed the zone {zone.name}")
+        return zone
 
 
-def _check_station(station: Station, floors: Floors) -> None:
-    if len(floors.stations) >= MAX_STATIONS:
+def _without(places: Iterable[Place], place: Place) -> list[Place]:
+    return [each for each in places if each.id != place.id]
+
+
+def _with(places: Iterable[Place], place: Place) -> list[Place]:
+    """In the order that they are loaded in."""
+    return sorted([*_without(places, place), place], key=lambda each: each.id)
+
+
+def _names(former: Place, place: Place) -> str:
+    return place.name if former.name == place.name else f"{former.name}, now {place.name}"
+
+
+def _check_station(station: Station, others: Sequence[Station], floors: Floors) -> None:
+    if len(others) >= MAX_STATIONS:
         raise InputError(f"A site has at most {MAX_STATIONS:,} stations.")
     if _reads_as_point(station.name):
         raise InputError(f"“{station.name}” would be taken for a point. Give the station another name.")
-    for other in floors.stations:
+    for other in others:
         if other.name.casefold() == station.name.casefold():
             raise InputError(f"There is a station called “{other.name}” already.")
         berths = StationKind.STOP not in (station.kind, other.kind) and other.floor == station.floor
@@ -99,8 +142,6 @@ def _reads_as_point(text: str) -> bool:
 
 
 def _check_zone(zone: Zone, floors: Floors, robots: Mapping[str, RobotStatus]) -> None:
-    if len(floors.zones) >= MAX_ZONES:
-        raise InputError(f"A site has at most {MAX_ZONES} zones.")
     if zone.area.convex_hull.area < SMALLEST_ZONE_M2:
         raise InputError("The zone's corners enclose no area.")
     if not zone.area.is_valid:

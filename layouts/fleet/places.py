@@ -1,8 +1,6 @@
 """The Places tab: stations and zones, added by clicking the live plan or by typing."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count
 from typing import Any
 
 import dash_bootstrap_components as dbc
@@ -12,22 +10,14 @@ from dash.development.base_component import Component
 from layouts.fleet.listing import add_listing, listing
 from layouts.floor.live_plan import CLICK, FLOOR, show_on_plan
 from layouts.parts import aria, clicked_row, field, in_name_order, panel, row_clicks
+from twin.editing.things import STATIONS, WORDS, ZONES, Change, Kind, Thing, as_outline
 from twin.errors import InputError
-from twin.fleet.routes import Point
 from twin.floors import Floors
 from twin.messages import parse, parse_point
-from twin.plan.places import Station, StationKind, Zone, ZoneKind
+from twin.plan.places import USUAL_LIMIT_M_S, Station, StationKind, Zone, ZoneKind
 from twin.twin import Twin
 
-KINDS: dict[str, str] = {
-    StationKind.STOP: "Stop",
-    StationKind.CHARGER: "Charger",
-    StationKind.PARKING: "Parking place",
-    ZoneKind.KEEP_OUT: "Keep-out zone",
-    ZoneKind.SLOW: "Slow zone",
-    ZoneKind.AREA: "Area",
-}
-ZONE_KINDS = [kind.value for kind in ZoneKind]
+ZONE_KINDS = [kind.value for kind in ZONES]
 STATION_HINT = "Click the plan where it is, or type x, y."
 ZONE_HINT = "Click two opposite corners for a rectangle, or every corner in order. Or type one x, y a line."
 # In the browser, so that quick clicks cannot overtake each other.
@@ -39,15 +29,14 @@ TAKE_CLICK = f"""(click, kind, typed) => {{
 
 
 def layout(twin: Twin) -> Component:
-    kinds = [{"label": words, "value": kind} for kind, words in KINDS.items()]
-    usual_m_s = Zone.model_fields["speed_m_s"].default
+    kinds = [{"label": WORDS[kind], "value": kind} for kind in (*STATIONS, *ZONES)]
     fields = [
         field("Kind", dbc.Select(id="place-kind", options=kinds, value=StationKind.STOP)),
         field("Name", dbc.Input(id="place-name", value="", placeholder="Optional", autocomplete="off")),
         field("Position (m)", dbc.Textarea(id="place-points", value="", rows=1, placeholder="x, y")),
         html.Div(field("Wait here (s)", _number("place-wait", 0)), id="place-wait-field"),
         html.Div(
-            field("Limit (m/s)", _number("place-speed", usual_m_s)), id="place-speed-field", hidden=True
+            field("Limit (m/s)", _number("place-speed", USUAL_LIMIT_M_S)), id="place-speed-field", hidden=True
         ),
     ]
     buttons = [
@@ -59,6 +48,9 @@ def layout(twin: Twin) -> Component:
         html.P(STATION_HINT, id="place-hint", className="hint"),
         html.Div(fields, className="fields"),
         html.Div(buttons, className="buttons"),
+        html.P(
+            ["To move or rename one, use the ", dcc.Link("Editor", href="/editor"), "."], className="hint"
+        ),
         dcc.Store(id="place-draft"),
     )
     return html.Div([adding, panel("Stations and zones", listing("place-list", "Name or kind"))])
@@ -69,35 +61,12 @@ def _number(input_id: str, default: float) -> Component:
     return control
 
 
-def outline_of(corners: Sequence[Point]) -> list[Point]:
-    """Two corners make a rectangle."""
-    if len(corners) != 2:
-        return list(corners)
-    (x0, y0), (x1, y1) = corners
-    return [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
-
-
-def typed_place(kind: str, name: str, points: str, floor: str, wait: str, speed: str) -> Station | Zone:
-    corners = [parse_point(line) for line in points.splitlines() if line.strip()]
-    known = {"kind": kind, "name": name, "floor": floor}
-    if kind in ZONE_KINDS:
-        if len(corners) < 2:
-            raise InputError(f"A zone needs corners. {ZONE_HINT}")
-        limit = _typed_number("speed_m_s", speed) if kind == ZoneKind.SLOW else {}
-        return parse(Zone, known | {"outline": outline_of(corners)} | limit)
-    if len(corners) != 1:
-        raise InputError(f"A station needs one position. {STATION_HINT}")
-    stay = _typed_number("wait_s", wait) if kind == StationKind.STOP else {}
-    return parse(Station, known | {"position": corners[0]} | stay)
-
-
-def _typed_number(name: str, text: str) -> dict[str, str]:
-    return {name: text.replace(",", ".")} if text.strip() else {}
-
-
-def unused_name(kind: str, floors: Floors) -> str:
-    taken = {place.name.casefold() for place in every_place(floors)}
-    return next(name for number in count(1) if (name := f"{KINDS[kind]} {number}").casefold() not in taken)
+def typed_place(kind: str, name: str, points: str, floor: str, wait: str, speed: str) -> Thing:
+    typed = {"outline" if kind in ZONES else "points": points}
+    typed |= {"wait_s": wait} if kind == Kind.STOP else {"speed_m_s": speed} if kind == Kind.SLOW else {}
+    return parse(
+        Thing, {"kind": kind, "name": name, "floor": floor} | {k: v for k, v in typed.items() if v.strip()}
+    )
 
 
 def every_place(floors: Floors) -> list[Station | Zone]:
@@ -105,7 +74,7 @@ def every_place(floors: Floors) -> list[Station | Zone]:
 
 
 def describe(place: Station | Zone, with_floor: bool) -> str:
-    words = [KINDS[place.kind]]
+    words = [WORDS[Kind(place.kind)]]
     if isinstance(place, Station):
         words.append("{:.1f}, {:.1f} m".format(*place.position))
         words += [f"waits {place.wait_s:g} s"] if place.wait_s else []
@@ -120,7 +89,7 @@ def place_row(place: Station | Zone, with_floor: bool) -> Component:
     remove = dcc.ConfirmDialogProvider(
         html.Button("Remove", className="btn btn-sm btn-quiet", **aria(label=f"Remove {place.name}")),
         id={"action": f"remove-{sort}", "row": place.id},
-        message=f"Remove the {KINDS[place.kind].lower()} {place.name}?",
+        message=f"Remove the {WORDS[Kind(place.kind)].lower()} {place.name}?",
     )
     words = html.Div([html.Strong(place.name), html.Small(describe(place, with_floor))])
     return html.Li([html.Span(className=f"swatch {place.kind}"), words, remove], id=f"{sort}-{place.id}")
@@ -150,12 +119,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         if not ctx.triggered[0]["value"]:
             return
         if ctx.triggered_id == "place-add":
-            name = name.strip() or unused_name(kind, twin.snapshot.floors)
-            place = typed_place(kind, name, points, floor, wait, speed)
-            if isinstance(place, Station):
-                twin.places.add_station(place)
-            else:
-                twin.places.add_zone(place)
+            twin.editor.apply(Change(now=typed_place(kind, name, points, floor, wait, speed)))
         for cleared in ("place-name", "place-points"):
             set_props(cleared, {"value": ""})
 
@@ -197,5 +161,5 @@ def _add_drafting(app: Dash) -> None:
         for line in (typed or "").splitlines():
             with suppress(InputError):  # it may be half typed
                 corners.append(parse_point(line))
-        outline = outline_of(corners) if kind in ZONE_KINDS and len(corners) > 1 else None
+        outline = as_outline(tuple(corners)) if kind in ZONE_KINDS and len(corners) > 1 else None
         return {"floor": floor, "marks": [{"point": corner} for corner in corners], "outline": outline}

@@ -11,7 +11,7 @@ from twin.messages import Floor, Name, Point, Wait
 from twin.store.records import Record
 
 MAX_CORNERS = 200
-SLOWEST_M_S = 0.05
+SLOWEST_M_S, USUAL_LIMIT_M_S = 0.05, 0.3
 
 
 class StationKind(StrEnum):
@@ -41,7 +41,7 @@ class Zone(Record):
     outline: tuple[Point, ...] = Field(min_length=3, max_length=MAX_CORNERS)
     floor: Floor = 0
     kind: ZoneKind
-    speed_m_s: Annotated[float, Field(ge=SLOWEST_M_S, le=10)] = 0.3
+    speed_m_s: Annotated[float, Field(ge=SLOWEST_M_S, le=10)] = USUAL_LIMIT_M_S
     """The limit in a slow zone."""
 
     @cached_property

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import IO
 
+from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.levels import LevelName
 from twin.radio.names import transmitter_key
@@ -25,28 +26,39 @@ class Siting:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._records = Records(database, schema.access_points, StoredAccessPoint)
+        self.revision = 0
 
     def points(self) -> list[AccessPoint]:
         return sorted((stored.point for stored in self._records.latest()), key=lambda point: point.name)
 
-    def place(self, points: Sequence[AccessPoint]) -> None:
-        """Add these, and move those of them that are known."""
+    def place(self, points: Sequence[AccessPoint], instead_of: str | None = None) -> None:
+        """Add these, and move those of them that are known. `instead_of` is a former name."""
         named = {transmitter_key(point.name): point for point in points}
         if "" in named:
             raise InputError("Give the access point the name that scans report it by.")
         with self._database.write():
             known = {stored.point.name: stored.id for stored in self._records.latest()}
+            if instead_of in known:
+                self._records.remove(known.pop(instead_of))
             if len(known.keys() | named.keys()) > MAX_ACCESS_POINTS:
                 raise InputError(f"A site holds at most {MAX_ACCESS_POINTS:,} access points.")
             for name, point in named.items():
                 if name in known:
                     self._records.remove(known[name])
                 self._records.add(StoredAccessPoint(point=AccessPoint(name, point.x, point.y, point.floor)))
+        self.revision += 1
+        did(
+            f"placed the access point {points[0].name}"
+            if len(points) == 1
+            else f"placed {len(named):,} access points"
+        )
 
     def remove(self, name: str) -> None:
         for stored in self._records.latest():
             if stored.point.name == transmitter_key(name):
-                return self._records.remove(stored.id)
+                self._records.remove(stored.id)
+                self.revision += 1
+                return did(f"removed the access point {stored.point.name}")
         raise NotFound(f"No access point called “{name}” is placed.")
 
     def upload(self, name: str, stream: IO[bytes], options: SurveyOptions, default_floor: LevelName) -> int:

@@ -1,0 +1,207 @@
+from dataclasses import replace
+
+import pytest
+import shapely
+from flask import Flask
+
+from app.api import api_routes
+from app.editor_api import editor_routes
+from tests.bench import Bench, add_room, room
+from twin.editing import editor as editing
+from twin.editing.blank import BlankFloor
+from twin.editing.things import Change, Kind, Thing
+from twin.errors import InputError, NotFound
+from twin.fleet.routes import NoRoute
+from twin.floors import load_floors
+from twin.plan.model import Layer, Role
+from twin.production.shop import Machine, Product, Shop, Step, Way
+from twin.radio.workbench.walls import WallsAround, wall_faces
+
+LEFT, RIGHT = (1, 1), (9, 1)
+
+
+@pytest.fixture
+def bench(database):
+    return Bench(database)
+
+
+def add(bench, kind, **fields):
+    return bench.twin.editor.apply(Change(now=Thing(kind=kind, **fields)))
+
+
+def change(bench, was, **fields):
+    return bench.twin.editor.apply(Change(was=was, now=Thing(**was.model_dump() | fields)))
+
+
+def made(step):
+    return step.changes[-1].now
+
+
+def way_m(bench, start=LEFT, goal=RIGHT):
+    return bench.twin.snapshot.floors.routes_on(0).route(start, goal).length_m
+
+
+def test_a_mission_under_way_goes_round_a_new_wall_and_through_a_new_doorway(bench):
+    mission = bench.send(RIGHT)
+    bench.run(1)
+    add(bench, "wall", points=[(5, 4), (5, 6)])
+    add(bench, "doorway", points=[(5.1, 2.5)])
+    bench.run(40)
+    assert bench.state(mission)[0] == "done"
+    crossing = shapely.LineString(bench.visited).intersection(shapely.LineString([(5, 0), (5, 6)]))
+    assert 1.9 < crossing.y < 3.1
+
+
+def test_a_wall_of_the_drawing_moves_and_undo_and_redo_follow(bench):
+    editor, before_m = bench.twin.editor, way_m(bench)
+    wall = editor.drawing_wall_at(0, (5.1, 2), 0.3)
+    assert wall.points == ((5, 0), (5, 4))
+    step = change(bench, wall, points=[(5, 2), (5, 6)])
+    assert way_m(bench) == pytest.approx(8)
+    assert bench.twin.snapshot.floors.plan_of(0).obstacles.covers(shapely.LineString([(4, 0), (6, 0)]))
+    undone = editor.undo(step.id)
+    assert (way_m(bench), editor.things_on(0)) == (before_m, [])
+    editor.undo(undone.id)
+    assert editor.things_on(0) == [each.now for each in step.changes]
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_a_doorway_cuts_both_faces_of_a_thick_wall_and_lets_radio_through(database, filled):
+    plan, body = room(0.01), shapely.box(4.8, 0, 5.3, 6)
+    thick = Layer("thick", Role.WALL, body if filled else body.exterior, shapely.GeometryCollection())
+    add_room(database, replace(plan, layers=(*plan.layers, thick)))
+    bench = Bench(database)
+    planner = bench.twin.snapshot.floors.at(0).planner
+    assert made(add(bench, "doorway", points=[(4.8, 0.5), (4.8, 1.5)])).thickness_m >= 0.5
+    assert way_m(bench) == pytest.approx(8)
+    now = bench.twin.snapshot.floors.at(0)
+    spots = shapely.get_coordinates(shapely.points([LEFT, RIGHT, (9, 5)]))
+    assert WallsAround(wall_faces(now.plan), spots[:1]).count(spots[1:]).ravel().tolist() == [0, 1]
+    assert now.planner is not planner
+
+
+def test_edits_outlast_a_restart_and_a_new_revision(bench, database):
+    add(bench, "wall", points=[(2, 3), (4, 3)])
+    add_room(database, room(divider_top=1))
+    floor_plan = load_floors(database).at(0)
+    assert floor_plan.plan.obstacles.intersects(shapely.Point(3, 3))
+    assert not floor_plan.drawn.obstacles.intersects(shapely.Point(3, 3))
+    assert not floor_plan.plan.obstacles.intersects(shapely.Point(5, 3))
+
+
+def test_a_floor_is_drawn_from_nothing_and_walls_close_in_an_annex(bench):
+    bench.twin.editor.start_floor(BlankFloor(floor=1, width_m="8,5", depth_m=5))
+    add(bench, "wall", floor=1, points="8.5, 0\n12, 0\n12, 4\n8.5, 4")
+    with pytest.raises(NoRoute):
+        bench.twin.snapshot.floors.routes_on(1).route((1, 2), (11, 2))
+    add(bench, "doorway", floor=1, points="8.5, 2")
+    assert bench.twin.snapshot.floors.routes_on(1).route((1, 2), (11, 2)).length_m == pytest.approx(10)
+    assert bench.twin.editor.things_on(0) == []
+
+
+def test_burying_is_refused_and_walling_in_is_flagged(bench):
+    add(bench, "charger", points=[(8, 3)])
+    with pytest.raises(InputError, match="bury Charger 1"):
+        add(bench, "wall", points=[(7, 3.2), (9, 3.2)])
+    with pytest.raises(InputError, match="bury r1"):
+        add(bench, "obstacle", outline=[(0.5, 0.5), (2, 2)])
+    step = add(bench, "wall", points=[(0, 2), (2, 2), (2, 0)])
+    assert [words.split(":")[0] for words in bench.twin.editor.concerns(0)] == ["r1 is walled in"]
+    bench.twin.editor.undo(step.id)
+    assert bench.twin.editor.concerns(0) == []
+
+
+def test_a_mission_to_a_station_that_has_moved_is_flagged(bench):
+    dock = made(add(bench, "stop", name="Dock", points=[(8, 3)]))
+    mission = bench.send("Dock")
+    change(bench, dock, points=[(8, 1)])
+    assert bench.twin.editor.concerns(0)[0].startswith(f"Mission {mission} still goes")
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape"),
+    [
+        ("wall", {"points": ((2, 3), (4, 3))}),
+        ("area", {"outline": ((2, 3), (4, 5))}),
+        ("parking", {"points": ((3, 3),)}),
+        ("access-point", {"points": ((3, 3),)}),
+        ("machine", {"outline": ((2, 3), (4, 4))}),
+    ],
+)
+def test_each_kind_comes_back_as_it_was_with_its_id(bench, kind, shape):
+    editor = bench.twin.editor
+    steps = [add(bench, kind, name="first", **shape)]
+    steps.append(change(bench, made(steps[0]), name="second"))
+    assert made(steps[1]).id == made(steps[0]).id
+    steps.append(editor.apply(Change(was=made(steps[1]))))
+    for step in reversed(steps):
+        editor.undo(step.id)
+        assert editor.things_on(0) == [each.was for each in step.changes if each.was]
+
+
+def test_undo_leaves_what_someone_else_has_changed_since(bench):
+    mine = add(bench, "slow", outline=[(6, 1), (8, 3)])
+    theirs = change(bench, made(mine), speed_m_s="0,5")
+    with pytest.raises(InputError, match="Someone has changed"):
+        bench.twin.editor.undo(mine.id)
+    with pytest.raises(InputError, match="Someone has changed"):
+        change(bench, made(mine), name="Stale")
+    assert bench.twin.editor.things_on(0) == [made(theirs)]
+
+
+def test_only_the_last_steps_can_be_undone(bench, monkeypatch):
+    monkeypatch.setattr(editing, "STEPS_KEPT", 2)
+    steps = [add(bench, "stop", points=[(x, 3)]) for x in (1, 2, 3)]
+    with pytest.raises(NotFound):
+        bench.twin.editor.undo(steps[0].id)
+
+
+def test_a_drawn_machine_is_the_shops_and_keeps_its_routings_and_figures(bench):
+    tables, editor = bench.twin.production.tables, bench.twin.editor
+    cut = Step(name="Cut", ways=[Way(machine="Saw", cycle_s=60)])
+    machines = [Machine(name="Saw"), Machine(name="Spare", buffer=3)]
+    tables.change(lambda _: Shop(machines=machines, products=[Product(name="Plank", steps=[cut])]))
+    saw = made(add(bench, "machine", name="Saw", outline=[(7, 0.1), (8, 2)]))
+    assert tables.shop.machines[0].position == (7.5, 2.5)  # the usual side is outdoors
+    assert way_m(bench, (6, 1), RIGHT) > 4
+    saw = made(change(bench, saw, name="Band saw"))
+    assert tables.shop.products[0].steps[0].ways[0].machine == "Band saw"
+    assert tables.last_change.words == "Renamed Saw to Band saw in the editor"
+    with pytest.raises(InputError, match="makes Plank"):
+        editor.apply(Change(was=saw))
+    editor.undo(editor.apply(Change(was=Thing(kind="machine", name="Spare"))).id)
+    assert tables.shop.machines[1] == machines[1]
+
+
+def test_the_demo_keeps_the_drawings_walls(bench, database):
+    database.set_setting("simulated", "lab")
+    with pytest.raises(InputError, match="simulated robots"):
+        add(bench, "doorway", points=[(5, 2)])
+    with pytest.raises(InputError, match="simulated robots"):
+        bench.twin.editor.apply(Change(was=bench.twin.editor.drawing_wall_at(0, (5, 2), 0.3)))
+    add(bench, "wall", points=[(6, 3), (9, 3)])
+    assert made(add(bench, "doorway", points=[(7.5, 3)])).kind == Kind.DOORWAY
+
+
+def test_routes_edit_undo_and_explain(bench):
+    server = Flask(__name__)
+    server.register_blueprint(api_routes(bench.twin, None))
+    server.register_blueprint(editor_routes(bench.twin))
+    client = server.test_client()
+    wall = client.get("/api/v1/editor/wall?at=5,2").json
+    step = client.post("/api/v1/editor/steps", json={"was": wall}).json
+    assert [each["kind"] for each in client.get("/api/v1/editor/things").json["things"]] == ["gap"]
+    assert "no longer" in client.post("/api/v1/editor/steps", json={"was": wall}).json["error"]
+    undone = client.post(f"/api/v1/editor/steps/{step['step']}/undo").json
+    assert undone["words"] == "undid: removed the wall of the drawing"
+    for thing, cause in [
+        ({"kind": "wall", "points": [[1, 3], [1000, 3]]}, "Are those metres"),
+        ({"kind": "wall", "points": "1, 3"}, "two ends"),
+        ({"kind": "wall", "points": "here"}, "not a point"),
+        ({"kind": "doorway", "points": [[2, 3]]}, "no wall"),
+        ({"kind": "obstacle", "outline": [[6, 1], [8, 3], [8, 1], [6, 3]]}, "crosses itself"),
+        ({"kind": "access-point", "points": [[2, 3]]}, "name"),
+        (None, "give `was`"),
+    ]:
+        assert cause in client.post("/api/v1/editor/steps", json={"now": thing}).json["error"]
+    assert bench.twin.editor.things_on(0) == []
