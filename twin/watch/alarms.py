@@ -26,6 +26,7 @@ RETURNED_KEPT_S = DAY_S
 """After so long, one that has returned to normal is cleared without anyone's word."""
 HISTORY_DAYS, MOST_IN_HISTORY = 90, 10_000
 PRUNE_S = 60.0
+SWITCHED_OFF = "alarms_switched_off"
 
 
 class Alarms:
@@ -35,6 +36,7 @@ class Alarms:
         self._database, self._tags, self._clock = database, tags, clock
         self._records = Records(database, schema.alarms, Alarm)
         self._simulated = bool(database.setting("simulated"))
+        self.switched_off = frozenset[str](database.setting(SWITCHED_OFF) or ())
         self._lock = threading.RLock()
         self._judges: dict[str, Judge] = {}
         self._open = {alarm.id: alarm for alarm in self._records.latest(OPEN)}
@@ -124,6 +126,8 @@ class Alarms:
                 by_watch.setdefault(alarm.watch, {})[alarm.source] = alarm
             changes: list[Alarm] = []
             for report in reports:
+                if report.watch.key in self.switched_off:
+                    continue
                 judge = self._judges.setdefault(report.watch.key, Judge())
                 changes += judge.changes(report, by_watch.get(report.watch.key, {}), now_s)
             self._store(changes)
@@ -135,6 +139,15 @@ class Alarms:
         with self._lock:
             self._store([alarm.ended(self._clock()) for alarm in self._open.values() if alarm.watch == watch])
             self._judges.pop(watch, None)
+
+    def switch(self, watch: str, on: bool) -> None:
+        with self._lock:
+            if not on:
+                self.end(watch)
+            switched_off = self.switched_off - {watch} if on else self.switched_off | {watch}
+            self._database.set_setting(SWITCHED_OFF, sorted(switched_off))
+            self.switched_off = switched_off
+            self._changes += 1
 
     def _lapsed(self, now_s: float) -> list[Alarm]:
         lapsed = []

@@ -1,0 +1,65 @@
+"""Each stay of an asset in a zone, as it is stored."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+
+from twin.store.database import Database
+from twin.store.schema import visits
+from twin.watch.membership import Stay
+
+VISIT_DAYS, MOST_VISITS = 30, 500_000
+"""Of those that have ended."""
+
+
+class Dwell(NamedTuple):
+    """Of the visits that ended in a period."""
+
+    visits: int = 0
+    mean_s: float | None = None
+    longest_s: float | None = None
+
+
+class Visits:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._row_of: dict[Stay, int] = {}
+
+    def under_way(self) -> dict[Stay, float]:
+        """When each began."""
+        rows = self._database.read(sql.select(visits).where(visits.c.left_s.is_(None)))
+        self._row_of = {Stay(row.asset_id, row.zone_id): row.id for row in rows}
+        return {Stay(row.asset_id, row.zone_id): row.entered_s for row in rows}
+
+    def store(self, begun: Collection[Stay], now_s: float, ended_s: Mapping[Stay, float]) -> None:
+        added: Sequence[Any] = ()
+        with self._database.write() as connection:
+            if ends := [{"row": self._row_of[stay], "left_s": left_s} for stay, left_s in ended_s.items()]:
+                connection.execute(visits.update().where(visits.c.id == sql.bindparam("row")), ends)
+            if new := [stay._asdict() | {"entered_s": now_s} for stay in begun]:
+                insert = visits.insert().returning(visits.c.id, visits.c.asset_id, visits.c.zone_id)
+                added = connection.execute(insert, new).all()
+        for stay in ended_s:
+            del self._row_of[stay]
+        self._row_of.update((Stay(asset_id, zone_id), row) for row, asset_id, zone_id in added)
+
+    def dwell(self, since_s: float) -> dict[int, Dwell]:
+        """By zone."""
+        stayed_s = visits.c.left_s - visits.c.entered_s
+        query = sql.select(visits.c.zone_id, sql.func.count(), sql.func.avg(stayed_s), sql.func.max(stayed_s))
+        rows = self._database.read(query.where(visits.c.left_s >= since_s).group_by(visits.c.zone_id))
+        return {zone_id: Dwell(*figures) for zone_id, *figures in rows}
+
+    def prune(self, now_s: float) -> None:
+        newest = sql.select(sql.func.max(visits.c.id)).scalar_subquery()
+        with self._database.write() as connection:
+            connection.execute(visits.delete().where(visits.c.left_s < now_s - VISIT_DAYS * 86_400))
+            connection.execute(
+                visits.delete().where(visits.c.id <= newest - MOST_VISITS, visits.c.left_s.is_not(None))
+            )
+
+    def erase(self, asset_id: str) -> None:
+        with self._database.write() as connection:
+            connection.execute(visits.delete().where(visits.c.asset_id == asset_id))
+        self._row_of = {stay: row for stay, row in self._row_of.items() if stay.asset_id != asset_id}
