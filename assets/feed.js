@@ -17,6 +17,7 @@ export const live = { roster: null, assets: null, origin: [0, 0], lines: [], sta
 let pulsed = { revision: null, ms: -Infinity };
 let clickedMs = -Infinity;
 let subscribed = null;
+let refused = false;
 
 addEventListener("click", ({ timeStamp }) => (clickedMs = timeStamp));
 
@@ -40,7 +41,8 @@ function receiveFloor(frame) {
 
 /** A page gets one kind of frame, and what the other kind brought is let go. */
 function subscribe() {
-  const wanted = location.pathname === "/roads" ? "road-frame" : "frame";
+  const showsRoads = location.pathname === "/roads" || document.querySelector(".kiosk.roads");
+  const wanted = showsRoads ? "road-frame" : "frame";
   if (wanted === subscribed) return;
   if (wanted === "frame") forgetRoads();
   else Object.assign(live, { assets: null, lines: [] });
@@ -76,12 +78,22 @@ export function ageInWords(seconds) {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }
 
-function showConnection() {
+/** `ageS` is that of the last frame, or null before the first. A token that is `refused` has been revoked. */
+export function connection() {
   const silentMs = performance.now() - live.receivedMs;
-  const lost = silentMs > LOST_AFTER_MS;
+  return { lost: refused || silentMs > LOST_AFTER_MS, refused, ageS: live.receivedMs ? silentMs / 1000 : null };
+}
+
+/** A browser does not say why a socket was turned away. */
+async function askWhy() {
+  refused = (await fetch("/api/v1/kiosk", { signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null))?.status === 401;
+}
+
+function showConnection() {
+  const { lost, ageS } = connection();
   document.body.classList.toggle("lost", lost);
-  let words = live.receivedMs ? "Live" : "Connecting";
-  if (lost) words = live.receivedMs ? `No connection: ${ageInWords(silentMs / 1000)} old` : "No connection";
+  let words = ageS === null ? "Connecting" : "Live";
+  if (lost) words = `${refused ? "Token revoked" : "No connection"}${ageS === null ? "" : `: ${ageInWords(ageS)} old`}`;
   const status = document.getElementById("connection");
   if (status && status.textContent !== words) status.textContent = words;
 }
@@ -90,8 +102,11 @@ const socket = io({ transports: ["websocket"], reconnectionDelayMax: RETRY_MS })
 for (const event of ["frame", "road-frame"]) socket.on(event, (frame) => receive(event, frame));
 socket.on("connect", () => {
   subscribed = null; // the server forgets it with the connection
+  refused = false;
   subscribe();
+  dispatchEvent(new Event("connected"));
 });
+socket.on("connect_error", askWhy);
 // The client retries by itself, except when the server turned it away, as a full one does.
 setInterval(() => socket.active || socket.connect(), RETRY_MS);
 setInterval(showConnection, 500);

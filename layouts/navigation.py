@@ -59,6 +59,7 @@ SECTIONS = [
             Page("/3d", "3D", solid),
             Page("/history", "History", history),
             Page("/zones", "Zones", zones),
+            Page("/kiosk", "Kiosk", kiosk),
         ],
     ),
     Section(
@@ -102,7 +103,6 @@ SECTIONS = [
     ),
 ]
 PAGES = {page.path: page for section in SECTIONS for page in section.pages}
-PAGES["/kiosk"] = Page("/kiosk", "Kiosk", kiosk)
 
 
 def section_links() -> list[Component]:

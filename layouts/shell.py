@@ -1,4 +1,4 @@
-"""The frame around every page: navigation, the hold button, and the one place errors are shown."""
+"""The frame around every page: navigation, the bell, the hold button, and the one place errors are shown."""
 
 import logging
 from importlib.resources import files
@@ -11,9 +11,11 @@ from dash.development.base_component import Component
 from flask import Blueprint, Flask
 
 from layouts import mission_rows
+from layouts.alarms import banner
 from layouts.navigation import PAGES, SECTIONS, holds, page_links, section_links
 from layouts.parts import aria, icon, icon_button, notice
 from layouts.site import SiteInfo
+from twin.access.acting import current
 from twin.errors import InputError
 from twin.twin import Twin
 
@@ -38,11 +40,13 @@ def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:
         on_error=_show_error,
         enable_mcp=False,
     )
+    watchdog = (ASSETS / "kiosk" / "watchdog.js").read_text(encoding="utf-8")
     app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
-        "{%favicon%}", '<link rel="icon" href="/assets/logo.svg">'
+        "{%favicon%}", f'<link rel="icon" href="/assets/logo.svg"><script>{watchdog}</script>'
     )
-    app.layout = _frame(site)
+    app.layout = lambda: _frame(site)  # for each visit, as it says who is signed in
     _add_callbacks(app, twin, site)
+    banner.add_callbacks(app, twin)
     mission_rows.add_callbacks(app, twin)
     for page in PAGES.values():
         page.module.add_callbacks(app, twin, site)
@@ -50,17 +54,18 @@ def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:
 
 
 def _frame(site: SiteInfo) -> Component:
+    theme = icon_button("circle-half", "Switch between light and dark", id="theme")
+    hold = html.Button([icon("sign-stop"), "Hold all robots"], id="hold", className="btn")
     header = html.Header(
         [
-            html.H1([html.Img(src="/assets/logo.svg", alt=""), "Floortwin"]),
+            html.H1([html.Img(src="/assets/logo.svg", alt=""), html.Span("Floortwin")]),
             html.Span(site.name, className="site-name"),
             html.Span("Simulated", className="chip", title="People, robots and radio are simulated.")
             if site.simulated
             else None,
             html.Nav(section_links(), **aria(label="Sections")),
             html.Span(id="connection", role="status"),
-            icon_button("circle-half", "Switch between light and dark", id="theme"),
-            html.Button([icon("sign-stop"), "Hold all robots"], id="hold", className="btn"),
+            html.Div([banner.layout(), _signed_in(), theme, hold], className="header-tools"),
         ]
     )
     # Apart from the hold button, so that a double click cannot undo it. The feed shows it.
@@ -77,7 +82,20 @@ def _frame(site: SiteInfo) -> Component:
     )
 
 
+def _signed_in() -> Component | None:
+    if not (actor := current.get()):
+        return None
+    words = f"Signed in as {actor.name}, with the role {actor.role}"
+    content = [icon("person"), html.Span(actor.name)]
+    return dcc.Link(content, href="/access", title=words, className="btn btn-quiet signed-in")
+
+
 def _add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
+    app.clientside_callback(
+        "path => void document.documentElement.classList.toggle('on-kiosk', path === '/kiosk')",
+        Input("address", "pathname"),
+    )
+
     @app.callback(
         Output("page", "children"),
         Output("page-links", "children"),

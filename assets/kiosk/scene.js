@@ -1,0 +1,35 @@
+// The kiosk's stage shows the scene of the Floor, Radio or Roads page, as its figure's `meta` says.
+import { paintMarkers } from "../markers.js";
+import { roadScene } from "../roads/scene.js";
+import { paintScene, scene } from "../scene.js";
+import "./tour.js";
+
+const meta = () => document.querySelector(".kiosk .js-plotly-plot")?.layout?.meta ?? {};
+const onRoads = () => meta().stop === "roads";
+
+function paint(pen, view, plot, nowMs) {
+  const [{ stop, floor }, kiosk] = [meta(), plot.closest(".kiosk")];
+  if (!stop) return [];
+  if (kiosk.dataset.at !== stop) {
+    kiosk.dataset.at = stop;
+    kiosk.classList.toggle("roads", stop === "roads"); // which also has the feed send the roads
+  }
+  if (stop === "roads") return roadScene.paint(pen, view, plot, nowMs);
+  return stop === "radio" ? paintMarkers(pen, view, plot) : paintScene(pen, view, floor, nowMs);
+}
+
+/** The touch is marked at once, as the answer may take a moment. */
+function pick(view, { x, y }) {
+  if (!document.querySelector(".kiosk-invite") || document.body.classList.contains("lost")) return;
+  const [point, { floor }] = [[x, y], meta()];
+  dispatchEvent(new CustomEvent("route-preview", { detail: { floor, marks: [{ text: "", point }] } }));
+  window.dash_clientside.set_props("kiosk-touch", { data: { point, floor, ms: performance.now() } });
+}
+
+export default {
+  paint,
+  pick,
+  bounds: () => (onRoads() ? roadScene.bounds() : null),
+  gliding: () => (onRoads() ? roadScene.gliding() : meta().stop !== "radio" && scene.gliding),
+  frameMs: () => (onRoads() ? roadScene.frameMs() : null),
+};
