@@ -17,12 +17,21 @@ from twin.plan.model import Backdrop, Bounds, Layer, Plan, Role
 from twin.plan.options import PlanOptions
 from twin.plan.separate import GRID_SIDE, separate_drawings
 from twin.plan.sheet import Sheet
-from twin.plan.tracing import ink_cells, sort_ink
+from twin.plan.tracing import LONG_WALL_M, ink_cells, sort_ink
 from twin.plan.units import POSSIBLE_SIZES, is_possible_building
 
 STEPS = {"right": (1, 0), "left": (-1, 0), "up": (0, -1), "down": (0, 1)}
 """Each direction as a step in columns and rows."""
-LAYERS = {"walls": Role.WALL, "furniture": Role.EQUIPMENT, "lettering": Role.DRAWING, "lines": Role.DRAWING}
+LAYERS = {
+    "walls": Role.WALL,
+    "furniture": Role.EQUIPMENT,
+    "thin lines": Role.WALL,
+    "lettering": Role.DRAWING,
+    "annotation": Role.DRAWING,
+}
+"""In the order of `Ink`."""
+TRACED = "Walls and furniture were traced from the picture. Check what a robot can reach."
+THIN_LINES = "Thin lines indoors count as walls. If they are markings, give their layer the role drawing."
 TRACING_CELL_M = 0.04
 MAX_TRACED_SIDE = 2000
 
@@ -58,9 +67,10 @@ class PictureSource:
         footprint = building_footprint(blocking[~shapely.is_empty(blocking)])
         if not footprint.area:
             raise InputError("the picture is blank: nothing stands out from its background.")
-        note = "Walls and furniture were traced from the picture. Check what a robot can reach."
+        has_thin_lines = "thin lines" not in options.roles and layers[2].shapes.length > LONG_WALL_M
+        notes = (TRACED, THIN_LINES) if has_thin_lines else (TRACED,)
         plan = Plan(
-            self._name, "m", layers, footprint, backdrop=Backdrop(as_png(picture), bounds), notes=(note,)
+            self._name, "m", layers, footprint, backdrop=Backdrop(as_png(picture), bounds), notes=notes
         )
         return with_chosen_roles(plan, options)
 

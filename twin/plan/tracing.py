@@ -1,4 +1,4 @@
-"""Sorts the ink of a picture into walls, furniture, lettering and lines that block nothing.
+"""Sorts the ink of a picture into walls, furniture, thin lines, lettering and annotation.
 
 Where walls are drawn with a thickness, filled or as two lines, door swings and dimensions can be told from
 them. Where they are single lines, all that is not lettering blocks.
@@ -20,6 +20,8 @@ SPECK_M = 0.15
 HOLLOW_M2 = 1.5
 LARGEST_MACHINE_M2 = 40.0
 TALLEST_LETTER_M = 1.0
+LONGEST_WORD_M = 4.0
+LEAST_WORD_STROKES = 4
 THINNEST_WALL_M = 0.1
 THICKEST_WALL_M = 0.5
 LONG_WALL_M = 2.5
@@ -30,8 +32,11 @@ TOUCHING = np.ones((3, 3))
 class Ink(NamedTuple):
     walls: Mask
     furniture: Mask
+    thin_lines: Mask
+    """Indoors, where they may be partitions as well as markings."""
     lettering: Mask
-    lines: Mask
+    annotation: Mask
+    """Door swings, and whatever lies outside the walls."""
 
 
 class Patches:
@@ -67,44 +72,62 @@ def sort_ink(ink: Mask, strong: Mask, cell_m: float) -> Ink:
     lettering = _lettering(ink, cell_m)
     ink = _large(ink & ~lettering, SPECK_M / cell_m)
     floor = Patches(~ink, diagonal=False)
-    is_small = floor.areas * cell_m**2 < HOLLOW_M2
-    walls = _thick_walls(ink, strong, floor, cell_m)
+    is_enclosed = (floor.boxes[:, :2] > 0).all(axis=1) & (floor.boxes[:, 2:] < ink.shape[::-1]).all(axis=1)
+    areas_m2 = np.where(is_enclosed, floor.areas * cell_m**2, np.inf)
+    is_small = areas_m2 < HOLLOW_M2
+    walls = _thick_walls(ink, strong, floor, is_enclosed, cell_m)
     if walls is None:
-        walls = _grown(_large(strong & ink, 4 * SPECK_M / cell_m)) & ink
-        return Ink(walls, (ink | floor.cells(is_small)) & ~walls, lettering, np.zeros_like(ink))
+        walls, nothing = _grown(_large(strong & ink, 4 * SPECK_M / cell_m)) & ink, np.zeros_like(ink)
+        return Ink(walls, (ink | floor.cells(is_small)) & ~walls, nothing, lettering, nothing)
 
+    by_walls, indoors = _grown(walls), _between(walls)
     swept = floor.cells(is_small & _are_quarter_discs(floor) & floor.holding(_grown(walls, 5)))
-    is_machine = (floor.areas * cell_m**2 < LARGEST_MACHINE_M2) & ~floor.holding(_grown(walls))
+    is_machine = (areas_m2 < LARGEST_MACHINE_M2) & ~floor.holding(by_walls)
     closed = (ink | floor.cells(is_small | is_machine)) & ~swept & ~walls
-    furniture = _grown(_opened(closed, _cells(SPECK_M, cell_m))) & closed
-    thin = Patches(closed & ~furniture)
+    bodies = Patches(_grown(_opened(closed, _cells(SPECK_M, cell_m))) & closed)
+    furniture = bodies.cells(bodies.holding(indoors))
+    thin = Patches(closed & indoors & ~furniture)
     sides_m = thin.sides * cell_m
     is_swing = (sides_m.min(axis=1) >= SWING_M[0]) & (sides_m.max(axis=1) <= SWING_M[1])
-    is_swing &= thin.holding(_grown(walls))
-    outside = ~_between(walls)
-    lines = thin.cells(is_swing) | (closed & outside)
-    return Ink(walls, closed & ~lines, lettering, lines)
+    thin_lines = thin.cells(~(is_swing & thin.holding(by_walls)))
+    return Ink(walls, furniture, thin_lines, lettering, closed & ~furniture & ~thin_lines)
 
 
 def _lettering(ink: Mask, cell_m: float) -> Mask:
     """Small patches side by side, nearer to each other than they are tall. Columns stand further apart."""
     patches = Patches(ink)
-    heights = patches.sides.min(axis=1)
-    is_solid = (patches.areas > 0.9 * patches.sides.prod(axis=1)) & (heights * cell_m > 2 * SPECK_M)
-    is_small = (heights * cell_m <= TALLEST_LETTER_M) & (patches.extents * cell_m <= 2 * TALLEST_LETTER_M)
-    small = np.flatnonzero(is_small & ~is_solid & (patches.extents * cell_m >= SPECK_M / 2))
-    boxes, sizes = shapely.box(*patches.boxes[small].T), patches.extents[small]
-    reach = np.minimum(0.6 * sizes, TALLEST_LETTER_M / 2 / cell_m)
+    heights_m, lengths_m = patches.sides.min(axis=1) * cell_m, patches.extents * cell_m
+    is_small = (heights_m <= TALLEST_LETTER_M) & (lengths_m <= LONGEST_WORD_M) & (lengths_m >= SPECK_M / 2)
+    is_lettering = np.zeros_like(is_small)
+    for index in np.flatnonzero(is_small & (lengths_m > 2 * SPECK_M)):
+        left, top, right, bottom = patches.boxes[index]
+        cells = patches.labels[top:bottom, left:right] == index + 1
+        if _is_rectangle(cells):  # pallets stand side by side too
+            is_small[index] = heights_m[index] <= 2 * SPECK_M and lengths_m[index] <= TALLEST_LETTER_M
+        elif lengths_m[index] >= 2 * heights_m[index]:  # letters that have run together
+            is_lettering[index] = _strokes_across(cells) >= LEAST_WORD_STROKES
+    small = np.flatnonzero(is_small & (is_lettering | (lengths_m <= TALLEST_LETTER_M)))
+    boxes = shapely.box(*patches.boxes[small].T)
+    reach = np.minimum(0.6 * lengths_m[small], TALLEST_LETTER_M / 2) / cell_m
     one, other = shapely.STRtree(boxes).query(boxes, "dwithin", distance=reach)
-    beside = (
-        (one != other) & ~shapely.covers(boxes[one], boxes[other]) & ~shapely.covers(boxes[other], boxes[one])
-    )
-    return patches.cells(np.isin(np.arange(len(heights)), small[np.append(one[beside], other[beside])]))
+    beside = ~shapely.covers(boxes[one], boxes[other]) & ~shapely.covers(boxes[other], boxes[one])
+    is_lettering[small[np.append(one[beside], other[beside])]] = True
+    return patches.cells(is_lettering)
 
 
-def _thick_walls(ink: Mask, strong: Mask, floor: Patches, cell_m: float) -> Mask | None:
+def _strokes_across(cells: Mask) -> int:
+    """How often a line along the middle meets ink."""
+    lying = cells if cells.shape[1] >= cells.shape[0] else cells.T
+    return int(ndimage.label(lying[len(lying) // 2])[1])
+
+
+def _is_rectangle(cells: Mask) -> bool:
+    return all(side[:2].any(axis=0).all() for side in (cells, cells[::-1], cells.T, cells.T[::-1]))
+
+
+def _thick_walls(ink: Mask, strong: Mask, floor: Patches, is_enclosed: Mask, cell_m: float) -> Mask | None:
     """None unless such walls reach round a good part of what is drawn."""
-    is_cavity = ~floor.holding(_opened(~ink, _cells(THICKEST_WALL_M, cell_m)))
+    is_cavity = is_enclosed & ~floor.holding(_opened(~ink, _cells(THICKEST_WALL_M, cell_m)))
     cavities = floor.cells(is_cavity & (floor.extents >= 3 * floor.sides.min(axis=1)))
     cavities |= floor.cells(is_cavity & (floor.areas < 0.5 * floor.sides.prod(axis=1)))
     body = (strong & ink) | (_grown(cavities, 5) & (ink | cavities))
