@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from models.locating.readings import Floats
-from twin.access.acting import did
+from twin.access.acting import Role, did, require
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs
 from twin.levels import LevelName
@@ -117,6 +117,7 @@ class Retraining:
 
         Unless told, a prediction fills the gaps if the live model has one, or if nothing else could.
         """
+        require(Role.OPERATOR)
         live = self._settled_live()
         self.sampling.untrained = False
         if predicted is None:

@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from twin.access.acting import did
+from twin.access.acting import changing, did
 from twin.errors import InputError
 from twin.levels import LevelName
 from twin.messages import Floor, Message, Name, Point
@@ -79,13 +79,15 @@ class Sampling:
                 recording.heard.extend((now_s, scan) for scan in scans if scan.tag == recording.request.tag)
 
     def record(self, request: SampleRequest, now_s: float) -> None:
-        with self._lock:
+        with changing(), self._lock:
             if self.recording:
                 raise InputError(f"{self.recording.request.tag} is being recorded. Wait, or cancel that.")
             self.recording, self.silent_tag = Recording(request, now_s + request.duration_s), None
 
     def cancel(self) -> None:
-        self.recording = None
+        with changing():
+            self.recording = None
+        did("cancelled the recording of a sample")
 
     def step(self, now_s: float) -> None:
         with self._lock:
