@@ -62,7 +62,9 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
 
 def _tools() -> Component:
     tools = [
-        html.Button([icon(tool.icon), words_of(name)], **data(tool=name))
+        html.Button(
+            [icon(tool.icon), words_of(name).removesuffix(" zone").removesuffix(" place")], **data(tool=name)
+        )
         for name, tool in TOOLS.items()
         if tool.icon
     ]

@@ -6,7 +6,7 @@ from flask import Flask
 
 from app.api import api_routes
 from app.editor_api import editor_routes
-from tests.bench import Bench, add_room, room
+from tests.bench import RECEIVERS, Bench, add_room, room
 from twin.editing import editor as editing
 from twin.editing.blank import BlankFloor
 from twin.editing.things import Change, Kind, Thing
@@ -65,18 +65,18 @@ def test_a_wall_of_the_drawing_moves_and_undo_and_redo_follow(bench):
     assert editor.things_on(0) == [each.now for each in step.changes]
 
 
-@pytest.mark.parametrize("filled", [False, True])
-def test_a_doorway_cuts_both_faces_of_a_thick_wall_and_lets_radio_through(database, filled):
-    plan, body = room(0.01), shapely.box(4.8, 0, 5.3, 6)
+@pytest.mark.parametrize(("filled", "thickness_m"), [(False, 0.5), (True, 0.5), (True, 2)])
+def test_a_doorway_cuts_both_faces_of_a_thick_wall_and_lets_radio_through(database, filled, thickness_m):
+    plan, body = room(0.01), shapely.box(4.8, 0, 4.8 + thickness_m, 6)
     thick = Layer("thick", Role.WALL, body if filled else body.exterior, shapely.GeometryCollection())
     add_room(database, replace(plan, layers=(*plan.layers, thick)))
     bench = Bench(database)
     planner = bench.twin.snapshot.floors.at(0).planner
-    assert made(add(bench, "doorway", points=[(4.8, 0.5), (4.8, 1.5)])).thickness_m >= 0.5
+    assert made(add(bench, "doorway", points=[(4.8, 0.5), (4.8, 1.5)])).thickness_m >= thickness_m
     assert way_m(bench) == pytest.approx(8)
     now = bench.twin.snapshot.floors.at(0)
     spots = shapely.get_coordinates(shapely.points([LEFT, RIGHT, (9, 5)]))
-    assert WallsAround(wall_faces(now.plan), spots[:1]).count(spots[1:]).ravel().tolist() == [0, 1]
+    assert (WallsAround(wall_faces(now.plan), spots[:1]).count(spots[1:]) > 0).tolist() == [[False], [True]]
     assert now.planner is not planner
 
 
@@ -205,3 +205,16 @@ def test_routes_edit_undo_and_explain(bench):
     ]:
         assert cause in client.post("/api/v1/editor/steps", json={"now": thing}).json["error"]
     assert bench.twin.editor.things_on(0) == []
+
+
+def test_a_predicted_model_is_stale_once_a_wall_is_drawn(bench):
+    twin = bench.twin
+    for name, spot in RECEIVERS.items():
+        add(bench, "access-point", name=name, points=[spot])
+    twin.training.with_samples(predicted=True)
+    twin.jobs.run_next()
+    bench.run(0.1)
+    add(bench, "stop", points=[(8, 1)])
+    assert twin.snapshot.model and not twin.editor.prediction_is_stale
+    add(bench, "wall", points=[(6, 3), (9, 3)])
+    assert twin.editor.prediction_is_stale

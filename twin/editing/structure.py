@@ -1,7 +1,6 @@
 """Walls, doorways and obstacles: the edits that change the plan itself, and what forbids one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import shapely
 
@@ -112,8 +111,7 @@ class Structure:
 
     def _drawing_with(self, floor: LevelName, *kinds: Kind) -> Plan:
         edits = tuple(each for each in self.on(floor) if each.kind in kinds)
-        drawn = self._floor_plan(floor).drawn
-        return replace(edited(drawn, edits), cell_m=drawn.cell_m)
+        return edited(self._floor_plan(floor).drawn, edits)
 
     def _floor_plan(self, floor: LevelName) -> FloorPlan:
         if floor_plan := self._snapshot().floors.at(floor):

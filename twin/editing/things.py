@@ -13,7 +13,7 @@ from twin.messages import Floor, Message, Point, Wait, parse_point
 from twin.plan.places import MAX_CORNERS, SLOWEST_M_S, USUAL_LIMIT_M_S
 
 USUAL_WALL_M = 0.2
-SHORTEST_M = 0.05
+SHORTEST_M, THICKEST_M = 0.05, 5.0
 
 
 class Kind(StrEnum):
@@ -85,7 +85,7 @@ class Thing(Message):
     """A position, or the line along a wall or across a doorway."""
     outline: Annotated[Points, AfterValidator(as_outline)] = ()
     """Of a zone, an obstacle or a machine's footprint."""
-    thickness_m: Annotated[float, Field(ge=0.02, le=5), DecimalComma] = USUAL_WALL_M
+    thickness_m: Annotated[float, Field(ge=0.02, le=THICKEST_M), DecimalComma] = USUAL_WALL_M
     wait_s: Annotated[Wait, DecimalComma] = 0.0
     speed_m_s: Annotated[float, Field(ge=SLOWEST_M_S, le=10), DecimalComma] = USUAL_LIMIT_M_S
 
