@@ -1,24 +1,147 @@
-"""Where assets have been."""
+"""Where assets have been. This records and keeps it, and `views.py` reads it."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
+import polars as pl
+from pydantic import ConfigDict, Field
+
+from twin.access.acting import Role, did, require
+from twin.history.blocks import FULL_BLOCK, Blocks
+from twin.history.recorder import Recorder, ends_lost_in_crash
+from twin.history.rows import FINEST_S, GAP_S, STEPS_S, STILL_S
+from twin.history.selection import Query, Selection, selection_of
 from twin.loop import Clock
+from twin.messages import Message
+from twin.production.shop import Shop
 from twin.snapshot import Snapshot
+from twin.store.assets import Assets
 from twin.store.database import Database
 from twin.tags import Tags
 
+RETENTION = "history_retention"
+TIDY_EVERY_S = 30.0
+DAY_S, MEGABYTE = 86_400, 10**6
+
+
+class Retention(Message):
+    """Past either limit the oldest goes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    days: int = Field(default=30, ge=1, le=400)
+    megabytes: int = Field(default=2_000, ge=10, le=100_000)
+
+
+@dataclass(frozen=True)
+class Kept:
+    since_s: float | None
+    positions: int
+    megabytes: float
+
 
 class History:
+    """Every method may be called from any thread."""
+
     def __init__(
         self, database: Database, snapshot: Callable[[], Snapshot], tags: Tags, clock: Clock
     ) -> None:
-        self.revision = 0
+        self._database, self._snapshot, self.tags, self._clock = database, snapshot, tags, clock
+        self._started_s, self._is_mended = clock(), False
+        self._blocks, self._recorder = Blocks(database), Recorder(self._started_s)
+        self._recording, self._tidying = threading.Lock(), threading.RLock()
+        self._loose_rows, self._tidied_s = 0, clock()
+        self.retention = Retention(**database.setting(RETENTION) or {})
 
     def step(self) -> None:
-        pass
+        now = self._snapshot()
+        with self._recording:
+            if not self._is_mended:
+                self._is_mended = True
+                self._mend(now.assets)
+            if now.assets.ids:
+                self.add(self._recorder.observe(now.assets, now.now_s))
+        is_due = self._loose_rows >= FULL_BLOCK or abs(now.now_s - self._tidied_s) >= TIDY_EVERY_S
+        if is_due and self._tidying.acquire(blocking=False):  # recording goes on through a long erasure
+            try:
+                self.tidy()
+            finally:
+                self._tidying.release()
 
-    def erase(self, asset_id: str) -> None:
-        raise NotImplementedError
+    def add(self, rows: pl.DataFrame) -> None:
+        self._blocks.add(rows)
+        self._loose_rows += len(rows)
+
+    def tidy(self) -> None:
+        with self._tidying:
+            self._loose_rows, self._tidied_s = 0, self._clock()
+            # First, so that a full disk gets room.
+            self._blocks.drop(
+                self._tidied_s - self.retention.days * DAY_S, self.retention.megabytes * MEGABYTE
+            )
+            self._blocks.seal()
+            self._blocks.merge(self._tidied_s)
 
     def close(self) -> None:
-        pass
+        self.step()
+        with self._recording:
+            self.add(self._recorder.close())
+
+    def erase(self, asset_id: str) -> None:
+        with self._recording:
+            self._recorder.forget(asset_id)
+        with self._tidying:
+            self._blocks.erase(asset_id)
+
+    def retain(self, retention: Retention) -> None:
+        """What is past the new limits is gone when it returns."""
+        require(Role.ADMIN)
+        self._database.set_setting(RETENTION, retention.model_dump())
+        self.retention = retention
+        did(f"set history to be kept for {retention.days} days and up to {retention.megabytes:,} MB")
+        self.tidy()
+
+    def kept(self) -> Kept:
+        blocks = self._blocks.listed()
+        recorded = [block for block in blocks if block.step_s <= FINEST_S]
+        return Kept(
+            since_s=min((block.first_s for block in recorded), default=None),
+            positions=sum(block.size for block in recorded),
+            megabytes=sum(block.bytes for block in blocks) / MEGABYTE,
+        )
+
+    def floors(self) -> list[str]:
+        """Those of the last week, of which some may have neither a plan nor an asset now."""
+        recent = Selection(self._clock() - 7 * DAY_S, self._clock())
+        found = [piece.select("floor").unique().collect() for piece in self.pieces(recent, STEPS_S[-1])]
+        return sorted(set(pl.concat(found)["floor"]))
+
+    def select(self, query: Query, shop: Shop) -> Selection:
+        now_s = self._clock()
+        first_s = now_s if query.since else self.kept().since_s or now_s
+        return selection_of(query, self.tags, shop, now_s, (first_s - 1, now_s))
+
+    def size(self, selection: Selection) -> float:
+        """About how many positions all assets have in the period."""
+        return self._blocks.sizes(selection)[FINEST_S]
+
+    def finest_step_s(self, selection: Selection, most_rows: float) -> float:
+        sizes = self._blocks.sizes(selection)
+        return next((step_s for step_s in STEPS_S if sizes[step_s] <= most_rows), STEPS_S[-1])
+
+    def pieces(self, selection: Selection, step_s: float) -> Iterator[pl.LazyFrame]:
+        """The stored rows in order of time, and last those that still assets are yet to get."""
+        yield from self._blocks.pieces(selection, step_s)
+        with self._recording:
+            unwritten = self._recorder.unwritten()
+        yield unwritten.lazy().filter(selection.holds)
+
+    def _mend(self, assets: Assets) -> None:
+        heard_s = {each.id: each.heard for each in assets.each() if each.heard < self._started_s}
+        if heard_s:
+            last_s = max(heard_s.values())
+            recent = Selection(last_s - GAP_S - 2 * STILL_S, last_s + STILL_S)
+            self.add(
+                ends_lost_in_crash(pl.concat(self._blocks.pieces(recent, STEPS_S[1])).collect(), heard_s)
+            )

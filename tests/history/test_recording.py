@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from benchmarks.walks import Walkers, Walks, length_m, recorded
+from tests.history.yard import Yard
+from twin.demo.site import LAB
+from twin.plan.read import read_plan
+
+
+def walked_m(walks):
+    return recorded(walks)["walked_cm"].sum() / 100
+
+
+def test_a_still_tag_gets_a_row_a_minute_and_one_as_it_leaves(database):
+    yard = Yard(database)
+    for _ in range(15):
+        yard.report({"cart": (1, 1)}, after_s=10)
+    yard.report({"cart": (2, 1)})
+    assert yard.story() == [(10, 1, 0), (70, 1, 60), (130, 1, 60), (150, 1, 20), (151, 2, 1)]
+
+
+def test_silence_is_a_gap_with_no_time_or_distance(database):
+    yard = Yard(database)
+    yard.report({"cart": (1, 1)})
+    yard.report({"cart": (1, 1)}, after_s=5)
+    yard.report({}, after_s=61)
+    yard.report({"cart": (9, 1)}, after_s=33)
+    assert yard.story() == [(1, 1, 0), (6, 1, 5), (100, 9, 0)]
+    assert yard.rows()["walked_cm"].sum() == 0
+
+
+def test_no_line_leads_to_another_floor(database):
+    yard = Yard(database)
+    yard.report({"cart": (1, 1)}, floor=0)
+    yard.report({"cart": (9, 1)}, floor=1)
+    assert yard.story() == [(1, 1, 0), (2, 9, 0)]
+    assert yard.rows(floor=0)["x_cm"].to_list() == [100]
+
+
+def test_a_clock_that_is_set_back_spends_no_negative_time(database):
+    yard = Yard(database)
+    yard.report({"cart": (1, 1)}, after_s=100)
+    yard.report({"cart": (2, 1)}, after_s=-50)
+    yard.now_s += 100
+    assert yard.story() == [(50, 2, 0), (100, 1, 0)]
+
+
+def test_a_crash_loses_neither_a_move_nor_a_stay_and_repeats_nothing(database):
+    yard = Yard(database)
+    yard.report({"cart": (1, 1)})
+    yard.report({"cart": (2, 1)})
+    yard.report({"cart": (2, 1)}, after_s=40)
+    yard.twin.save_positions()
+    for restart_s in (5, 500):
+        assert Yard(database, yard.now_s + restart_s).story() == [(1, 1, 0), (2, 2, 1), (42, 2, 40)]
+
+
+def test_exact_positions_give_the_length_of_their_way():
+    corners = np.array([0, 20, 20 + 10j, 10j, 0])
+    at = np.interp(np.arange(70), [0, 20, 30, 50, 60], corners)[:, None]
+    assert walked_m(Walks(at, np.zeros(at.shape), at)) == pytest.approx(60, rel=0.02)
+
+
+@pytest.mark.parametrize("sigma_m", [0.05, 0.3])
+def test_jitter_of_a_source_that_states_no_accuracy_is_neither_walked_nor_stored(sigma_m):
+    at = np.random.default_rng(0).normal(0, sigma_m, (200, 10, 2)) @ [1, 1j]
+    rows = recorded(Walks(at, np.zeros(at.shape), at))
+    assert rows["walked_cm"].sum() / 100 < 0.01 * length_m(at)
+    assert len(rows) < 0.3 * at.size
+
+
+def test_distance_by_radio_is_near_the_simulators_truth():
+    walkers = Walkers(read_plan(LAB))
+    walking, still = walkers.track(5, 200, seed=7), walkers.track(5, 200, seed=8, still=True)
+    assert walked_m(walking) == pytest.approx(length_m(walking.truly_at), rel=0.2)
+    assert walked_m(still) < 0.1 * length_m(still.at)
