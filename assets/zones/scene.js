@@ -25,21 +25,24 @@ function paintArea(pen, view, zone) {
   stroke(pen, colourOf(zone), (zone.chosen ? 3 : 1) * view.unit, zone.chosen ? 1 : 0.5);
 }
 
-/** Above the zone's name. Zoomed far out, it would hide its own zone and the next. */
+/** With the zone's name if that fits, and else above it. Zoomed far out, it would hide its zone and the next. */
 function paintCount(pen, view, zone) {
   const size = BADGE_PX * view.unit;
   const xs = zone.outline.map(([x]) => view.x(x));
-  if (Math.max(...xs) - Math.min(...xs) < size && !zone.chosen && !zone.alarmed) return [];
-  const [x, y] = [view.x(zone.middle[0]), view.y(zone.middle[1]) - 2 * size];
-  const text = `${zone.alarmed ? "▲ " : ""}${zone.count.toLocaleString()}`;
+  const roomPx = Math.max(...xs) - Math.min(...xs);
+  if (roomPx < size && !zone.chosen && !zone.alarmed) return [];
   pen.font = `650 ${size}px ${theme.font}`;
-  const half = Math.max(size, pen.measureText(text).width / 2 + size / 2);
+  const [mark, count] = [zone.alarmed ? "▲ " : "", zone.count.toLocaleString()];
+  const named = pen.measureText(`${mark}${zone.name}: ${count}`).width + size < roomPx;
+  const text = named ? `${mark}${zone.name}: ${count}` : mark + count;
+  const [x, y] = [view.x(zone.middle[0]), view.y(zone.middle[1]) - 2 * size];
+  const half = Math.max(size, pen.measureText(text).width / 2 + 0.7 * size);
   pen.beginPath();
   pen.roundRect(x - half, y - size, 2 * half, 2 * size, size);
   fill(pen, zone.count || zone.alarmed ? colourOf(zone) : theme.muted);
   Object.assign(pen, { fillStyle: theme.surface, textAlign: "center", textBaseline: "middle" });
   pen.fillText(text, x, y + view.unit);
-  return [{ x, y, size }];
+  return [-1, 0, 1].map((side) => ({ x: x + side * (half - size), y, size, naming: named && zone.name }));
 }
 
 function contains({ outline }, { x, y }) {
@@ -54,7 +57,9 @@ export default {
   paint(pen, view, plot, nowMs) {
     for (const zone of here()) paintArea(pen, view, zone);
     const symbols = paintScene(pen, view, floor(), nowMs);
-    return [...here().flatMap((zone) => paintCount(pen, view, zone)), ...symbols];
+    const counts = here().flatMap((zone) => paintCount(pen, view, zone));
+    const named = new Set(counts.map(({ naming }) => naming));
+    return [...counts, ...symbols.filter(({ text, size }) => size || !named.has(text))];
   },
   gliding: () => scene.gliding,
   pick: (view, point) => ({ zones: here().filter((zone) => contains(zone, point)).map(({ id }) => id) }),

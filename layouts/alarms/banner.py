@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dash import Dash, dcc, html
+from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
 
 from layouts.parts import add_live_part, icon, live_part
@@ -30,3 +30,8 @@ def bell(alarms: Sequence[Alarm]) -> Component:
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
     add_live_part(app, "alarm-bell", lambda: bell(twin.alarms.active()))
+    # Here, as the link of an asset's alarm leads to another page.
+    app.clientside_callback(
+        "search => { import('/assets/alarms/link.js').then(link => link.followAsked(search)) }",
+        Input("address", "search"),
+    )

@@ -129,19 +129,18 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         drawn = table(twin, float(period_s), chosen)
         return drawn, if_changed(drawn, shown)
 
-    def choose(zone_id: int) -> None:
-        set_props("zones-floor", {"value": str(twin.zones.zone(zone_id).floor)})
-        set_props("zone-chosen", {"data": zone_id})
-
-    @app.callback(Input("zones-counts", "id"), State("address", "search"))
-    def choose_by_link(_: str, search: str | None) -> None:
+    @app.callback(Output("zone-chosen", "data"), Input("zones-counts", "id"), State("address", "search"))
+    def choose_by_link(_: str, search: str | None) -> int | None:
         asked = parse_qs((search or "").lstrip("?")).get("zone", [""])[0]
-        if asked.isdecimal():
-            choose(int(asked[:10]))
+        return show_floor_of(int(asked[:10])) if asked.isdecimal() else None
 
     @app.callback(row_clicks("zone-choose"))
     def choose_in_table(_: Any) -> None:
-        choose(clicked_row())
+        set_props("zone-chosen", {"data": show_floor_of(clicked_row())})
+
+    def show_floor_of(zone_id: int) -> int:
+        set_props("zones-floor", {"value": str(twin.zones.zone(zone_id).floor)})
+        return zone_id
 
     @app.callback(Input("zones-plan-click", "data"), prevent_initial_call=True)
     def choose_on_plan(click: dict[str, Any] | None) -> None:

@@ -42,6 +42,7 @@ def marks(twin: Twin, chosen: int | None) -> list[dict[str, Any]]:
     return [
         {
             "id": zone.id,
+            "name": zone.name,
             "floor": str(zone.floor),
             "outline": zone.outline,
             "middle": zone.area.representative_point().coords[0],

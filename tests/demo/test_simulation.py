@@ -77,10 +77,11 @@ def test_the_lab_gets_its_places_once(site):
     twin = Demo(site).twin
     floors = twin.snapshot.floors
     assert {label.text for label in floors.plan_of(0).labels} < {station.name for station in floors.stations}
-    assert len(floors.zones) == 2
+    assert (len(floors.zones), len(twin.zones.rules)) == (5, 4)
     for station in floors.stations:
         twin.places.remove_station(station.id)
-    assert not Demo(site).twin.snapshot.floors.stations
+    again = Demo(site).twin
+    assert not again.snapshot.floors.stations and again.zones.rules == twin.zones.rules
 
 
 def test_the_demo_never_fills_a_real_site(database):

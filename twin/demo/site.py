@@ -5,6 +5,7 @@ import io
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from twin.demo.areas import SILENT, areas
 from twin.demo.chassis import Sensing
 from twin.demo.places import FINISHED_GOODS, LAB_PLACES, spread_stations
 from twin.demo.radio import RadioField
@@ -19,8 +20,11 @@ from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
 from twin.radio.siting import Siting
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import add_file, file_on_disk
+from twin.store.records import Records
+from twin.watch.rules import Rule
 
 LAB = Path(__file__).with_name("lab.dxf")
 
@@ -62,9 +66,15 @@ def fill_demo_site(
     if sensing == "radio" and not database.setting("demo surveyed thoroughly"):
         _learn(database, "simulated-thorough-survey.csv", radio.sample_survey(), floors, now_s)
         database.set_setting("demo surveyed thoroughly", True)
+    is_lab, marked = identity == demo_identity(LAB, PlanOptions()), [floors]
+    places = Places(database, lambda: marked[-1], dict, marked.append, nullcontext())
     if not database.setting("demo places"):
-        _mark_places(database, floors, is_lab=identity == demo_identity(LAB, PlanOptions()))
+        _mark_places(places, floors, is_lab)
         database.set_setting("demo places", True)
+    if not database.setting("demo rules"):
+        with database.write():
+            _mark_areas(database, places, marked[-1], is_lab)
+            database.set_setting("demo rules", True)
     return radio
 
 
@@ -76,9 +86,16 @@ def _learn(database: Database, name: str, survey_csv: bytes, floors: Floors, now
         ModelShelf(database).add(train_on_file(survey, SurveyOptions(), Recipe()), [file_id], floors, now_s)
 
 
-def _mark_places(database: Database, floors: Floors, is_lab: bool) -> None:
-    routes, marked = floors.plans[None].routes, [floors]
-    places = Places(database, lambda: marked[-1], dict, marked.append, nullcontext())
+def _mark_areas(database: Database, places: Places, floors: Floors, is_lab: bool) -> None:
+    rules = Records(database, schema.rules, Rule)
+    for zone, rule in areas(floors, is_lab):
+        with suppress(InputError):
+            rules.add(rule.changed(zone_id=places.add_zone(zone).id).completed())
+    rules.add(SILENT.completed())
+
+
+def _mark_places(places: Places, floors: Floors, is_lab: bool) -> None:
+    routes = floors.plans[None].routes
     for place in (*LAB_PLACES, FINISHED_GOODS) if is_lab else spread_stations(routes, usual_robots(routes)):
         with suppress(InputError):  # the operator may have been there first
             if isinstance(place, Station):

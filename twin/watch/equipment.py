@@ -13,6 +13,7 @@ from twin.errors import NotFound
 from twin.fleet.missions import MissionState
 from twin.fleet.upkeep import FLAT
 from twin.loop import Clock
+from twin.overheard import Overheard
 from twin.production.production import Production
 from twin.radio.workbench.health import Health
 from twin.snapshot import Snapshot
@@ -45,10 +46,11 @@ class EquipmentWatch:
         production: Production,
         roads: Roads,
         clock: Clock,
+        overheard: Overheard | None = None,
     ) -> None:
         self._alarms, self._snapshot, self._health, self._sources = alarms, snapshot, health, sources
         self._connections, self._production, self._roads, self._clock = connections, production, roads, clock
-        self._lock = threading.Lock()
+        self._overheard, self._lock = overheard, threading.Lock()
         self._started_s, self._looked_s = clock(), clock()
         self._last_states: dict[str, str] = {}
 
@@ -91,7 +93,16 @@ class EquipmentWatch:
         yield Report(faults.MACHINE_WORN, worn, machines.keys() - said if forecasts.stored else ())
 
     def _links(self, now_s: float) -> Iterator[Report]:
-        radios = self._health.report(now_s)
+        receivers = self._overheard.receivers() if self._overheard else []
+        offline = {
+            each.name: "Offline. Check its power and network." for each in receivers if each.online is False
+        }
+        if receivers:  # before the broker has told of any, nothing is known
+            yield Report(
+                faults.RECEIVER_OFFLINE, offline, [each.name for each in receivers if each.online is None]
+            )
+
+        radios = [radio for radio in self._health.report(now_s) if radio.name not in offline]
         deaf = {radio.name: radio.words for radio in radios if radio.state == "dead"}
         yield Report(faults.RECEIVER_DEAF, deaf, [radio.name for radio in radios if radio.state == "unheard"])
 

@@ -9,6 +9,7 @@ MACHINE_DOWN = Watch("machine-down", "Machine down", HIGH, 30, 30, "/production"
 MACHINE_SILENT = Watch("machine-silent", "Machine gone silent", MEDIUM, 120, 30, "/production", "machines")
 MACHINE_WORN = Watch("machine-worn", "Failure forecast", LOW, 120, 600, "/production/forecasts", "machines")
 RECEIVER_DEAF = Watch("receiver-deaf", "Receiver deaf", MEDIUM, 30, 30, "/radio", "receivers")
+RECEIVER_OFFLINE = Watch("receiver-offline", "Receiver offline", MEDIUM, 30, 30, "/devices", "receivers")
 BROKER_LOST = Watch("broker-lost", "Broker lost", HIGH, 20, 10, "/devices", "brokers")
 AGENT_LOST = Watch("agent-lost", "MTConnect agent lost", MEDIUM, 60, 10, "/devices", "agents")
 ROBOT_OFFLINE = Watch("robot-offline", "Robot offline", MEDIUM, 30, 10, "/fleet", "robots", of_assets=True)
@@ -22,7 +23,7 @@ FAULTS = {
     watch.key: watch
     for watch in (
         *(MACHINE_DOWN, MACHINE_SILENT, MACHINE_WORN),
-        *(RECEIVER_DEAF, BROKER_LOST, AGENT_LOST),
+        *(RECEIVER_DEAF, RECEIVER_OFFLINE, BROKER_LOST, AGENT_LOST),
         *(ROBOT_OFFLINE, ROBOT_ERROR, BATTERY_LOW, MISSION_FAILED),
         *(ROAD_JAM, SUMO_FAILED),
     )

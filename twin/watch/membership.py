@@ -18,13 +18,13 @@ from twin.store.assets import Assets
 RADIUS_SIGMAS = math.sqrt(-2 * math.log(0.1))
 """A round Gaussian holds 9 in 10 within so many standard deviations."""
 UNSTATED_RADIUS_M, LEAST_RADIUS_M = 0.3, 0.05
-MARGIN_SIGMAS = 1.0
-ENOUGH_SIGMA_S = 1.5
+MARGIN_SIGMAS = 0.6
+ENOUGH_SIGMA_S = 1.0
 LONGEST_FIX_S = 10.0
 """A fix counts for the time since the one before, up to this."""
 NARROW_SHARE = 0.3
 """The margin for entering is at most this share of a zone's depth. That for leaving grows to make up."""
-SETTLING_SHARE = 0.05
+SETTLING_SHARE = 0.04
 """A fix within the margin counts this little for entering, so what stays just inside counts in the end."""
 OTHER_FLOOR_SIGMAS = 2.0
 
