@@ -27,6 +27,7 @@ export function moveSprites(floor, nowMs, glide) {
     sprite.x += share * (assets.x[index] + origin[0] - sprite.x);
     sprite.y += share * (assets.y[index] + origin[1] - sprite.y);
     sprite.radius += share * ((assets.radius[index] || 0) - sprite.radius);
+    sprite.name = roster.names[index];
     sprite.heading = assets.heading[index];
     sprite.kind = roster.kinds[assets.kind[index]];
     sprite.stale = assets.age[index] > roster.freshS;

@@ -125,8 +125,10 @@ export function paintCrowd(pen, view, sprites) {
   }
 }
 
+export const selectionSize = (view, sprite) => spriteSize(view, sprite) * 1.3 + 9 * view.unit;
+
 export function paintSelection(pen, view, sprite) {
-  circle(pen, view.x(sprite.x), view.y(sprite.y), spriteSize(view, sprite) * 1.3 + 6 * view.unit);
+  circle(pen, view.x(sprite.x), view.y(sprite.y), selectionSize(view, sprite));
   stroke(pen, theme.accent, 3 * view.unit);
 }
 

@@ -1,5 +1,6 @@
 // What the canvas shows over the live plan, bottom to top.
 import { live } from "./feed.js";
+import { found } from "./found.js";
 import { paintMachines } from "./machines.js";
 import { extendTrail, moveSprites } from "./motion.js";
 import * as paint from "./paint.js";
@@ -8,7 +9,7 @@ import { paintStations, paintZones } from "./places.js";
 const CROWD = 150; // more than this in view get no gliding, names, trails or radii until one zooms in
 const BUSY_ROBOTS = 30; // more than this in view neither glide nor leave trails among their routes
 
-export const scene = { selected: null, preview: null, crowded: false, gliding: false };
+export const scene = { preview: null, crowded: false, gliding: false };
 
 addEventListener("route-preview", ({ detail }) => (scene.preview = detail));
 
@@ -18,7 +19,8 @@ export function paintScene(pen, view, floor, nowMs) {
   scene.crowded = inView.length > CROWD;
   const busy = inView.filter(({ kind }) => kind === "robot").length > BUSY_ROBOTS;
   scene.gliding = inView.length > 0 && !scene.crowded && !busy;
-  const notable = ({ id, kind }) => id === scene.selected || kind === "robot";
+  const selectedId = found.key?.type === "asset" ? found.key.id : null;
+  const notable = ({ id, kind }) => id === selectedId || kind === "robot";
   const detailed = scene.crowded ? inView.filter(notable) : inView;
   const named = detailed.toSorted((a, b) => notable(b) - notable(a)).slice(0, CROWD);
 
@@ -33,15 +35,18 @@ export function paintScene(pen, view, floor, nowMs) {
   const machines = paintMachines(pen, view, floor);
   const marks = scene.preview?.floor === floor ? paintPreview(pen, view, scene.preview) : [];
   for (const sprite of detailed) paint.paintSprite(pen, view, sprite);
-  const selected = inView.find(({ id }) => id === scene.selected);
+  const place = !selectedId && found.at?.floor === floor ? found.at : null;
+  const selected = place ?? inView.find(({ id }) => id === selectedId);
   if (selected) paint.paintSelection(pen, view, selected);
 
   const symbol = (text, x, y, size) => ({ text, x: view.x(x), y: view.y(y), size });
+  const others = named.filter((sprite) => sprite !== selected);
   return [
     ...marks.map(({ text, point }) => symbol(text, ...point, 8 * view.unit)),
-    ...machines,
-    ...named.map((sprite) => symbol(sprite.id, sprite.x, sprite.y, paint.spriteSize(view, sprite))),
-    ...stations.filter(({ text }) => !machines.some(({ name }) => name === text)),
+    ...(selected ? [symbol(selected.name, selected.x, selected.y, paint.selectionSize(view, selected))] : []),
+    ...machines.filter(({ name }) => name !== place?.name),
+    ...others.map((sprite) => symbol(sprite.name, sprite.x, sprite.y, paint.spriteSize(view, sprite))),
+    ...stations.filter(({ text }) => text !== place?.name && !machines.some(({ name }) => name === text)),
     ...zones,
   ];
 }

@@ -1,4 +1,5 @@
 // Keeps the canvas in step with Plotly's axes, and turns clicks, taps and buttons into actions.
+import { focusOnFound } from "./found.js";
 import { carry, carrying, paintMarkers, pickUp, putBack } from "./markers.js";
 import { freshPen, labeller } from "./paint.js";
 import { watchPinches } from "./pinch.js";
@@ -31,6 +32,7 @@ const markerScene = { paint: paintMarkers };
 const floorScene = {
   paint: (pen, view, plot, nowMs) => paintScene(pen, view, liveFloor(), nowMs),
   gliding: () => scene.gliding,
+  focus: (view, isFitted) => focusOnFound(view, liveFloor(), isFitted),
   pick: (view, point) => ({ station: stationAt(view, liveFloor(), point) }),
 };
 
@@ -41,7 +43,10 @@ const comingScene = { paint: () => [] };
  *
  * paint(pen, view, plot, nowMs)  Returns the symbols that want a name. All else is optional.
  * pick(view, point)              What a click means, beside its x and y.
- * bounds(), gliding(), frameMs() What to fit; whether to paint again at once, and how soon.
+ * bounds(plot)                   What to fit, if not the figure's own bounds.
+ * focus(view, isFitted)          Where to look instead, as x, y and pxPerM. The event "pan" tells that the user has.
+ * gliding(), frameMs()           Whether to paint again at once, and how soon.
+ * ignoresFrames()                Whether the live feed's next frame would change nothing.
  * press(view, point, event)      True takes the gesture: the plan does not pan, and there is no click.
  * move(view, point, event)       During a taken gesture, and while the pointer hovers over the plan.
  * release(view, point, event)    Ends a taken gesture, as cancel() does if the browser or a pinch takes it.
@@ -65,7 +70,7 @@ function sceneOf(plot) {
   return liveFloor() === undefined ? markerScene : floorScene;
 }
 
-const boundsOf = (plot) => sceneOf(plot).bounds?.() ?? plot.layout.meta?.bounds ?? null;
+const boundsOf = (plot) => sceneOf(plot).bounds?.(plot) ?? plot.layout.meta?.bounds ?? null;
 
 /** Plotly has no public way to ask for the ranges in the middle of a drag. */
 function viewOf(plot) {
@@ -119,7 +124,7 @@ function takesClicks(plot) {
   return drawn && plot.fittedTo === JSON.stringify(boundsOf(plot));
 }
 
-export function bringIntoView(x, y) {
+function bringIntoView(x, y) {
   const plot = currentPlot();
   if (plot && !viewOf(plot).shows(x, y)) lookAt(plot, x, y, viewOf(plot).pxPerM);
 }
@@ -145,6 +150,8 @@ function draw(nowMs) {
     plot.on("plotly_relayouting", () => (plot.steered = true));
   }
   keepFitted(plot);
+  const focus = sceneOf(plot).focus?.(viewOf(plot), !plot.steered);
+  if (focus) lookAt(plot, focus.x, focus.y, focus.pxPerM);
 
   const view = viewOf(plot);
   const pen = freshPen(stage.querySelector(":scope > canvas"), view);
@@ -172,7 +179,13 @@ function redraw() {
   requested = true;
 }
 
-for (const event of ["frame", "redraw", "route-preview"]) addEventListener(event, redraw);
+for (const event of ["redraw", "route-preview"]) addEventListener(event, redraw);
+addEventListener("frame", () => {
+  const plot = currentPlot();
+  if (plot?.fittedTo === undefined || !sceneOf(plot).ignoresFrames?.()) redraw();
+});
+
+const tellOfPan = () => dispatchEvent(new Event("pan"));
 
 // Plotly's own click can carry an earlier pointer position, so the position is taken from the event.
 function pointOf(plot, { clientX, clientY }) {
@@ -201,6 +214,7 @@ function move(event) {
   const plot = currentPlot();
   if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > CLICK_SLOP_PX) {
     pressed = null;
+    tellOfPan();
   }
   if (carrying() && !pressed) dragTo(event, false);
   else if (plot && (taken || (!event.buttons && plot.contains(event.target)))) tell(plot, "move", event);
@@ -246,7 +260,10 @@ for (const type of ["mousedown", "touchstart"]) {
 function zoom(way) {
   const plot = currentPlot();
   if (!way || !plot) return;
-  if (way === "fit") return fit(plot);
+  if (way === "fit") {
+    tellOfPan();
+    return fit(plot);
+  }
   const view = viewOf(plot);
   const { x, y } = view.metres(view.width / 2, view.height / 2);
   lookAt(plot, x, y, view.pxPerM * (way === "in" ? ZOOM_STEP : 1 / ZOOM_STEP));
@@ -257,6 +274,7 @@ addEventListener("bring-into-view", ({ detail: [x, y] }) => bringIntoView(x, y))
 
 // What lay between the fingers when they landed stays between them.
 watchPinches(currentPlot, (plot, landed) => {
+  tellOfPan();
   const [{ width, height, pxPerM }, held] = [viewOf(plot), pointOf(plot, landed)];
   return ({ clientX, clientY, spreadPx }) => {
     const [box, scale] = [plot.getBoundingClientRect(), (pxPerM * spreadPx) / landed.spreadPx];
@@ -270,6 +288,7 @@ addEventListener("keydown", (event) => {
   if (!plot || !event.target.matches(".stage") || event.ctrlKey || event.metaKey) return;
   if (!step) return zoom(ZOOM_KEYS[event.key]);
   event.preventDefault();
+  tellOfPan();
   const view = viewOf(plot);
   const { x, y } = view.metres(view.width / 2 + step[0] * PAN_STEP_PX, view.height / 2 + step[1] * PAN_STEP_PX);
   lookAt(plot, x, y, view.pxPerM);
