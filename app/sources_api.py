@@ -17,7 +17,7 @@ WATCHED = {f"/api/v1/{name}": Source("http", name) for name in OWN_ROUTES} | {
     "/v2/providers/locations": Source("http", "omlox"),
 }
 TURNED_AWAY = {
-    "401": "The token is missing or wrong. Send “Authorization: Bearer TOKEN”, or begin the path with /t/TOKEN.",
+    "401": "The token is missing or wrong. Send “Authorization: Bearer TOKEN”, or put /t/TOKEN in the path.",
     "403": "Its token may not report, or it came from a page of another site.",
 }
 

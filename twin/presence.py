@@ -52,7 +52,7 @@ class Presence:
         self.assets = assets
         self.paths: tuple[ShownPath, ...] = ()
         self.unlocated: Mapping[str, float] = {}
-        """When each tag last sent a scan that gave no fix. It is replaced whole, so any thread may read it."""
+        """When each tag last sent a scan that gave no fix. Replaced whole, so any thread may read it."""
         self._tracker: Tracker | None = None
         self._levels: tuple[Level, ...] = ()
         self.live_error = LiveError()

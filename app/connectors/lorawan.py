@@ -4,6 +4,7 @@ Both leave out values that are zero. A device is known by its EUI in lower case,
 """
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -74,18 +75,19 @@ class ThingsMessage(Message):
 
 def chirpstack_scans(uplink: ChirpStackUplink) -> list[ScanMessage]:
     heard = [(each.gateway, each.rssi, each.snr) for each in uplink.receptions]
-    return _scans(uplink.device.eui.lower(), uplink.time and uplink.time.timestamp(), heard)
+    return _scans(uplink.device.eui.lower(), uplink.time, heard)
 
 
 def things_stack_scans(message: ThingsMessage) -> list[ScanMessage]:
     receptions = message.uplink_message.rx_metadata if message.uplink_message else []
     heard = [(each.gateway, each.rssi or each.channel_rssi, each.snr) for each in receptions if each.gateway]
-    device, time = message.end_device_ids, message.received_at
-    return _scans((device.dev_eui or device.device_id).lower(), time and time.timestamp(), heard)
+    device = message.end_device_ids
+    return _scans((device.dev_eui or device.device_id).lower(), message.received_at, heard)
 
 
-def _scans(tag: str, time_s: float | None, heard: Iterable[tuple[str, float, float]]) -> list[ScanMessage]:
+def _scans(tag: str, time: datetime | None, heard: Iterable[tuple[str, float, float]]) -> list[ScanMessage]:
     """A gateway repeats once an antenna. The strongest counts."""
     best = {name: (rssi, snr) for name, rssi, snr in sorted(heard, key=lambda each: each[1]) if rssi}
     rssi, snr = ({name: pair[at] for name, pair in best.items()} for at in (0, 1))
+    time_s = time.timestamp() if time else None
     return [parse(ScanMessage, {"tag": tag, "time": time_s, "rssi": rssi, "snr": snr})] if best else []

@@ -30,7 +30,7 @@ def next_steps(twin: Twin) -> list[Component]:
             notice([f"{_count(located, 'asset')} located. ", dcc.Link("See the floor", "/")], "good")
         )
     if unlocated and not now.model:
-        words = f"Readings arrive from {_count(unlocated, 'tag')}. To locate them, "
+        words = f"Readings arrive from {_count(unlocated, 'tag')}. Nothing is located until you "
         links = [dcc.Link("upload a survey", "/surveys"), " or ", dcc.Link("record one", "/radio"), "."]
         steps.append(notice([words, *links]))
     elif unlocated and now.model:
@@ -82,9 +82,9 @@ def _posted(twin: Twin) -> list[Component]:
 
     def row(stay: Stay) -> Component:
         where = None if names_places else twin.posted_survey.where(stay.label)
-        fate = "Add a station of this name, and they become a sample."
+        fate = "Add a station of this name to make a sample."
         if where:
-            fate = "They become a sample at {:g}, {:g} m once they stop coming.".format(*where.spot)
+            fate = "A sample at {:g}, {:g} m is made once scans stop.".format(*where.spot)
         words = [
             html.Strong(stay.label),
             html.Small(f"{_count(len(stay.scans), 'scan')}. {fate * (not names_places)}"),
@@ -97,7 +97,7 @@ def _posted(twin: Twin) -> list[Component]:
     parts = [html.Ul(list(map(row, stays)), className="rows ruled")]
     if len(stays) > 1 and (names_places or not model):
         learn = html.Button("Learn as named places", id="devices-learn", className="btn btn-quiet")
-        hint = html.P("Tags are then told by their place's name, with no position.", className="hint")
+        hint = html.P("Or locate tags by these names alone, with no coordinates.", className="hint")
         return [panel("Survey from FIND3 scanners", *parts, hint, html.Div(learn, className="buttons"))]
     return [panel("Survey from FIND3 scanners", *parts)]
 

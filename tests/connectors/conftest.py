@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -9,9 +10,13 @@ import pytest
 
 from app.connectors.mqtt import Session
 from app.connectors.vda5050 import MasterControl
+from tests.bench import add_room, survey_csv
 from tests.connectors.mosquitto import Mosquitto
+from tests.connectors.plant import MACS, Plant
 from tests.connectors.rig import Rig
 from tests.layouts.conftest import visit  # noqa: F401
+from twin.radio.reading.options import SurveyOptions
+from twin.store.database import Database
 from twin.twin import Twin
 
 NODE_MODULES = Path(__file__).parents[2] / ".node" / "node_modules"
@@ -96,3 +101,20 @@ def twin(database, sent, monkeypatch):
         running.master.start()
         yield running
         running.master.stop()
+
+
+@pytest.fixture
+def plant(database):
+    """With a plan, but no survey yet."""
+    return Plant(database)
+
+
+@pytest.fixture(scope="session")
+def surveyed(tmp_path_factory):
+    """Its receivers have MAC addresses for names. Tests share it, so each uses tags of its own."""
+    with Database(tmp_path_factory.mktemp("surveyed") / "site.floortwin") as database:
+        add_room(database)
+        plant = Plant(database)
+        plant.twin.training.upload("survey.csv", io.BytesIO(survey_csv(names=MACS.values())), SurveyOptions())
+        plant.twin.jobs.run_next()
+        yield plant

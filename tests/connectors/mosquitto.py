@@ -18,6 +18,7 @@ def free_port():
 class Mosquitto:
     def __init__(self, program, folder, login=None, tls=False, settings=()):
         self._program, self._folder, self._clients = program, folder, []
+        self._login, self._tls = login, tls
         folder.mkdir()
         self.port = free_port()
         self.url = f"{'mqtts' if tls else 'mqtt'}://127.0.0.1:{self.port}"
@@ -58,6 +59,10 @@ class Mosquitto:
         client.on_subscribe = lambda *_: ready.set()
         client.on_message = lambda _, __, message: hear(message.topic, message.payload)
         client.reconnect_delay_set(0.05, 0.05)
+        if self._login:
+            client.username_pw_set(*self._login)
+        if self._tls:
+            client.tls_set(str(self._folder / "certificate.pem"))
         if will:
             client.will_set(*will, qos=1, retain=True)
         client.connect("127.0.0.1", self.port)
