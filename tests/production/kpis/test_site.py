@@ -34,7 +34,7 @@ class Site(Bench):
         super().__init__(database, robots=(), now_s=MONDAY_S + 30.5 * 86_400)
         self.production = self.twin.production
         server = Flask(__name__)
-        server.register_blueprint(api_routes(self.twin, None, False))
+        server.register_blueprint(api_routes(self.twin, None))
         server.register_blueprint(production_routes(self.production))
         self.call = server.test_client()
 

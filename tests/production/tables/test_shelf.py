@@ -225,7 +225,7 @@ def test_a_download_uploads_as_the_same_shop(tables, uploaded, name):
 
 def test_routes_give_files_without_formulas_and_take_an_upload_as_a_job(bench, tables):
     server = Flask(__name__)
-    server.register_blueprint(api_routes(bench.twin, None, False))
+    server.register_blueprint(api_routes(bench.twin, None))
     server.register_blueprint(production_routes(bench.twin.production))
     client = server.test_client()
 
