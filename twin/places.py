@@ -107,7 +107,8 @@ def _without(places: Iterable[Place], place: Place) -> list[Place]:
 
 def _with(places: Iterable[Place], place: Place) -> list[Place]:
     """In the order that they are loaded in."""
-    return sorted([*_without(places, place), place], key=lambda each: each.id)
+    others: list[Place] = _without(places, place)
+    return sorted([*others, place], key=lambda each: each.id)
 
 
 def _names(former: Place, place: Place) -> str:

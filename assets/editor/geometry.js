@@ -57,6 +57,7 @@ function wallEdgesNear([x, y], reachM) {
   for (const trace of part("plan").querySelector(".js-plotly-plot")._fullData) {
     if (!trace.uid.startsWith("wall") || !trace.x) continue;
     for (let end = 1; end < trace.x.length; end++) {
+      if (trace.x[end - 1] === null || trace.x[end] === null) continue; // a gap between two lines
       const edge = [[trace.x[end - 1], trace.y[end - 1]], [trace.x[end], trace.y[end]]];
       if (distance(nearestOn(edge, [x, y]), [x, y]) <= reachM) near.push(edge);
     }

@@ -8,6 +8,7 @@ export const steps = { done: [], undone: [] };
 
 let queue = Promise.resolve();
 let waiting = 0;
+let knownConcerns = [];
 
 const identity = ({ kind, id, name }) => `${kind} ${id || name}`;
 const say = (tone, text) => dispatchEvent(new CustomEvent("editor-say", { detail: { tone, text } }));
@@ -36,8 +37,9 @@ function inTurn(work) {
 
 async function load() {
   const { floor } = editor;
-  const { things } = await ask(`things?${new URLSearchParams({ floor })}`);
+  const { things, concerns } = await ask(`things?${new URLSearchParams({ floor })}`);
   if (waiting > 1 || editor.holding || floor !== editor.floor) return;
+  knownConcerns = concerns;
   const entries = things.map((thing) => ({ saved: thing, shown: thing }));
   let { selected } = editor;
   if (selected?.saved?.kind === "drawing-wall") entries.push(Object.assign(selected, { shown: selected.saved }));
@@ -51,7 +53,8 @@ function note(step, list) {
   list.push(step);
   list.splice(0, list.length - STEPS_KEPT);
   const words = `${step.words[0].toUpperCase()}${step.words.slice(1)}.`;
-  say(step.concerns.length ? "warning" : "good", [words, ...step.concerns.slice(0, 1)].join(" "));
+  const news = step.concerns.find((concern) => !knownConcerns.includes(concern));
+  say(news ? "warning" : "good", news ? `${words} ${news}` : words);
   if (part("side")) window.dash_clientside.set_props("editor-edited", { data: step.step });
 }
 

@@ -25,7 +25,14 @@ KEYS = (
 )
 
 
-def layout(twin: Twin, site: SiteInfo) -> Component:
+def concerns_panel() -> Component:
+    predict = html.Button("Predict again", id="editor-predict", className="btn btn-quiet", hidden=True)
+    return html.Section(
+        [html.Div(id="editor-concerns"), predict, dcc.Store(id="editor-concerns-shown")], className="panel"
+    )
+
+
+def floor_panel(twin: Twin, site: SiteInfo) -> Component:
     fields = [
         field("Floor", dbc.Input(id="editor-new-floor", value=str(_free_floor(twin)))),
         field("Width (m)", dbc.Input(id="editor-width", value="30", inputmode="decimal")),
@@ -38,13 +45,10 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     ]
     return html.Section(
         [
-            html.Div(id="editor-concerns"),
-            html.Button("Predict again", id="editor-predict", className="btn btn-quiet", hidden=True),
             None if may(Role.OPERATOR) else notice("Your token can look, but not edit."),
             notice(IN_THE_DEMO) if site.simulated else None,
             html.Details(blank, open=not twin.snapshot.floors.plans),
             html.Details([html.Summary("Keys"), html.P(KEYS)]),
-            dcc.Store(id="editor-concerns-shown"),
         ],
         className="panel",
     )

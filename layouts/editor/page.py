@@ -52,7 +52,8 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         html.Div(id="editor-said", role="status"),
         scene="editor",
     )
-    side = [_tools(), _form(twin), notices.layout(twin, site)]
+    side = [notices.concerns_panel(), _tools(), _form(twin)]
+    side.insert(len(side) if now.floors.plans else 1, notices.floor_panel(twin, site))
     stores = [dcc.Store(id=f"editor-{name}") for name in ("shown", "drawn", "edited")]
     return html.Div(
         [plan, html.Aside(side, id="editor-side"), *stores, dcc.Store(id="editor-kinds", data=for_browser())],

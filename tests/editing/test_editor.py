@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import shapely
@@ -6,7 +7,7 @@ from flask import Flask
 
 from app.api import api_routes
 from app.editor_api import editor_routes
-from tests.bench import RECEIVERS, Bench, add_room, room
+from tests.bench import Bench, add_room, room
 from twin.editing import editor as editing
 from twin.editing.blank import BlankFloor
 from twin.editing.things import Change, Kind, Thing
@@ -15,6 +16,7 @@ from twin.fleet.routes import NoRoute
 from twin.floors import load_floors
 from twin.plan.model import Layer, Role
 from twin.production.shop import Machine, Product, Shop, Step, Way
+from twin.radio.shelf import ModelShelf
 from twin.radio.workbench.walls import WallsAround, wall_faces
 
 LEFT, RIGHT = (1, 1), (9, 1)
@@ -207,14 +209,11 @@ def test_routes_edit_undo_and_explain(bench):
     assert bench.twin.editor.things_on(0) == []
 
 
-def test_a_predicted_model_is_stale_once_a_wall_is_drawn(bench):
-    twin = bench.twin
-    for name, spot in RECEIVERS.items():
-        add(bench, "access-point", name=name, points=[spot])
-    twin.training.with_samples(predicted=True)
-    twin.jobs.run_next()
+def test_a_predicted_model_is_stale_once_a_wall_is_drawn(bench, monkeypatch):
+    predicted = SimpleNamespace(predicted=True, created_s=bench.now_s)
+    monkeypatch.setattr(ModelShelf, "live_record", lambda _: predicted)
     bench.run(0.1)
     add(bench, "stop", points=[(8, 1)])
-    assert twin.snapshot.model and not twin.editor.prediction_is_stale
+    assert not bench.twin.editor.prediction_is_stale
     add(bench, "wall", points=[(6, 3), (9, 3)])
-    assert twin.editor.prediction_is_stale
+    assert bench.twin.editor.prediction_is_stale

@@ -19,6 +19,7 @@ def test_a_floor_is_drawn_from_nothing_by_mouse_finger_and_keys(start, visit, tm
     expect(page.locator("#editor-concerns")).to_contain_text("This floor has no plan")
     expect(page.locator("#editor-side")).to_have_attribute("aria-busy", "false")
     page.click("#editor-start")
+    expect(page.locator("#editor-concerns")).to_be_empty()  # which moves the tools
     pixel_of(page, 0, 0)
     # The plan takes no pointer until its scene is loaded.
     page.evaluate("import('/assets/editor/scene.js').then(() => new Promise(requestAnimationFrame))")
@@ -35,11 +36,19 @@ def test_a_floor_is_drawn_from_nothing_by_mouse_finger_and_keys(start, visit, tm
     page.mouse.move(*pixel_of(page, 19.9, 19.9), steps=2)
     page.mouse.up()
     said("Added Wall 1. Charger 1 is walled in")
+    expect(page.locator("#editor-concerns")).to_contain_text("Charger 1 is walled in")
 
     choose("doorway")
     page.touchscreen.tap(*pixel_of(page, 20, 5))
     said("Added Doorway 1.")
     expect(page.locator("#editor-concerns")).to_be_empty()
+
+    choose("area")
+    page.mouse.click(*pixel_of(page, 14.1, 9.4))
+    page.mouse.click(*pixel_of(page, 2.1, 1.4))
+    page.keyboard.press("Enter")
+    said("Added Area 1.")
+    assert twin.get("editor/things")["things"][2]["outline"] == [[14, 9.5], [2, 9.5], [2, 1.5], [14, 1.5]]
 
     choose("select")
     page.mouse.click(*pixel_of(page, 20, 15))

@@ -66,9 +66,9 @@ class Editor:
 
     def things_on(self, floor: LevelName) -> list[Thing]:
         floors = self._snapshot().floors
-        marked = (*floors.zones, *floors.stations, *self._siting.points())
+        marked = marks.things_of([*floors.zones, *floors.stations, *self._siting.points()])
         built = self._machines.among(floor, self._structure.on(floor))
-        return [*built, *(marks.thing_of(each) for each in marked if each.floor == floor)]
+        return [*built, *(each for each in marked if each.floor == floor)]
 
     def drawing_wall_at(self, floor: LevelName, point: Point, within_m: float) -> Thing:
         return self._structure.drawing_wall_at(floor, point, within_m)
@@ -137,13 +137,9 @@ class Editor:
         if thing.kind == Kind.ACCESS_POINT:
             raise InputError("Give the access point the name that scans report it by.")
         floors = self._snapshot().floors
-        named = (
-            *floors.stations,
-            *floors.zones,
-            *self._tables.shop.machines,
-            *self._structure.on(thing.floor),
-        )
-        return thing.but(name=unused_name(thing.kind, (each.name for each in named)))
+        named = [*marks.things_of([*floors.stations, *floors.zones]), *self._structure.on(thing.floor)]
+        names = [*self._tables.shop.machine_named, *(each.name for each in named)]
+        return thing.but(name=unused_name(thing.kind, names))
 
     def _make(self, changes: Sequence[Change], words: str, undoing: bool = False) -> Step:
         thing = changes[0].thing

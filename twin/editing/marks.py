@@ -9,6 +9,10 @@ from twin.radio.siting import Siting
 from twin.radio.workbench.path_loss import AccessPoint
 
 
+def things_of(marks: list[Station | Zone | AccessPoint]) -> list[Thing]:
+    return [thing_of(each) for each in marks]
+
+
 def thing_of(mark: Station | Zone | AccessPoint) -> Thing:
     if isinstance(mark, AccessPoint):
         return Thing(kind=Kind.ACCESS_POINT, name=mark.name, floor=mark.floor, points=((mark.x, mark.y),))
