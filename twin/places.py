@@ -107,8 +107,8 @@ def _without(places: Iterable[Place], place: Place) -> list[Place]:
 
 def _with(places: Iterable[Place], place: Place) -> list[Place]:
     """In the order that they are loaded in."""
-    others: list[Place] = _without(places, place)
-    return sorted([*others, place], key=lambda each: each.id)
+    by_id = {each.id: each for each in places} | {place.id: place}
+    return [by_id[place_id] for place_id in sorted(by_id)]
 
 
 def _names(former: Place, place: Place) -> str:
