@@ -8,3 +8,6 @@ addEventListener("click", ({ target }) => {
   button.dataset.copied = "";
   setTimeout(() => delete button.dataset.copied, 2000);
 });
+
+/** On a phone, a new token is drawn below the edge of the screen. */
+export const reveal = () => document.getElementById("token-made")?.scrollIntoView({ block: "nearest" });

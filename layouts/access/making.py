@@ -17,6 +17,7 @@ ABOUT_KIOSK = "A view-only link for a wall screen. It signs that browser in unti
 ONLY_ONCE = "Copy it now. The site keeps only its hash, so it cannot be shown again."
 REPLACES = "A link signs in whichever browser opens it, in place of its present token."
 ONLY_HERE = "For another computer, serve with --host 0.0.0.0 and put this computer's name in the link."
+REVEAL = "() => void import('/assets/access/copy.js').then((copy) => copy.reveal())"
 
 
 def forms() -> list[Component]:
@@ -61,7 +62,7 @@ def _to_copy(label: str, text: str) -> Component:
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
-    app.clientside_callback("() => void import('/assets/access/copy.js')", Input("token-made", "id"))
+    app.clientside_callback(REVEAL, Input("token-made", "children"), prevent_initial_call=True)
 
     @app.callback(
         Input("token-make", "n_clicks"),

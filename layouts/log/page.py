@@ -20,7 +20,9 @@ EMPTY = "Nothing has been done yet. Whatever a person sends, changes or acknowle
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
-    search = dbc.Input(id="deeds-search", type="search", debounce=300, maxLength=200, placeholder="mission 7")
+    search = dbc.Input(
+        id="deeds-search", type="search", debounce=300, maxLength=200, placeholder="Such as: mission 7"
+    )
     download = html.A([icon("download"), "CSV"], id="deeds-csv", href=CSV_PATH, className="btn btn-quiet")
     kept = (
         f"The last {MAX_DEEDS:,} entries are kept, for {KEPT_DAYS} days at most. Devices' reports are not "

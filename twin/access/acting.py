@@ -88,6 +88,7 @@ def open_to_visitors() -> Iterator[None]:
 
 
 def did(words: str) -> None:
-    """Log what the actor has just done, as in "cancelled mission 7"."""
+    """Log what the actor has just done, as in "cancelled mission 7". A viewer can have done nothing."""
     if actor := current.get():
-        actor.note(words)
+        with changing():
+            actor.note(words)

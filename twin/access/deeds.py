@@ -73,7 +73,8 @@ class Deeds:
         self.revision += 1
 
     def _kept(self) -> sql.ColumnElement[bool]:
-        return schema.deeds.c.record["time_s"].as_float() >= self._clock() - KEPT_DAYS * 86_400
+        time_s: sql.ColumnElement[float] = schema.deeds.c.record["time_s"].as_float()
+        return time_s >= self._clock() - KEPT_DAYS * 86_400
 
 
 def _any_of(names: Iterable[str]) -> re.Pattern[str]:

@@ -21,7 +21,7 @@ class People:
 
     def __init__(self, assets: Assets, floor: LevelName, now_s: float) -> None:
         is_person = assets.rows["kind"] == KINDS.index("person")
-        self._ids = assets.ids
+        self._ids, self._naming = assets.ids, assets.naming
         self._rows = np.flatnonzero(is_person & assets.seen(now_s) & assets.on_floor(floor))
         self._xy = np.column_stack([assets.rows["x"][self._rows], assets.rows["y"][self._rows]])
 
@@ -41,4 +41,4 @@ class People:
         if not len(blocking):
             return None
         x, y = self._xy[blocking[0]].tolist()
-        return self._ids[self._rows[blocking[0]]], (x, y)
+        return self._naming.label(self._ids[self._rows[blocking[0]]]), (x, y)

@@ -46,7 +46,8 @@ def people_near(at: complex, floor: LevelName, snapshot: Snapshot, now_s: float)
         if (assets.levels[level].floor, assets.levels[level].place) == (floor, None):
             doubt_m = (UNSTATED_RADIUS_M if math.isnan(radius_m) else radius_m) / RADIUS_IN_DEVIATIONS
             doubt_m += WANDER_M_S * min(max(now_s - heard_s, 0.0), WANDER_S)
-            people.append(Neighbour(assets.ids[index], complex(x, y), 0j, PERSON_RADIUS_M, doubt_m))
+            name = assets.naming.label(assets.ids[index])
+            people.append(Neighbour(name, complex(x, y), 0j, PERSON_RADIUS_M, doubt_m))
     return people[:MOST_PEOPLE]
 
 
