@@ -17,7 +17,7 @@ from twin.twin import Twin
 class Target(Message):
     floor: Floor | None = None
     building: Floor | None = None
-    revises: int | None = None
+    revises: int = 0
 
 
 def plan_routes(twin: Twin, simulated: bool) -> Blueprint:

@@ -9,12 +9,13 @@ import sqlalchemy as sql
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.floors import Slot, StoredPlan, in_use, remove_plan, store_plan, versions
+from twin.floors import Slot, StoredPlan, in_use, neighbour_bounds, remove_plan, store_plan, versions
 from twin.jobs import Job, JobKind, Jobs
 from twin.messages import Floor, Message, Name
 from twin.plan.archive import plan_from_bytes
 from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
+from twin.plan.placing import check_near
 from twin.plan.reading import Reading, Request, read_drawing
 from twin.store import schema
 from twin.store.database import Database
@@ -79,19 +80,17 @@ class Drawings:
     def plan(self, drawing: Drawing) -> Plan | None:
         """The version in use, on its own and without edits."""
         stored = in_use(drawing.versions)
-        return stored and plan_from_bytes(self._records.content(stored.id))
+        return plan_from_bytes(self._records.content(stored.id)) if stored else None
 
     def view(self, drawing: Drawing) -> Plan | None:
         """The whole sheet, in its own coordinates."""
         views = drawing.stored.file_ids[1:]
         return plan_from_bytes(file_content(self._database, views[0])) if views else None
 
-    def upload(
-        self, name: str, stream: IO[bytes], options: PlanOptions, slot: Slot, revises: int | None = None
-    ) -> Job:
+    def upload(self, name: str, stream: IO[bytes], options: PlanOptions, slot: Slot, revises: int = 0) -> Job:
         """A revision keeps what was set. A file of the same name, floor and building is one."""
         same = (each for each in self.all() if each.stored.slot == slot and each.file_name == name)
-        earlier = next(same, None) if revises is None else self.get(revises)
+        earlier = self.get(revises) if revises else next(same, None)
         slot = earlier.stored.slot if earlier else slot
         job = self._read(name, add_file(self._database, name, stream), options, slot, earlier)
         did(f"uploaded {name} as the plan of {slot_words(slot)}")
@@ -100,6 +99,10 @@ class Drawings:
     def read_again(self, drawing: Drawing, changes: PlanOptions, slot: Slot | None = None) -> Job:
         """With another `slot`, the drawing stays as it is and its file gives one more."""
         stored = drawing.stored
+        if any(job.options.get("revises") == stored.id for job in self._jobs.unfinished(KIND)):
+            raise InputError(
+                f"{drawing.name} is still being read. Wait for that, or one change would be lost."
+            )
         slot, corner = slot or stored.slot, None
         if slot != stored.slot:
             self._check_free(slot)
@@ -120,6 +123,8 @@ class Drawings:
             slot = drawing.stored.changed(**changes).slot
             if slot != drawing.stored.slot:
                 self._check_free(slot)
+                if plan := self.plan(drawing):
+                    check_near(plan.bounds, neighbour_bounds(self._database, slot, but=drawing.stored.slot))
             for stored in drawing.versions:
                 self._records.save(stored.changed(**changes))
         if slot != drawing.stored.slot:
@@ -137,7 +142,7 @@ class Drawings:
         did(f"removed a plan of {slot_words(removed[0].slot)}")
 
     def _find(self, drawing_id: int | None) -> Drawing | None:
-        return next((each for each in self.all() if drawing_id in (old.id for old in each.versions)), None)
+        return next((each for each in self.all() if drawing_id in [old.id for old in each.versions]), None)
 
     def _check_free(self, slot: Slot) -> None:
         for other in self.all():
@@ -157,6 +162,7 @@ class Drawings:
         corner: tuple[float, float] | None = None,
     ) -> Job:
         request = Request(given=options.model_dump(mode="json", exclude_unset=True), corner=corner)
+        request.neighbours = neighbour_bounds(self._database, slot)
         if earlier:
             request.earlier, request.earlier_sheet = earlier.stored.options, earlier.stored.sheet
         revises = earlier.stored.id if earlier and earlier.stored.slot == slot else None

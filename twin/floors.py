@@ -8,16 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from twin.editing.edits import edited, load_edits
 from twin.errors import InputError
 from twin.fleet.routes import RouteMap
 from twin.levels import LevelName
 from twin.plan.archive import plan_from_bytes, plan_to_bytes
-from twin.plan.model import KEEP_OUT_LAYER, Layer, Plan, Role
+from twin.plan.model import KEEP_OUT_LAYER, Bounds, Layer, Plan, Role
 from twin.plan.options import PlanOptions
 from twin.plan.places import Station, StationKind, Zone, ZoneKind
-from twin.plan.placing import joined
+from twin.plan.placing import check_near, joined
 from twin.plan.shapes import polygons_of
 from twin.plan.sheet import Sheet
 from twin.radio.workbench.planning import Planner
@@ -68,6 +69,15 @@ class FloorPlan:
     @cached_property
     def routes(self) -> RouteMap:
         return RouteMap(self.plan)
+
+    def reach_in(self, footprint: BaseGeometry) -> BaseGeometry:
+        """The largest connected area in which a robot can stand, of each building in the footprint."""
+        rooms = polygons_of(self.routes.free_space)
+        rooms = rooms[np.argsort(-shapely.area(rooms))]
+        room, building = shapely.STRtree(polygons_of(footprint)).query(
+            shapely.point_on_surface(rooms), "within"
+        )
+        return shapely.MultiPolygon(list(rooms[np.unique(room[np.unique(building, return_index=True)[1]])]))
 
     @cached_property
     def planner(self) -> Planner:
@@ -179,6 +189,18 @@ def in_use(newest_first: list[StoredPlan]) -> StoredPlan | None:
     return next((stored for stored in newest_first if not stored.problem), None)
 
 
+def neighbour_bounds(database: Database, slot: Slot, but: Slot | None = None) -> Bounds | None:
+    """Of the other buildings that share a floor with this one."""
+    records, (floor, building) = Records(database, schema.plans, StoredPlan), slot
+    footprints = [
+        plan_from_bytes(records.content(stored.id)).footprint
+        for each in versions(database).values()
+        if (stored := in_use(each)) and stored.building != building and stored.slot != but
+        if floor is None or stored.floor in (floor, None)
+    ]
+    return shapely.GeometryCollection(footprints).bounds if footprints else None
+
+
 def store_plan(database: Database, stored: StoredPlan, content: bytes) -> None:
     """Lay a plan, as `plan_to_bytes` gives it, over the earlier ones of its floor and building."""
     with database.write():
@@ -208,5 +230,6 @@ def add_plan_file(
     building: LevelName | None = None,
 ) -> None:
     """Store a plan together with the file that it was read from."""
+    check_near(plan.bounds, neighbour_bounds(database, (floor, building)))
     stored = StoredPlan(file_ids=(add_path(database, path),), options=options, floor=floor, building=building)
     store_plan(database, stored, plan_to_bytes(plan))

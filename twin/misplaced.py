@@ -6,6 +6,8 @@ from typing import NamedTuple
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from twin.editing.edits import body_of
+from twin.editing.things import STRUCTURE, WORDS
 from twin.levels import LevelName
 from twin.plan.model import Plan, Role
 from twin.plan.shapes import single_parts
@@ -13,7 +15,7 @@ from twin.twin import Twin
 
 IN_WALL_M = 0.05
 MOUNTED_M = 0.5
-"""An access point may hang on the outside of a wall."""
+"""An access point may hang on the outside of a wall, and a doorway be cut into one."""
 OBSTACLE_WORDS = {Role.WALL: "in a wall", Role.EQUIPMENT: "in equipment"}
 
 
@@ -71,3 +73,7 @@ def _things(twin: Twin) -> Iterator[_Thing]:
             )
     for point in twin.siting.points():
         yield _Thing("access point", point.name, point.floor, shapely.Point(point.x, point.y), (), MOUNTED_M)
+    for floor in {0 if each is None else each for each in floors.plans}:
+        for edit in twin.editor.things_on(floor):
+            if edit.kind in STRUCTURE:
+                yield _Thing(WORDS[edit.kind].lower(), edit.title, floor, body_of(edit), (), MOUNTED_M)

@@ -25,19 +25,20 @@ MOST_LISTED = 20
 
 def needs_scale(drawing: Drawing) -> bool:
     sheet = drawing.stored.sheet
-    return sheet is not None and sheet.kind == "picture" and not drawing.stored.options.metres_per_pixel
+    return sheet is not None and sheet.kind == "picture" and bool(drawing.stored.problem)
 
 
 def question(drawing: Drawing) -> list[Component | None]:
     """What stands between a file and its plan, and which of its pages is meant."""
     stored, asked = drawing.stored, None
     meanwhile = " Until then, the earlier plan stays in use." if in_use(drawing.versions) else ""
-    if needs_scale(drawing):
+    if needs_scale(drawing) and not stored.options.metres_per_pixel:
         asked = notice(f"{drawing.name} needs a scale.{meanwhile}")
     elif stored.problem:
         choose = re.sub(
             r"(?:give|say so with) the option unit (\w+)", r"choose \1 under Unit", stored.problem
         )
+        choose = choose.replace("the option metres_per_pixel", "the two points and their distance")
         asked = notice(choose + meanwhile, "warning")
     if not stored.sheet or stored.sheet.pages == 1:
         return [asked]
@@ -50,9 +51,9 @@ def details(twin: Twin, drawing: Drawing, simulated: bool) -> list[Component | N
     plan = None if drawing.stored.problem else twin.drawings.plan(drawing)
     has_unit = drawing.stored.sheet is not None and drawing.stored.sheet.kind == "drawing"
     return [
-        plan and _summary(twin, drawing, plan, simulated),
+        _summary(twin, drawing, plan, simulated) if plan else None,
         _units(drawing, plan) if has_unit and not simulated else None,
-        plan and _layers(plan),
+        _layers(plan) if plan else None,
         None if simulated else _title(drawing),
     ]
 
@@ -61,8 +62,10 @@ def _summary(twin: Twin, drawing: Drawing, plan: Plan, simulated: bool) -> Compo
     size = f"{plan.width_m:.1f} × {plan.height_m:.1f}"
     sizes = [figure("Size", size, "m", "The building, without frames or dimensions.")]
     if floor_plan := twin.snapshot.floors.at(drawing.stored.floor):
-        how = f"The floor's largest connected area in which a robot of {ROBOT_RADIUS_M} m radius can stand."
-        sizes.append(figure("Reach", f"{floor_plan.routes.largest_area.area:,.0f}", "m²", how))
+        how = (
+            f"Each building's largest connected area in which a robot of {ROBOT_RADIUS_M} m radius can stand."
+        )
+        sizes.append(figure("Reach", f"{floor_plan.reach_in(plan.footprint).area:,.0f}", "m²", how))
     misfit = twin.snapshot.misfit
     reopen = html.Button(
         "Open its sheet, to scale or crop it",

@@ -31,7 +31,7 @@ from twin.twin import Twin
 
 LEGEND = [("wall", "Wall"), ("equipment", "Equipment"), ("reach", "A robot can reach")]
 FIRST_TAB = "Check"
-NEW_DRAWING = {"label": "A new drawing", "value": ""}
+NEW_DRAWING = {"label": "A new drawing", "value": "0"}
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
@@ -60,9 +60,9 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
 
 
 def _upload(site: SiteInfo) -> Component:
-    revises = dbc.Select(id="plan-revises", name="revises", options=[NEW_DRAWING], value="")
+    revises = dbc.Select(id="plan-revises", name="revises", options=[NEW_DRAWING], value="0")
     if site.simulated:
-        words = ["To try your own drawing, run:", html.Code("floortwin demo --plan FILE")]
+        words: list[Any] = ["To try your own drawing, run:", html.Code("floortwin demo --plan FILE")]
         return html.Div([html.P(words, className="hint"), html.Div(revises, hidden=True)])
     directions = ["", *get_args(Direction)]
     options = [
@@ -115,7 +115,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         listed = if_changed([each.versions for each in drawings], shown)
         if not drawings:
             return listed, newest, [], None
-        if drawings[0].stored.id > (newest or 0) or key not in map(key_of, drawings):
+        if drawings[0].stored.id > (newest or 0) or key not in [key_of(each) for each in drawings]:
             key = key_of(drawings[0])
         in_order = sorted(drawings, key=lambda each: in_name_order(slot_words(each.stored.slot)))
         return listed, max(drawings[0].stored.id, newest or 0), [choice(each) for each in in_order], key
@@ -137,7 +137,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     def show_drawing(_: Any, key: str | None) -> tuple[Any, ...]:
         drawing, blanks = find(twin, key), [""] * len(fields)
         if drawing is None:
-            return [], [], [FIRST_TAB], FIRST_TAB, [NEW_DRAWING], "", *[""] * len(tools.TOOLS), *blanks
+            return [], [], [FIRST_TAB], FIRST_TAB, [NEW_DRAWING], "0", *[""] * len(tools.TOOLS), *blanks
         revision = {"label": f"A revision of {drawing.name}", "value": str(drawing.stored.id)}
         return (
             details.question(drawing),

@@ -12,6 +12,7 @@ from layouts.parts import clicked_row, field, panel, row_button, row_clicks
 from layouts.plan.choice import CHOICE, chosen, typed_slot
 from twin.drawings import Drawing
 from twin.errors import InputError
+from twin.floors import in_use
 from twin.messages import parse, parse_point
 from twin.plan.model import Bounds
 from twin.plan.options import PlanOptions
@@ -116,7 +117,10 @@ def forms() -> list[Component]:
 def tools_for(drawing: Drawing) -> list[str]:
     stored = drawing.stored
     names = {"picture": ["Scale", "Origin", "Crop"], "drawing": ["Crop"], "map": []}
-    return [*(names[stored.sheet.kind] if stored.sheet else []), *([] if stored.problem else ["Place"])]
+    return [
+        *(names[stored.sheet.kind] if stored.sheet else []),
+        *(["Place"] if in_use(drawing.versions) else []),
+    ]
 
 
 def states(drawing: Drawing) -> list[Any]:
@@ -227,12 +231,10 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
 
 def _moved(twin: Twin, drawing: Drawing, *texts: str) -> PlanOptions:
     start, end, second, second_end = (_point(text) for text in texts[:4])
-    plan, turn = twin.drawings.plan(drawing), texts[4]
+    plan, stored, turn = twin.drawings.plan(drawing), in_use(drawing.versions) or drawing.stored, texts[4]
     if turn and plan and not start and not end:
         start = end = plan.footprint.envelope.centroid.coords[0]
     if not start or not end or bool(second) != bool(second_end):
         raise InputError("Click a point and where it belongs first, or type an angle.")
     turn_deg = turn_between(start, second, end, second_end) if second and second_end else 0.0
-    return moved_further(
-        drawing.stored.options, start, end, _number(turn, "°", "the angle") if turn else turn_deg
-    )
+    return moved_further(stored.options, start, end, _number(turn, "°", "the angle") if turn else turn_deg)

@@ -32,7 +32,7 @@ def floor_view(twin: Twin, drawing: Drawing) -> Patch:
     layers = [replace(each, traced=each.traced and each.role is not Role.WALL) for each in plan.layers]
     traces = figures.plan_traces(replace(plan, layers=tuple(layers)))
     return figures.floor_patch(
-        [figures.area_trace("reach", floor_plan.routes.largest_area), *traces], plan, plan.bounds
+        [figures.area_trace("reach", floor_plan.reach_in(plan.footprint)), *traces], plan, plan.bounds
     )
 
 
@@ -115,7 +115,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         if drawing is None:
             return figures.floor_patch([], None, None), None, "none"
         stored = drawing.stored
-        on_sheet = tool in ON_THE_SHEET or bool(stored.problem)
+        on_sheet = tool in ON_THE_SHEET or (bool(stored.problem) and tool != "Place")
         in_pixels = on_sheet and stored.sheet is not None and stored.sheet.kind == "picture"
         y_sign = -1 if in_pixels else 1
         view = {"of": [shown, key, on_sheet], "y_sign": y_sign, "decimals": 1 if in_pixels else 2}

@@ -112,6 +112,22 @@ def test_a_floor_joins_its_buildings_and_a_picture_of_another_size_needs_a_new_s
     assert site.bounds(0) == (0, 0, 30, 20), "the earlier picture stays in use"
 
 
+def test_a_building_that_is_drawn_far_away_is_put_beside_the_others(database):
+    site = Site(database)
+    site.job("PUT", "plans/annex.png?building=B&metres_per_pixel=0.1&origin_px=-9e6,0", data=picture(200))
+    assert site.bounds(0) == (0, 0, 40, 10)
+    floor_plan = site.twin.snapshot.floors.at(0)
+    assert len(floor_plan.reach_in(floor_plan.plan.footprint).geoms) == 2
+
+    again = f"drawings/{site.newest()['id']}/read"
+    job_id = site.call("POST", again, json={"shift_m": [0, 0]})["job"]
+    with pytest.raises(InputError, match="still being read"):
+        site.call("POST", again)
+    site.twin.jobs.run_next()
+    assert "may span 1,500 m" in site.twin.jobs.get(job_id).message
+    assert site.bounds(0) == (0, 0, 40, 10)
+
+
 def test_a_plan_of_an_earlier_release_is_listed(database):
     record = {"file_ids": [1], "options": {"unit": "m", "x_axis": "right"}, "floor": None}
     with database.write() as connection:

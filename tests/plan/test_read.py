@@ -11,7 +11,7 @@ from twin.plan.read import read_plan
         ("renamed.dxf", b"AC1032\0\0", "a DWG file under another name"),
         ("empty.dxf", b"", "no DXF file"),
         ("letter.dxf", b"Dear colleague,\nhere is the plan.\n", "no DXF file"),
-        ("plan.pdf", b"%PDF", r"Use one of \.dxf"),
+        ("plan.svg", b"<svg>", r"Use one of \.dxf"),
         ("plan.png", b"not a picture", "damaged or of an unknown kind"),
         ("map.zip", b"not an archive", "cannot be opened"),
         ("map.yaml", b"image: a.pgm\nresolution: [1", "line 2 is not valid YAML"),

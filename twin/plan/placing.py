@@ -8,8 +8,10 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from twin.plan.model import Backdrop, Label, Plan
+from twin.errors import InputError
+from twin.plan.model import Backdrop, Bounds, Label, Plan
 from twin.plan.options import PlanOptions
+from twin.plan.units import LONGEST_BUILDING_M
 
 Point = tuple[float, float]
 
@@ -47,6 +49,21 @@ def moved_further(options: PlanOptions, start: Point, end: Point, turn_deg: floa
     shift_m = _rotation(turn_deg) @ np.subtract(options.shift_m, start) + end
     total_deg = math.remainder(options.turn_deg + turn_deg, 360)
     return PlanOptions(turn_deg=round(total_deg, 9), shift_m=shift_m.round(4).tolist())
+
+
+def is_near(bounds: Bounds, neighbours: Bounds | None) -> bool:
+    """A floor is no longer than the longest building, as maps and grids are laid over all of it."""
+    corners = np.reshape([bounds, neighbours or bounds], (4, 2))
+    return neighbours is None or bool(np.ptp(corners, axis=0).max() <= LONGEST_BUILDING_M)
+
+
+def check_near(bounds: Bounds, neighbours: Bounds | None) -> None:
+    if neighbours and not is_near(bounds, neighbours):
+        raise InputError(
+            f"The buildings of a floor may span {LONGEST_BUILDING_M:,.0f} m. This one would lie at "
+            f"{bounds[0]:.0f}, {bounds[1]:.0f} and the others at {neighbours[0]:.0f}, {neighbours[1]:.0f}. "
+            "Shift it nearer."
+        )
 
 
 def joined(plans: Sequence[Plan]) -> Plan:

@@ -72,7 +72,9 @@ def sort_ink(ink: Mask, strong: Mask, cell_m: float) -> Ink:
     lettering = _lettering(ink, cell_m)
     ink = _large(ink & ~lettering, SPECK_M / cell_m)
     floor = Patches(~ink, diagonal=False)
-    is_enclosed = (floor.boxes[:, :2] > 0).all(axis=1) & (floor.boxes[:, 2:] < ink.shape[::-1]).all(axis=1)
+    edge = np.ones_like(ink)
+    edge[1:-1, 1:-1] = False
+    is_enclosed = ~floor.holding(edge)
     areas_m2 = np.where(is_enclosed, floor.areas * cell_m**2, np.inf)
     is_small = areas_m2 < HOLLOW_M2
     walls = _thick_walls(ink, strong, floor, is_enclosed, cell_m)
@@ -148,7 +150,7 @@ def _are_quarter_discs(patches: Patches) -> Mask:
     centres = (np.column_stack(sums) / patches.areas[:, None] - patches.boxes[:, :2]) / patches.sides
     is_square = patches.sides.min(axis=1) > 0.75 * patches.extents
     is_quarter: Mask = np.abs(patches.areas / patches.sides.prod(axis=1) - np.pi / 4) < 0.08
-    return is_quarter & is_square & (np.abs(centres - 0.5) > 0.04).all(axis=1)
+    return np.asarray(is_quarter & is_square & (np.abs(centres - 0.5) > 0.04).all(axis=1))
 
 
 def _between(mask: Mask) -> Mask:
