@@ -15,7 +15,10 @@ function paint(pen, view, plot, nowMs) {
     kiosk.classList.toggle("roads", stop === "roads"); // which also has the feed send the roads
   }
   if (stop === "roads") return roadScene.paint(pen, view, plot, nowMs);
-  return stop === "radio" ? paintMarkers(pen, view, plot) : paintScene(pen, view, floor, nowMs);
+  if (stop === "radio") return paintMarkers(pen, view, plot);
+  // Type this large leaves room only for the names that the stop is about. A machine's symbol has a `name`.
+  const matters = (symbol) => (stop === "production" ? symbol.name : !symbol.quiet);
+  return paintScene(pen, view, floor, nowMs).map((each) => ({ ...each, quiet: false, text: matters(each) ? each.text : "" }));
 }
 
 /** The touch is marked at once, as the answer may take a moment. */

@@ -5,10 +5,10 @@ import { paintStations, paintZones } from "../places.js";
 import { theme } from "../theme.js";
 import { HEIGHT_M, onFloor } from "./camera.js";
 
-const PIECE_PX = 40; // a longer side is cut up, or it could not be told to be before or behind its neighbours
+const STRIP_PX = 12; // sides are cut into upright strips of the screen, and within one the lower is the nearer
 const OVERLAP_PX = 0.4; // hides the seams between the pieces
 const SHADES = 8;
-const SHADOW = { right: 0.3, down: 0.16, alpha: 0.075 };
+const SHADOW = { right: 0.15, down: 0.16, alpha: 0.075 };
 
 export function mixed(from, to, share) {
   const channel = (hex, at) => parseInt(hex.slice(at, at + 2), 16);
@@ -39,11 +39,12 @@ function sidesOf(view, { rings, shades }) {
       const [byX, byY] = [ring[corner][0] - x, ring[corner][1] - y];
       if (byX <= 0 || x > view.width || x + byX < 0) continue;
       const colour = shades[Math.round((SHADES / 2) * (1 - byY / Math.hypot(byX * view.squash, byY)))];
-      const pieces = Math.ceil(Math.hypot(byX, byY) / PIECE_PX);
-      for (let piece = 0; piece < pieces; piece++) {
-        const [left, foot] = [x + (byX * piece) / pieces, y + (byY * piece) / pieces];
-        const inView = left > -PIECE_PX && left < view.width && foot > -PIECE_PX && foot < view.height + tallPx + PIECE_PX;
-        if (inView) sides.push({ left, foot, byX: byX / pieces, byY: byY / pieces, colour });
+      const [end, slope] = [Math.min(x + byX, view.width), byY / byX];
+      for (let left = Math.max(x, 0), right; left < end; left = right) {
+        right = Math.min(end, (Math.floor(left / STRIP_PX) + 1) * STRIP_PX);
+        const [foot, drop] = [y + (left - x) * slope, (right - left) * slope];
+        const inView = foot + Math.max(drop, 0) > 0 && foot + Math.min(drop, 0) < view.height + tallPx;
+        if (inView) sides.push({ left, foot, byX: right - left, byY: drop, colour });
       }
     }
   }
@@ -75,19 +76,20 @@ function paintTop(pen, view, { rings, top, edge }, heightM) {
 function paintShadow(pen, view, { rings }, heightM) {
   for (const share of [0.5, 1]) {
     const lengthPx = share * heightM * view.pxPerM;
-    traceRings(pen, rings, SHADOW.right * lengthPx * 0.5, SHADOW.down * lengthPx * view.squash);
+    traceRings(pen, rings, SHADOW.right * lengthPx, SHADOW.down * lengthPx * view.squash);
     fill(pen, theme.shade, SHADOW.alpha);
   }
 }
 
-/** `states` has each machine's, by its name. */
-export function paintBuilding(pen, view, outlines, states) {
+/** `shop` has the machines' outlines with their states. */
+export function paintBuilding(pen, view, outlines, shop) {
   const ground = solidOf(view, outlines.ground, theme["solid-floor"], theme.faint);
   const walls = solidOf(view, outlines.walls, theme["solid-wall"]);
   const equipment = solidOf(view, outlines.equipment, theme["solid-equipment"], theme["equipment-edge"]);
-  const machines = outlines.machines.map(([name, rings]) => {
-    const colour = theme[`state-${states.get(name)?.state ?? "unknown"}`];
-    return solidOf(view, rings, colour, mixed(colour, theme.ink, 0.3));
+  const machines = shop.map(({ rings, state }) => {
+    const colour = theme[`state-${state}`];
+    const lid = state === "down" ? colour : mixed(colour, theme["solid-equipment"], 0.35);
+    return solidOf(view, rings, lid, mixed(colour, theme.ink, 0.2));
   });
 
   paintSides(pen, view, sidesOf(view, ground), -0.2, 0);

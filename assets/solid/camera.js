@@ -4,7 +4,7 @@ const FIRST_TURN = -0.42;
 const ZOOM = { least: 0.4, mostPxPerM: 400 };
 const MARGIN_PX = { side: 24, upright: 56 };
 
-export const HEIGHT_M = { equipment: 0.8, wall: 1.7 }; // walls are cut off, so that one can see behind them
+export const HEIGHT_M = { equipment: 0.8, wall: 1.5 }; // walls are cut off, so that one can see behind them
 
 /** `zoom` counts from what shows the whole floor, so a resized window shows the same. */
 export function firstCamera([left, bottom, right, top]) {

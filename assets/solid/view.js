@@ -10,6 +10,7 @@ import { watchSteering } from "./steering.js";
 const GLIDE_FRAME_MS = 30;
 const STATES_EVERY_MS = 1000; // a large shop's states change with every frame, and each change repaints the building
 const MOST_NAMED = 60; // of machines and of zones. With more, only the machines that are down
+const UNHEARD = { state: "unknown", word: "Unknown" };
 
 /** The open page: its `stage`, `outlines` and `camera`, and what was `painted` last. */
 let shown = null;
@@ -41,10 +42,10 @@ function keepBuilding(view, nowMs) {
   const states = nowMs - painted.ms < STATES_EVERY_MS ? painted.states : String(live.states);
   painted.roster = live.roster;
   if (painted.camera === camera && painted.look === look && painted.places === places && painted.states === states) return;
-  const machines = (live.roster?.machines ?? []).map((each, index) => ({ ...each, ...live.roster.looks[live.states[index]] }));
-  const here = machines.filter(({ floor }) => floor === outlines.floor);
-  paintBuilding(freshPen(stage.querySelector(".solid-still"), view), view, outlines, new Map(here.map((each) => [each.name, each])));
-  Object.assign(painted, { camera, look, places, states: String(live.states), machines: here, ms: nowMs });
+  const looks = new Map(live.roster?.machines.map(({ name }, index) => [name, live.roster.looks[live.states[index]]]));
+  const machines = outlines.machines.map((each) => ({ ...each, ...(looks.get(each.name) ?? UNHEARD) }));
+  paintBuilding(freshPen(stage.querySelector(".solid-still"), view), view, outlines, machines);
+  Object.assign(painted, { camera, look, places, states: String(live.states), machines, ms: nowMs });
   showScale(stage.querySelector(".scale-bar"), view);
 }
 
@@ -61,13 +62,13 @@ function writeNames(pen, view, symbols) {
   const { outlines, painted } = shown;
   const write = labeller(pen, view, symbols);
   const few = (list) => (list.length > MOST_NAMED ? [] : list);
-  const nameMachine = ({ name, word, position }, strong) => {
-    const [x, y] = view.at(...position, HEIGHT_M.equipment);
-    [0, -16, 16].some((down) => write(`${word}: ${name}`, x, y + down * view.unit, { strong, halo: true }));
+  const nameMachine = ({ name, word, middle }) => {
+    const [x, y] = view.at(...middle, HEIGHT_M.equipment);
+    if (write(name, x, y - 11 * view.unit, { strong: true, halo: true })) write(word, x, y + 11 * view.unit, { halo: true });
   };
-  for (const machine of painted.machines.filter(({ state }) => state === "down").slice(0, MOST_NAMED)) nameMachine(machine, true);
+  painted.machines.filter(({ state }) => state === "down").slice(0, MOST_NAMED).forEach(nameMachine);
   for (const { text, x, y, size } of symbols) write(text, x, y - size - 10 * view.unit, { strong: true, halo: true });
-  for (const machine of few(painted.machines.filter(({ state }) => state !== "down"))) nameMachine(machine, true);
+  few(painted.machines.filter(({ state }) => state !== "down")).forEach(nameMachine);
   for (const { name, middle } of few(live.roster?.zones.filter(({ floor }) => floor === outlines.floor) ?? [])) {
     write(name, ...view.at(...middle), { halo: true });
   }

@@ -60,7 +60,7 @@ def alarm_strip(alarms: Sequence[Alarm]) -> list[Component]:
 def _alarm(alarm: Alarm) -> Component:
     """Coloured only while it calls for a person."""
     if not alarm.stands:
-        tone, symbol, state = "", "check-circle", "Over"
+        tone, symbol, state = "", "check-circle", "Normal again"
     elif alarm.acknowledged:
         tone, symbol, state = "", "bell", "Acknowledged"
     elif alarm.priority == Priority.HIGH:

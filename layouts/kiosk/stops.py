@@ -156,6 +156,8 @@ def plan_patch(twin: Twin, stop: str, floor: LevelName, markers: Sequence[Marker
         patch = drawn(now, floor, markers, [each | {"showscale": False} for each in traces])
     else:
         patch = site_patch(now, floor)
+    if stop != "floor":
+        patch["layout"]["meta"]["labels"] = []
     patch["layout"]["meta"]["stop"] = stop
     patch["layout"]["meta"]["floor"] = str(floor)
     return patch

@@ -1,6 +1,6 @@
 """The outlines that `assets/solid` raises into walls, equipment and machines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from twin.plan.model import Plan, Role
-from twin.plan.shapes import Shapes, polygons_of, single_parts
+from twin.plan.shapes import Shapes, largest, polygons_of, single_parts
 from twin.production.shop import Machine
 
 LINE_M = 0.06
@@ -18,7 +18,9 @@ HOLLOW_WALL_M = 0.4
 LARGEST_MACHINE_M2 = 60
 """Equipment that encloses more is a fence, and stays open."""
 BARE_MACHINE_M = 0.8
-FINEST_M = 0.02
+BESIDE_MACHINE_M = 1.0
+"""A machine's position is often where robots stop, in front of it."""
+FINEST_M, COARSEST_M = 0.02, 0.05
 MOST_CORNERS = 8_000
 """For the walls, and again for the equipment, so that turning the view stays smooth."""
 
@@ -39,14 +41,20 @@ def solids_of(plan: Plan) -> Solids:
 
 
 def machine_outlines(equipment: Shapes, machines: Sequence[Machine]) -> dict[str, BaseGeometry]:
-    """A machine is the piece of equipment under it, if it has that to itself, and else a small box."""
+    """A machine is the nearest piece of equipment, if it has that to itself, and else a small box."""
     placed = {each.name: shapely.Point(each.position) for each in machines if each.position}
     points = np.array(list(placed.values()), object)
     outlines = shapely.buffer(points, BARE_MACHINE_M / 2, cap_style="square")
-    machine, piece = shapely.STRtree(equipment).query(points, "intersects")
-    own = (np.bincount(piece)[piece] == 1) & (shapely.area(equipment[piece]) <= LARGEST_MACHINE_M2)
-    outlines[machine[own]] = equipment[piece[own]]
+    pieces = equipment[shapely.area(shapely.convex_hull(equipment)) <= LARGEST_MACHINE_M2]
+    machine, piece = shapely.STRtree(pieces).query_nearest(points, BESIDE_MACHINE_M, all_matches=False)
+    own = np.bincount(piece)[piece] == 1
+    outlines[machine[own]] = pieces[piece[own]]
     return dict(zip(placed, outlines, strict=True))
+
+
+def without(equipment: Shapes, machines: Iterable[BaseGeometry]) -> Shapes:
+    taken = set(machines)
+    return np.array([piece for piece in equipment if piece not in taken], object)
 
 
 def rings(polygons: Shapes | BaseGeometry) -> list[Ring]:
@@ -68,10 +76,9 @@ def _filled(equipment: BaseGeometry) -> BaseGeometry:
 
 
 def _plain(area: BaseGeometry) -> Shapes:
-    """Finer detail gives way until few enough corners are left."""
-    tolerance_m = FINEST_M
-    pieces = polygons_of(area.simplify(tolerance_m))
-    while shapely.get_num_coordinates(pieces).sum() > MOST_CORNERS:
-        tolerance_m *= 2
-        pieces = polygons_of(shapely.simplify(pieces, tolerance_m, preserve_topology=False))
-    return pieces
+    """Where there are too many corners, curves get coarser, and then the smallest pieces are left out."""
+    pieces = polygons_of(area.simplify(FINEST_M))
+    if shapely.get_num_coordinates(pieces).sum() > MOST_CORNERS:
+        pieces = largest(shapely.simplify(pieces, COARSEST_M), len(pieces))
+    fitting = np.searchsorted(np.cumsum(shapely.get_num_coordinates(pieces)), MOST_CORNERS, "right")
+    return pieces[: max(int(fitting), 1)]

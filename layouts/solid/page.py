@@ -10,7 +10,7 @@ from layouts.figures import MOST_LABELS
 from layouts.parts import PULSE, aria, data, field, icon_button, if_changed, notice, select
 from layouts.production.states import LOOKS
 from layouts.site import SiteInfo
-from layouts.solid.outlines import machine_outlines, rings, solids_of
+from layouts.solid.outlines import machine_outlines, rings, solids_of, without
 from twin.levels import LevelName, level_name
 from twin.twin import Twin
 
@@ -61,17 +61,20 @@ def floor_outlines(twin: Twin, floor: LevelName) -> dict[str, Any] | None:
     if not (plan := twin.snapshot.floors.plan_of(floor)):
         return None
     solids = _solids(plan)
-    machines = [each for each in twin.production.tables.shop.machines if each.floor == floor]
+    here = [each for each in twin.production.tables.shop.machines if each.floor == floor]
+    machines = machine_outlines(solids.equipment, here)
+    labels = [label for label in plan.labels if label.text not in machines]
     return {
         "floor": str(floor),
         "bounds": plan.bounds,
         "ground": rings(solids.ground),
         "walls": rings(solids.walls),
-        "equipment": rings(solids.equipment),
+        "equipment": rings(without(solids.equipment, machines.values())),
         "machines": [
-            (name, rings(each)) for name, each in machine_outlines(solids.equipment, machines).items()
+            {"name": name, "rings": rings(outline), "middle": outline.centroid.coords[0]}
+            for name, outline in machines.items()
         ],
-        "labels": [(label.text, label.x, label.y) for label in plan.labels[:MOST_LABELS]],
+        "labels": [(label.text, label.x, label.y) for label in labels[:MOST_LABELS]],
     }
 
 
