@@ -64,6 +64,12 @@ def site_routes(twin: Twin) -> Blueprint:
         twin.transfer.confirm(twin.snapshot.fleet)
         return reply({"importing": True})
 
+    @api.get("/site/import")
+    def get_import() -> Response:
+        """What came of the last import since the server started, and when the site was replaced."""
+        last = twin.transfer.last_import
+        return reply({"message": last and last.words, "imported_s": last and last.imported_s})
+
     @api.get("/site/backups/<name>")
     @needs(Role.ADMIN)
     def get_backup(name: str) -> Response:
@@ -75,7 +81,8 @@ def site_routes(twin: Twin) -> Blueprint:
         """Layers, zones, stations, machines and access points of every floor or of one, in local metres."""
         floor, machines = parse(FloorQuery, query_options()).floor, twin.production.tables.shop.machines
         collection = plan_geojson(twin.snapshot.floors, machines, twin.siting.points(), floor)
-        return Response(orjson.dumps(collection), mimetype="application/geo+json")
+        headers = {"Content-Disposition": "attachment; filename=plan.geojson"}
+        return Response(orjson.dumps(collection), mimetype="application/geo+json", headers=headers)
 
     @api.put("/models/<int:model_id>/alignment")
     def align_survey(model_id: int) -> Response:

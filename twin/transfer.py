@@ -37,7 +37,8 @@ class Checked:
 @dataclass(frozen=True)
 class Outcome:
     words: str
-    succeeded: bool
+    imported_s: float | None
+    """None if it failed."""
 
 
 class Transfer:
@@ -107,10 +108,10 @@ class Transfer:
             with Database(self.checked.site) as unpacked:
                 replace_site(self._database, unpacked, time.time())
         except InputError as error:
-            return Outcome(str(error), succeeded=False)
+            return Outcome(str(error), None)
         if self._confirmed_by:
             Deeds(self._database, time.time).add(self._confirmed_by, [f"imported the site from {name}"])
-        return Outcome(f"{name} is the site now. All robots are held until you resume them.", succeeded=True)
+        return Outcome(f"{name} is the site now. All robots are held until you resume them.", time.time())
 
     def close(self) -> None:
         self._scratch.close()

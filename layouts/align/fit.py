@@ -19,7 +19,7 @@ def point_words(point: Sequence[float]) -> str:
 
 
 def pair_rows(pairs: Sequence[Pair], fit: Fit | None) -> list[Component]:
-    rows = []
+    rows: list[Component] = []
     for index, pair in enumerate(pairs):
         words = html.Div(f"{point_words(pair.survey)} → {point_words(pair.plan)} m")
         residual = f"{fit.alignment.residuals_m[index]:.2f} m off" if fit and len(pairs) > 2 else ""
@@ -54,7 +54,7 @@ def fit_parts(fit: Fit) -> list[Component]:
             "Surveyed places within 1 m of the building.",
         ),
     ]
-    parts = [html.Div(tiles, className="figures compact")]
+    parts: list[Component] = [html.Div(tiles, className="figures compact")]
     if alignment.residual_m > POOR_RESIDUAL_M:
         parts.append(
             notice("The pairs disagree. Remove the one that is farthest off, and match it again.", "warning")

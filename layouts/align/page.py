@@ -71,7 +71,9 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         "Fit",
         html.Div(id="align-fit", role="status"),
         field("Mirror", dbc.Select(list(MIRRORS), next(iter(MIRRORS)), id="align-mirror")),
-        dbc.Checkbox(False, id="align-points", label="The access points are in the survey's coordinates too"),
+        dbc.Checkbox(
+            id="align-points", value=False, label="The access points are in the survey's coordinates too"
+        ),
         html.Div(buttons, className="buttons"),
         job_list("survey"),
         next_step.layout(),

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from layouts.plan.details import needs_scale
 from twin.connections import BrokerState
+from twin.radio.aligning import why_unalignable
 from twin.radio.retraining import KIND as SURVEY_JOB
 from twin.radio.shelf import ModelState
 from twin.snapshot import Snapshot
@@ -51,9 +53,12 @@ def _plan_and_scale(twin: Twin) -> tuple[Step, Step]:
             "Plan", True, f"{_listed([each.name for each in drawings])}.", Link("Open the plan", "/plan")
         )
     if unfinished := next((each for each in drawings if each.stored.problem), None):
-        scale = Step("Scale", False, str(unfinished.stored.problem), Link("Set the scale", "/plan"))
+        words = f"{unfinished.name} is not in use yet. The Plan page says what it lacks."
+        if needs_scale(unfinished):
+            words = f"Click two points of {unfinished.name}, and give the distance between them."
+        scale = Step("Scale", False, words, Link("Set the scale", "/plan"))
     elif plans:
-        sizes = [f"{each.width_m:,.1f} × {each.height_m:,.1f} m" for each in plans]
+        sizes = [f"{each.width_m:,.1f} × {each.height_m:,.1f}\N{NO-BREAK SPACE}m" for each in plans]
         scale = Step(
             "Scale", True, f"The building measures {_listed(sizes)}.", Link("Check the size", "/plan")
         )
@@ -83,12 +88,17 @@ def _survey(twin: Twin) -> Step:
     live, align = twin.models.live_record(), Link("Align the survey", "/align")
     if now.misfit:
         return Step("Survey", False, now.misfit, align, needs_person=True)
+    if live and now.floors.plans and not live.alignments and not why_unalignable(live):
+        words = f"{live.outcome} A turned or mirrored survey may fit the building too, so look at it once."
+        return Step("Survey", True, words, Link("Check the fit", "/align"))
     if live:
         return Step("Survey", True, live.outcome, surveys)
     for job in twin.jobs.unfinished(SURVEY_JOB):
         return Step("Survey", False, f"{job.name} is being learnt.", surveys)
     for waiting in twin.models.records.latest([ModelState.WAITING]):
-        return Step("Survey", False, " ".join(waiting.concerns), align, needs_person=True)
+        return Step(
+            "Survey", False, f"{waiting.survey_name} does not fit the plan.", align, needs_person=True
+        )
     if len(now.assets.ids) and not twin.sampling.recent_tags():
         return Step("Survey", True, "Your devices send positions of their own, and need none.", surveys)
     return Step("Survey", False, "Teach the twin how each place sounds.", Link("Upload a survey", "/surveys"))
@@ -106,7 +116,7 @@ def _live(twin: Twin) -> Step:
             "No tag has been located yet. If that lasts, the receivers go by other names in scans than in "
             f"the survey, which has {_listed(list(now.model.radios))}."
         )
-        return Step("Live", False, words, Link("Compare the names", "/radio"))
+        return Step("Live", False, words, floor)
     return Step("Live", False, "Tags appear on the plan with their next readings.", floor)
 
 

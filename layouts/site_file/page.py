@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from dash import Dash, dcc, html
+from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
 
 from layouts.parts import add_live_part, clicked_row, icon, live_part, notice, panel, row_button, row_clicks
@@ -16,6 +16,7 @@ from twin.store.replacing import BACKUPS_KEPT
 from twin.transfer import KIND, Checked, Transfer
 from twin.twin import Twin
 
+LOAD_RELOADER = '() => void import("/assets/imported.js").catch(() => null)'
 COUNTED = {
     "plans": "plan",
     "models": "model",
@@ -35,11 +36,12 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
 
 
 def _download(words: str, address: str, style: str = "btn-quiet") -> Component:
-    return html.A([icon("download"), words], href=address, download="", className=f"btn {style}")
+    """With no `download` attribute, which would hide the reason for a refusal."""
+    return html.A([icon("download"), words], href=address, className=f"btn {style}")
 
 
 def _parts_panel() -> Component:
-    files = [
+    files: list[tuple[str, str, str, Any]] = [
         (
             "Plan",
             "GeoJSON",
@@ -134,7 +136,7 @@ def import_parts(twin: Twin) -> list[Any]:
     if transfer.confirmed:
         return [notice("Importing. This page comes back by itself.")]
     if transfer.last_import:
-        parts = [notice(transfer.last_import.words, "good" if transfer.last_import.succeeded else "danger")]
+        parts = [notice(transfer.last_import.words, "good" if transfer.last_import.imported_s else "danger")]
     if transfer.checked:
         parts = _offer(transfer.checked)
     elif transfer.job_id and (job := twin.jobs.get(transfer.job_id)).state != JobState.DONE:
@@ -149,6 +151,7 @@ def import_parts(twin: Twin) -> list[Any]:
 
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
+    app.clientside_callback(LOAD_RELOADER, Input("address", "pathname"))
     add_live_part(app, "site-import", lambda: import_parts(twin))
     add_cancel_callback(app, twin, KIND)
 

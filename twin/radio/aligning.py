@@ -45,7 +45,7 @@ class Aligning:
 
     def surveys(self) -> list[StoredModel]:
         """The models whose survey has coordinates of its own. Waiting ones come first, then the live one."""
-        models = [each for each in self._shelf.records.latest() if not _obstacle(each)]
+        models = [each for each in self._shelf.records.latest() if not why_unalignable(each)]
         return sorted(models, key=lambda each: list(ModelState).index(each.state))
 
     def spots(self, model_id: int) -> dict[LevelName, Floats]:
@@ -71,7 +71,7 @@ class Aligning:
 
     def fit(self, model_id: int, request: AlignRequest) -> Fit:
         """Changes nothing."""
-        if obstacle := _obstacle(self._shelf.records.get(model_id)):
+        if obstacle := why_unalignable(self._shelf.records.get(model_id)):
             raise InputError(obstacle)
         spots = self.spots(model_id).get(request.floor)
         plan = self._snapshot().floors.plan_of(request.floor)
@@ -105,7 +105,7 @@ def _as_asked(request: AlignRequest, mirrored: bool) -> Alignment:
     return parse(Alignment, request.model_dump() | {"mirrored": mirrored})
 
 
-def _obstacle(model: StoredModel) -> str | None:
+def why_unalignable(model: StoredModel) -> str | None:
     if model.names_places:
         return f"{model.survey_name} names its places, and has no coordinates to align."
     if model.predicted or all(source == SAMPLES for source in model.sources):
