@@ -13,20 +13,20 @@ from twin.plan.options import PlanOptions
 from twin.store.database import Database
 from twin.twin import Twin
 
-SEED = 101
+SEEDS = (101, 102)
 """The demo's rules were chosen on seed 1."""
 START_S = 1_800_000_000.0
 
 
-def run(hours: float = 3) -> Iterator[Row]:
+def raised_in_an_hour(seed: int) -> Counter[str]:
     now_s = START_S
     with tempfile.TemporaryDirectory() as folder, Database(Path(folder) / "site") as database:
         radio = fill_demo_site(database, LAB, PlanOptions(), now_s)
         twin = Twin(database, lambda: now_s)
-        simulation = Simulation(twin, radio, SEED)
-        plant = Plant(twin, database, len(simulation.world.robots), seed=SEED)
+        simulation = Simulation(twin, radio, seed)
+        plant = Plant(twin, database, len(simulation.world.robots), seed=seed)
         twin.jobs.thread.start()  # which learns the failure forecaster
-        for step in range(round(hours * 3600 / STEP_S)):
+        for step in range(round(3600 / STEP_S)):
             now_s += STEP_S
             simulation.step()
             twin.step()
@@ -41,6 +41,11 @@ def run(hours: float = 3) -> Iterator[Row]:
         raised = Counter[str]()
         for alarm in twin.alarms.active() + twin.alarms.history():
             raised[alarm.words] += alarm.times
-    rate = raised.total() / (6 * hours)
-    yield Row(f"Alarms in ten minutes, over {hours:g} h", f"{rate:.2f}", "", "about 1", 0.5 <= rate <= 2)
+    return raised
+
+
+def run() -> Iterator[Row]:
+    raised = sum(map(raised_in_an_hour, SEEDS), Counter[str]())
+    rate = raised.total() / (6 * len(SEEDS))
+    yield Row(f"Alarms in ten minutes, over {len(SEEDS)} h", f"{rate:.2f}", "", "about 1", 0.5 <= rate <= 2)
     yield from (Row(words, str(times)) for words, times in raised.most_common())

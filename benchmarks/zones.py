@@ -130,8 +130,8 @@ def scores(recording: Recording, zones: list[Zone], inside: NDArray[np.bool_]) -
         f"{per_h.mean():.2f} (worst tag {per_h.max():.0f}; {np.mean(per_h < 1):.0%} have none)",
         "{:.0f} s, {:.0f} s".format(*np.nanpercentile(late_s, (50, 90))),
         f"{np.isnan(late_s).sum()} of {len(late_s)}",
-        f"{(inside & truly).any(axis=2)[:, :STILL].mean():.0%}",
-        f"{(inside & ~truly).any(axis=2)[:, :STILL].mean():.0%}",
+        f"{(inside & truly)[:, :STILL].any(axis=2).mean():.0%}",
+        f"{(inside & ~truly)[:, :STILL].any(axis=2).mean():.0%}",
     ]
 
 

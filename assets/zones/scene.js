@@ -4,6 +4,7 @@ import { paintScene, scene } from "../scene.js";
 import { theme } from "../theme.js";
 
 const BADGE_PX = 15;
+const NAMED_SHARE = 0.55; // of a zone's width
 
 let zones = [];
 
@@ -27,13 +28,13 @@ function paintArea(pen, view, zone) {
 
 /** With the zone's name if that fits, and else above it. Zoomed far out, it would hide its zone and the next. */
 function paintCount(pen, view, zone) {
-  const size = BADGE_PX * view.unit;
+  const size = Math.min(BADGE_PX * view.unit, view.width / 32);
   const xs = zone.outline.map(([x]) => view.x(x));
   const roomPx = Math.max(...xs) - Math.min(...xs);
   if (roomPx < size && !zone.chosen && !zone.alarmed) return [];
   pen.font = `650 ${size}px ${theme.font}`;
   const [mark, count] = [zone.alarmed ? "▲ " : "", zone.count.toLocaleString()];
-  const named = pen.measureText(`${mark}${zone.name}: ${count}`).width + size < roomPx;
+  const named = pen.measureText(`${mark}${zone.name}: ${count}`).width < NAMED_SHARE * roomPx;
   const text = named ? `${mark}${zone.name}: ${count}` : mark + count;
   const [x, y] = [view.x(zone.middle[0]), view.y(zone.middle[1]) - 2 * size];
   const half = Math.max(size, pen.measureText(text).width / 2 + 0.7 * size);

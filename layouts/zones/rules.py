@@ -89,7 +89,7 @@ def form(twin: Twin, rule: Rule) -> Component:
         html.Button("Cancel", id="rule-cancel", className="btn btn-sm btn-quiet"),
     ]
     parts = [html.Div(fields, className="fields"), html.Div(buttons, className="buttons")]
-    return remount(html.Div([*parts, dcc.Store(id="rule-edited", data=rule.id)], className="rule-form"))
+    return html.Div([*parts, dcc.Store(id="rule-edited", data=rule.id)], className="rule-form")
 
 
 def _number(name: str, label: str, value: float) -> Component:
@@ -121,7 +121,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     add_live_part(app, "rule-list", lambda: listed(twin))
 
     def show_form(rule: Rule | None) -> None:
-        set_props("rule-form", {"children": rule and form(twin, rule)})
+        set_props("rule-form", {"children": rule and remount(form(twin, rule))})
 
     @app.callback(row_clicks("rule-edit"), State("zone-chosen", "data"), prevent_initial_call=True)
     def edit(_: Any, zone_id: int | None) -> None:
