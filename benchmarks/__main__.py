@@ -27,6 +27,7 @@ Name = Literal[
     "failures",
     "page",
     "roads_page",
+    "history",
     "schedule",
     "what_if",
     "server",

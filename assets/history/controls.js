@@ -64,7 +64,7 @@ function keyOf(content) {
   for (const { alpha, fromS } of content.shades) {
     scale.appendChild(element("li", durationWords(fromS))).style.setProperty("--shade", `${100 * alpha}%`);
   }
-  return [element("p", `Time spent in each ${content.cell_m} m square, by all shown, from`), scale];
+  return [element("p", `Total time spent in each ${content.cell_m} m square`), scale];
 }
 
 addEventListener("click", ({ target }) => {

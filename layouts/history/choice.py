@@ -93,7 +93,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         set_props("history-floor", {"options": list(dict.fromkeys(floors)), "value": floor})
         set_props("history-tags", {"data": given.get("tag", [])[:MOST_TAGS]})
         try:
-            if ends := {end: asked[end] for end in ("since", "until") if end in asked}:
+            if ends := {end: asked[end] for end in asked.keys() & {"since", "until"}}:
                 return _span_of(twin, TYPED, ends)
             return _named_span(twin, asked.get("period", "hour"))
         except InputError as error:  # a mistyped link still opens the page

@@ -60,14 +60,19 @@ def test_distances_come_farthest_first(client):
     assert (cart["walked_m"], cart["tracked_s"]) == (0, 10)
 
 
-@pytest.mark.parametrize(
-    "route", ["positions", "positions.csv", "distances", "distances.csv", "history/replay", "history/paths"]
-)
-def test_a_hidden_person_leaves_only_as_a_stand_in(yard, client, route):
+def test_a_hidden_person_leaves_only_as_a_stand_in(yard, client):
     yard.twin.tags.hide_names(True)
-    text = client.get(f"/api/v1/{route}?tag={yard.twin.tags.public_id('badge-ann')}").text
-    assert "Person 1" in text
-    assert "badge-ann" not in text and "=Ann" not in text
+    for route in [
+        "positions",
+        "positions.csv",
+        "distances",
+        "distances.csv",
+        "history/replay",
+        "history/paths",
+    ]:
+        text = client.get(f"/api/v1/{route}?tag={yard.twin.tags.public_id('badge-ann')}").text
+        assert "Person 1" in text
+        assert "badge-ann" not in text and "=Ann" not in text
 
 
 def test_bad_questions_are_refused_with_their_cause(client, monkeypatch):

@@ -36,7 +36,7 @@ def yard(database, monkeypatch):
     monkeypatch.setattr(blocks, "FULL_BLOCK", 3_000)
     monkeypatch.setattr(blocks, "PIECE", 5_000)
     yard = Yard(database, START_S + SECONDS)
-    for part in wandering().iter_slices(2_600):
+    for part in wandering().iter_slices(4_700):
         yard.history.tidy()
         yard.history.add(part)
     return yard

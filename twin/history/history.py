@@ -55,8 +55,8 @@ class History:
         self.retention = Retention(**database.setting(RETENTION) or {})
 
     def step(self) -> None:
-        now = self._snapshot()
         with self._recording:
+            now = self._snapshot()  # under the lock, or it might hold someone who has just been erased
             if not self._is_mended:
                 self._is_mended = True
                 self._mend(now.assets)

@@ -91,7 +91,8 @@ def heat(history: History, selection: Selection) -> Heat:
         return rows.with_columns(corner).group_by("x_cm", "y_cm").agg(pl.col("spent_ms").sum()).collect()
 
     side_cm = SMALLEST_CELL_CM
-    parts = [squares(piece.filter(~STARTS), side_cm) for piece in _summable(history, selection)]
+    step_s = history.finest_step_s(selection, MOST_SEARCHED if _is_few(selection) else MOST_SUMMED)
+    parts = [squares(piece.filter(~STARTS), side_cm) for piece in history.pieces(selection, step_s)]
     cells = pl.concat(parts)
     while len(cells := squares(cells.lazy(), side_cm)) > MOST_CELLS:
         side_cm *= 2
