@@ -12,7 +12,7 @@ from twin.demo.site import LAB
 
 
 @pytest.mark.parametrize(
-    "command", [each.callback.__name__.replace("_", "-") for each in cli.registered_commands]
+    "command", [each.name or each.callback.__name__.replace("_", "-") for each in cli.registered_commands]
 )
 def test_help_has_an_example(floortwin, command):
     assert f"Example: floortwin {command}" in floortwin(command, "--help")
