@@ -43,6 +43,7 @@ FEED_FRAMES = """async (count) => {  // through the socket's client, and each is
     window.requestAnimationFrame = wait;
     due.forEach((paint) => wait(paint));
 }"""
+FOLLOW_LINK = "(path) => { history.pushState({}, '', path); dispatchEvent(new PopStateEvent('popstate')) }"
 TIME_NEXT_TOUCH = """() => { window.touchMs = new Promise((resolve) => {
     addEventListener('pointerup', ({timeStamp}) => requestAnimationFrame(() => {
         const markedMs = performance.now() - timeStamp;
@@ -123,11 +124,8 @@ def tour(page: Page, changes: int) -> None:
 
 def browse(page: Page, changes: int) -> None:
     for path in (*PAGES[1:], PAGES[0]) * -(-changes // len(PAGES)):
-        left = page.query_selector("#page > *")
-        page.evaluate("(pathname) => dash_clientside.set_props('address', {pathname})", path)
-        if left:
-            page.wait_for_function("(left) => !left.isConnected", arg=left)
-            left.dispose()
+        with page.expect_response(lambda answer: "page.children" in (answer.request.post_data or "")):
+            page.evaluate(FOLLOW_LINK, path)
         page.wait_for_function("!dash_stores[0].getState().isLoading")
         page.wait_for_timeout(200)
 

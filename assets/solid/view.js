@@ -67,7 +67,7 @@ function writeNames(pen, view, symbols) {
     if (write(name, x, y - 11 * view.unit, { strong: true, halo: true })) write(word, x, y + 11 * view.unit, { halo: true });
   };
   painted.machines.filter(({ state }) => state === "down").slice(0, MOST_NAMED).forEach(nameMachine);
-  for (const { text, x, y, size } of symbols) write(text, x, y - size - 10 * view.unit, { strong: true, halo: true });
+  for (const { text, x, y, size } of symbols) write(text, x, y - size - 13 * view.unit, { strong: true, halo: true });
   few(painted.machines.filter(({ state }) => state !== "down")).forEach(nameMachine);
   for (const { name, middle } of few(live.roster?.zones.filter(({ floor }) => floor === outlines.floor) ?? [])) {
     write(name, ...view.at(...middle), { halo: true });
