@@ -70,6 +70,7 @@ function pulseWaitMs(revision) {
 function pulse(revision) {
   if (live.receivedMs - pulsed.ms < pulseWaitMs(revision) || callbackUnderWay() || document.hidden) return;
   pulsed = { revision, ms: live.receivedMs };
+  dispatchEvent(new Event("before-pulse"));
   window.dash_clientside.set_props("pulse", { data: pulsed.ms });
 }
 

@@ -52,6 +52,7 @@ TIME_NEXT_TOUCH = """() => { window.touchMs = new Promise((resolve) => {
             resolve([markedMs, performance.now() - timeStamp]);
         }).observe(document.getElementById('kiosk-answer'), {childList: true});
     }), {once: true});
+    setTimeout(resolve, 10000, [Infinity, Infinity]);
     dash_clientside.set_props('kiosk-answer', {children: null});
 }) }"""
 

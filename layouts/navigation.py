@@ -121,6 +121,9 @@ def holds(section: Section, path: str) -> bool:
 def page_links(path: str) -> Component | None:
     for section in SECTIONS:
         if holds(section, path) and len(section.pages) > 1:
-            links = [dbc.NavLink(page.name, href=page.path, active="exact") for page in section.pages]
+            # With active="exact", each link would leave a listener behind.
+            links = [
+                dbc.NavLink(page.name, href=page.path, active=page.path == path) for page in section.pages
+            ]
             return html.Nav(links, className="pages", **aria(label=section.name))
     return None

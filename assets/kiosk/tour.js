@@ -72,5 +72,6 @@ addEventListener("pointerup", () => {
   }
 });
 setInterval(look, LOOK_MS);
+addEventListener("before-pulse", look); // on a slow machine, the only moment with no callback under way
 // The server renews the cookie with each page, and a browser would otherwise drop it after 400 days.
 setInterval(() => fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => {}), RENEW_COOKIE_MS);

@@ -53,7 +53,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     )
 
 
-def _state_key(state: str, word: str) -> Component:
+def _state_key(state: str, word: str) -> html.Li:
     return html.Li([html.Span(className="swatch lid", style={"background": f"var(--state-{state})"}), word])
 
 
