@@ -1,4 +1,4 @@
-"""The demo's areas and rules. In the lab, its people break them about once in ten minutes."""
+"""The demo's areas and rules. In the lab, its people break them once or twice in ten minutes."""
 
 from collections.abc import Iterator
 
