@@ -15,6 +15,7 @@ class Delivery(Message):
     material: Name
     amount: Annotated[float, Field(gt=0, le=LARGEST_AMOUNT)]
     time: Time | None = None
+    delivery_id: Name | None = None
 
 
 def add_routes(api: Blueprint, production: Production) -> None:
@@ -29,7 +30,7 @@ def add_routes(api: Blueprint, production: Production) -> None:
     @api.post("/deliveries")
     def post_delivery() -> Response:
         delivery = body(Delivery)
-        machines.receive_delivery(delivery.material, delivery.amount, delivery.time)
+        machines.receive_delivery(delivery.material, delivery.amount, delivery.time, delivery.delivery_id)
         return reply({"stock": machines.stock()})
 
     @api.get("/machines")

@@ -21,6 +21,7 @@ from layouts.uploads import add_cancel_callback, job_row
 from twin.intervals import Interval
 from twin.jobs import JobState
 from twin.production.actions import SUGGESTING_JOB, Action, Search
+from twin.production.schedules.proposal import Wish
 from twin.production.what_if.results import MEANINGS, Measure
 from twin.twin import Twin
 
@@ -39,6 +40,7 @@ def layout(twin: Twin) -> Component:
         live_part("actions-found"),
         live_part("actions-search", role="status"),
         dcc.Location(id="actions-address", refresh="callback-nav"),
+        dcc.Location(id="actions-schedule-address", refresh="callback-nav"),
     )
 
 
@@ -80,6 +82,12 @@ def card(action: Action) -> Component:
         id={"action": "actions-apply", "row": action.id},
         message=f"{words}? This is written into the tables, and later schedules and what-ifs count on it.",
     )
+    scheduling = html.Button(
+        "Schedule for lateness",
+        id={"action": "actions-schedule", "row": action.id},
+        className="btn btn-sm btn-quiet",
+        title="Only a schedule sets the order of work. This searches for one, which you can then adopt.",
+    )
     gain = [
         html.B(mean),
         html.Span(f" {MEANINGS[suggestion.measure].title.lower()} "),
@@ -91,7 +99,7 @@ def card(action: Action) -> Component:
             html.P(gain, className="gain", title=HOW),
             html.P(suggestion.reason, className="hint"),
             html.P(f"Worse: {', '.join(costs)}.", className="hint", title=HOW) if costs else None,
-            html.Div([opening, applying if action.can_apply else None], className="buttons"),
+            html.Div([opening, applying if action.can_apply else scheduling], className="buttons"),
         ],
         key=action.id,
     )
@@ -147,6 +155,12 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     @app.callback(Output("actions-address", "href"), row_clicks("actions-open"))
     def open_as_what_if(_: object) -> str:
         return f"/production/what-ifs?open={actions.open(clicked_button()['row']).id}"
+
+    @app.callback(Output("actions-schedule-address", "href"), row_clicks("actions-schedule"))
+    def schedule(_: object) -> str:
+        clicked_button()
+        twin.production.schedules.search("lateness", Wish().seconds)
+        return "/production/schedule"
 
     @app.callback(row_clicks("actions-apply", "submit_n_clicks"))
     def apply(_: object) -> None:

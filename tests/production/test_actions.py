@@ -39,7 +39,7 @@ def test_a_forecast_leads_to_a_service_that_opens_with_its_gain_and_is_applied_o
     assert actions.open(service["id"]).id == opened
     assert production.what_ifs.get(opened).result.comparison.model_dump() == service["comparison"]
 
-    with pytest.raises(InputError, match="only be simulated"):
+    with pytest.raises(InputError, match="schedule for lateness"):
         actions.apply(found["put-ahead"]["id"])
     assert client.post(f"/api/v1/suggestions/{service['id']}/apply").json["tables_changed"]
     assert [each.start_s for each in production.tables.shop.maintenance] == [service["change"]["start_s"]]

@@ -2,22 +2,22 @@
 
 import threading
 from hashlib import blake2b
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job, JobKind, Jobs, Progress
+from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.production.shop import Shop
-from twin.production.situation import Situations, read_situation
+from twin.production.situations import Situations
 from twin.production.tables.shelf import ShopTables
 from twin.production.what_if.changes import Change, MoveMaintenance, PutAhead, Service
 from twin.production.what_if.results import Advice, Suggestion
 from twin.production.what_if.shelf import USUAL, StoredWhatIf, WhatIfs
 from twin.production.what_if.trial import Trial
+from twin.production.what_if.work import search_actions
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.records import Record, Records
@@ -66,7 +66,7 @@ class Actions:
         """The latest that was finished."""
         self.revision = 0
         self._reload()
-        jobs.register(SUGGESTING_JOB, JobKind(_search, self._store, self._reload, lane="suggestions"))
+        jobs.register(SUGGESTING_JOB, JobKind(search_actions, self._store, self._reload, lane="suggestions"))
 
     def suggest(self, trial: Trial = USUAL) -> Job:
         with self._acting:
@@ -114,7 +114,7 @@ class Actions:
             search, at, action = self._find(action_id)
             change, words = action.suggestion.change, action.suggestion.words
             if not action.can_apply:
-                raise InputError(f"{words}: the tables hold no order of work, so this can only be simulated.")
+                raise InputError(f"{words}: the tables hold no order of work, so schedule for lateness.")
 
             def changed(shop: Shop) -> Shop:
                 if change.words(shop) != words:
@@ -164,9 +164,3 @@ def _is_past(change: Change, now_s: float) -> bool:
     if isinstance(change, MoveMaintenance):
         return min(change.from_s, change.to_s) < now_s
     return isinstance(change, Service) and change.start_s < now_s
-
-
-def _search(paths: list[Path], options: dict[str, Any], progress: Progress) -> Advice:
-    from twin.production.what_if.suggesting import suggest
-
-    return suggest(*read_situation(paths), Trial(**options["trial"]), progress)

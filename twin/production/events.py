@@ -29,6 +29,8 @@ class SentEvent(Message):
 
     machine: Name
     time: Time | None = None
+    event_id: Name | None = None
+    """Never used twice by a machine, so that an event which is sent again counts once."""
     state: State | None = None
     reason: Words | None = None
     order: Name | None = None
@@ -45,6 +47,8 @@ class SentEvent(Message):
     """The same three as readings of running counters, which may be reset."""
     good_counter: Amount | None = None
     scrap_counter: Amount | None = None
+    counter_id: Name | None = None
+    """Whose counters these are. The step from one's reading to another's is no parts."""
     power_kw: Amount | None = None
     holds_s: Amount | None = None
     """Makes the event a stretch of time, after which the earlier state is back. Parts count at its end."""
@@ -72,7 +76,9 @@ class MachineEvents(Message):
         ]
 
 
-_NOT_NUMBERS = dict.fromkeys(("machine", "reason", "order", "product", "step"), pl.String())
+_NOT_NUMBERS = dict.fromkeys(
+    ("machine", "event_id", "counter_id", "reason", "order", "product", "step"), pl.String()
+)
 _COLUMNS = [name for name in MachineEvent.model_fields if name != "sensors"]
 SCHEMA = pl.Schema(dict.fromkeys(_COLUMNS, pl.Float64()) | _NOT_NUMBERS | {"state": pl.Enum(STATES)})
 READINGS = pl.Schema({"machine": pl.String, "time": pl.Float64, "sensor": pl.String, "value": pl.Float64})

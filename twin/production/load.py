@@ -4,8 +4,8 @@ from collections import Counter
 
 from twin.production.calendar import shift_spans, working_spans
 from twin.production.shop import Machine, Part, Shop, Way
+from twin.production.units import WEEK_S
 
-WEEK_S = 7 * 86_400
 SLICES = 100
 """A step's work is handed to its machines in this many parts."""
 CROWDING = 8

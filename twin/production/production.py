@@ -11,7 +11,7 @@ from twin.production.kpis.reports import Reports
 from twin.production.live.archive import EventArchive
 from twin.production.live.machines import LiveMachines
 from twin.production.schedules.shelf import Schedules
-from twin.production.situation import Situations
+from twin.production.situations import Situations
 from twin.production.tables.shelf import ShopTables
 from twin.production.what_if.shelf import WhatIfs
 from twin.snapshot import Snapshot
@@ -32,7 +32,7 @@ class Production:
         self.machines = LiveMachines(database, self.tables, self.archive, clock)
         self.reports = Reports(self.tables, self.archive, clock)
         self.logs = Logs(database, jobs, self.tables, self.archive, clock)
-        self.forecasts = Forecasts(database, jobs, self.archive, self.machines, clock)
+        self.forecasts = Forecasts(database, jobs, self.tables, self.archive, self.machines, clock)
         self.situations = Situations(database, jobs, self.machines, snapshot, self.forecasts.failures)
         self.schedules = Schedules(database, jobs, self.situations, self.machines, clock)
         self.what_ifs = WhatIfs(database, jobs, self.situations, clock)

@@ -25,10 +25,10 @@ from twin.production.rules import (
     rule,
     within,
 )
+from twin.production.units import DAY_S
 
 MOST_MACHINES, MOST_STEPS, MOST_ROBOTS, MOST_LOTS = 500, 200, 500, 500_000
-_DAY_S = 86_400
-_LONGEST_S = 100 * 366 * _DAY_S
+_LONGEST_S = 100 * 366 * DAY_S
 
 Duration = Annotated[float, within(0, _LONGEST_S, "a time from 0 to 100 years")]
 Period = Annotated[float, within(0.001, _LONGEST_S, "a time from 0.001 s to 100 years")]
@@ -188,11 +188,11 @@ class Shop(Checked):
         self._require_modest_size()
 
     def _require_shifts_apart(self) -> None:
-        week = [(day * _DAY_S + _of_day_s(shift.start), shift) for shift in self.shifts for day in shift.days]
+        week = [(day * DAY_S + _of_day_s(shift.start), shift) for shift in self.shifts for day in shift.days]
         week.sort(key=lambda start: start[0])
-        next_week = [(start_s + 7 * _DAY_S, shift) for start_s, shift in week[:1]]
+        next_week = [(start_s + 7 * DAY_S, shift) for start_s, shift in week[:1]]
         for (start_s, shift), (next_start_s, following) in pairwise(week + next_week):
-            length_s = (_of_day_s(shift.end) - _of_day_s(shift.start)) % _DAY_S or _DAY_S
+            length_s = (_of_day_s(shift.end) - _of_day_s(shift.start)) % DAY_S or DAY_S
             if start_s + length_s > next_start_s:
                 cause = f"overlaps the shift {shift.name!r}, which lasts until {shift.end:%H:%M}."
                 raise broken(following, "start", cause)

@@ -10,6 +10,7 @@ from layouts import charts
 from layouts.parts import aria, figure, icon, notice
 from layouts.production.times import clock_words, duration_words, wall_time
 from twin.production.forecasts.outlook import LiveForecast, Trace
+from twin.production.sensors import sensor_words
 from twin.production.shop import Shop
 
 GAP_SHARE = 0.1
@@ -36,7 +37,7 @@ def gauge(forecast: LiveForecast) -> Component | None:
 
 def tile(forecast: LiveForecast, is_chosen: bool) -> Component:
     warning = html.Span([icon("exclamation-triangle-fill"), "Needs attention"], className="forecast-alert")
-    reasons = ", ".join(each.column for each in forecast.reasons)
+    reasons = ", ".join(sensor_words(each.column).name for each in forecast.reasons)
     remarks = [f"Mainly {reasons}." if reasons else "", "Less sure." if forecast.cautions else ""]
     return html.Button(
         [
@@ -58,6 +59,7 @@ def readings_figure(shop: Shop, traces: Sequence[Trace], leading: Sequence[str])
     axes: dict[str, Any] = {}
     for at, trace in enumerate(traces):
         number, top = str(at + 1) if at else "", 1 - at / len(traces)
+        title = charts.plain(sensor_words(trace.column).with_unit)
         domain = [max(top - 1 / len(traces), 0), top - GAP_SHARE]
         axes[f"yaxis{number}"] = charts.axis("") | {"domain": domain, "nticks": 4, "anchor": "x"}
         lines.append(
@@ -67,7 +69,7 @@ def readings_figure(shop: Shop, traces: Sequence[Trace], leading: Sequence[str])
                 "yaxis": f"y{number}",
                 "mode": "lines" if len(trace.values) > 12 else "lines+markers",
                 "line": {"color": charts.ACCENT if trace.column in leading else charts.MUTED, "width": 1.6},
-                "hovertemplate": f"{charts.plain(trace.column)}: %{{y}}<br>%{{x}}<extra></extra>",
+                "hovertemplate": f"{title}: %{{y}}<br>%{{x}}<extra></extra>",
             }
         )
         place = {
@@ -78,9 +80,7 @@ def readings_figure(shop: Shop, traces: Sequence[Trace], leading: Sequence[str])
             "xanchor": "left",
             "yanchor": "bottom",
         }
-        names.append(
-            place | {"text": charts.plain(trace.column), "showarrow": False, "font": {"color": charts.INK}}
-        )
+        names.append(place | {"text": title, "showarrow": False, "font": {"color": charts.INK}})
         level = {
             "xref": "paper",
             "x0": 0,
@@ -114,7 +114,7 @@ def _figures(forecast: LiveForecast) -> Component | None:
             ),
             *(
                 figure(
-                    f"Due to {each.column}",
+                    f"Due to {sensor_words(each.column).name}",
                     ("−" if is_life else "+") + number(each.effect),
                     unit if is_life else "points",
                     HOW_MUCH,

@@ -16,15 +16,15 @@ from twin.production.forecasts.outlook import LiveForecast
 from twin.production.live.state import MachineNow
 from twin.production.rules import name_key
 from twin.production.schedules.plan import Operation
+from twin.production.sensors import sensor_words
 from twin.production.shop import Shop
+from twin.production.units import DAY_S
 from twin.twin import Twin
 
 CARDS_A_PAGE, SENSORS_SHOWN = 21, 4
-UNITS = ("°C", "°F", "K", "mm/s", "bar", "kPa", "psi", "rpm", "Nm", "Hz")
 ALL, ATTENTION = "all", "attention"
 _QUEUE = "Lots that wait for it: as it reports them, or else from the parts counted at the step before."
 _SENSORS = "The latest reading of each sensor, in the unit that the machine sends."
-_UNITS = {unit.lower().lstrip("°").replace("/", "_"): unit for unit in UNITS}
 
 
 class Card(NamedTuple):
@@ -116,17 +116,15 @@ def moment_words(shop: Shop, time_s: float, now_s: float) -> str:
     day, clock = clock_words(shop, time_s).rsplit(" ", 1)
     return (
         clock
-        if clock_words(shop, now_s).startswith(day) and abs(now_s - time_s) < 2 * 86_400
+        if clock_words(shop, now_s).startswith(day) and abs(now_s - time_s) < 2 * DAY_S
         else f"{day} {clock}"
     )
 
 
 def reading_words(sensor: str, value: float) -> tuple[str, str]:
-    """A name such as `temperature_c` tells its unit."""
-    ending = next((each for each in _UNITS if sensor.lower().endswith(f"_{each}")), "")
-    name = (sensor[: -len(ending) - 1] if ending else sensor).replace("_", " ")
+    words = sensor_words(sensor)
     number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return name[:1].upper() + name[1:], f"{number} {_UNITS.get(ending, '')}".strip()
+    return words.title, f"{number} {words.unit}".strip()
 
 
 def _next_job(coming: Sequence[Operation], shop: Shop, now_s: float) -> str:

@@ -127,3 +127,14 @@ def test_a_history_is_uploaded_kept_and_removed_with_its_file(database, monkeypa
         twin.production.forecasts.upload("more.csv", io.BytesIO(history), HistoryOptions())
     assert client.delete(f"/api/v1/forecasters/{stored['id']}").json == {"forecasters": []}
     assert len(database.read(schema.files.select())) == files
+
+
+@pytest.mark.parametrize("stop", [{"state": "down"}, {"state": "down", "holds_s": 60}])
+def test_a_short_stop_is_no_repair(database, stop):
+    bench = site(database, by_the_hour())
+    jam = [
+        MachineEvent(machine="A", time=NOW - 99, **stop),
+        MachineEvent(machine="A", time=NOW - 9, state="idle"),
+    ]
+    worn = said(bench, *wearing("A", 45, NOW), *jam)["A"]
+    assert (worn.began_s, worn.needs_attention) == (None, True)

@@ -147,3 +147,24 @@ def test_a_long_timeline_shows_each_slots_longest_state():
 def test_a_period_that_ends_before_it_starts_is_refused():
     with pytest.raises(InputError, match="is empty"):
         report(at(0, "running"), at(1), since_s=MONDAY_S + 600)
+
+
+@pytest.mark.parametrize(
+    ("told", "made"),
+    [
+        ([(0, {"made": 7}), (9, {"made_counter": 500}), (10, {"made_counter": 503}), (11, {"made": 2})], 12),
+        ([(0, {"made_counter": 0}), (1, {"made": 8}), (2, {"made_counter": 5, "made": 5})], 5),
+        ([(0, {"made_counter": 0}), (90, {"good": 6, "scrap": 1}), (200, {"made_counter": 10})], 10),
+        ([(n, {"made_counter": n + n // 2 * 900, "counter_id": f"plc {n // 2}"}) for n in range(4)], 2),
+    ],
+    ids=["one after the other", "both at once", "in a pause of the counter", "another counter"],
+)
+def test_sources_that_count_differently_give_each_part_once(told, made):
+    assert saw(*(at(minute, **fields) for minute, fields in told)).made == made
+
+
+def test_a_count_that_says_nothing_of_scrap_is_not_taken_as_good():
+    events = at(0, "running"), at(60, made=100), at(120, made=100, scrap=10)
+    assert (saw(*events).quality, saw(*events, since_s=MONDAY_S + 3600).quality) == (None, 0.9)
+    assert "ungraded parts" in [flag.kind for flag in report(*events).flags]
+    assert saw(at(0, "running"), at(60, made=100), at(70, scrap=10), at(120, made=100)).quality == 0.95

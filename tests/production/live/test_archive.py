@@ -26,7 +26,7 @@ def test_a_period_has_the_figures_that_all_events_give(database, seed):
     late = rng.sample(events, 40)
     site.archive.add(Events.of(each for each in events if each not in late[:2]))
     site.digest()
-    site.archive.add(Events.of(late), log_id=1)
+    site.archive.add(Events.of(late))
     site.digest()
     for since_s in (START_S + 2 * DAY_S, START_S + rng.uniform(0, 3.5) * DAY_S):
         period_s = since_s, since_s + 8 * 3600
@@ -78,3 +78,26 @@ def test_past_the_most_events_the_oldest_go(database, monkeypatch):
         site.tell("Saw", ago_s)
     site.archive.step()
     assert site.archive.span_s() == (site.now_s - 2, site.now_s - 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_digests_keep_the_totals_of_a_machine_that_changes_its_way_of_counting(database, seed):
+    site, rng, events, total = Site(database, START_S + 5 * DAY_S), random.Random(seed), [], 0
+    for at in range(4 * 144):
+        total += 3
+        if at % 20 == 0:
+            way = rng.randrange(5)
+        told = [
+            {"made": 3},
+            {"good": 2, "scrap": 1},
+            {"made": 3, "made_counter": total},
+            {"made_counter": total, "scrap": 1},
+            {"made_counter": total + 10**6, "counter_id": "other"},
+        ][way]
+        events.append(MachineEvent(machine="Saw", time=START_S + at * 600, **told))
+    site.archive.add(Events.of(events))
+    site.digest()
+    thin = site.archive.for_period(site.now_s, site.now_s)
+    made = [kpi_report(each, shop()).whole.overall.made for each in (thin, Events.of(events))]
+    assert len(thin.rows) < len(events) / 3
+    assert made[0] == made[1] <= total

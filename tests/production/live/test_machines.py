@@ -171,3 +171,39 @@ def test_live_totals_and_states_are_those_of_the_kpis(database, seed):
         present = each.machines.present()
         assert all(lot.parts > 0 for lot in lots_to_make(*present))
         pose(*present, np.zeros((4, 4)))
+
+
+def test_what_is_sent_again_counts_once_also_after_a_restart(site, database):
+    batch = MachineEvents(
+        events=[{"machine": "Gauge", "order": "A1", "made": 1, "event_id": n} for n in "aab"]
+    )
+    for at, each in enumerate((site, site, Site(database, site.now_s))):
+        each.machines.receive(batch.stamped(site.now_s + at))
+        assert each.machines.progress()[0].finished == 2
+    for restart in (lambda: site, lambda: site, lambda: Site(database, site.now_s)):
+        again = restart().machines
+        again.receive_delivery("Steel", 5, time_s=site.now_s)
+        again.receive_delivery("steel", 7, delivery_id="note 1")
+        assert again.stock() == {"Steel": 100_012}
+
+
+def test_a_late_event_takes_the_place_of_a_logs_rows(site):
+    logged = [MachineEvent(machine="Gauge", time=START_S + at * 60, order="A1", made=1) for at in range(10)]
+    site.archive.add(Events.of(logged), log_id=1)
+    assert site.machines.progress()[0].finished == 10
+    site.machines.receive([each.model_copy(update={"time": each.time - 1}) for each in logged[2:]])
+    site.tell("Gauge", 3600 - 9 * 60, made=0)
+    assert site.machines.progress()[0].finished == 10
+    site.now_s += 3 * DAY_S
+    site.digest()
+    assert site.archive.for_period(site.now_s, site.now_s).rows["made"].sum() == 10
+
+
+def test_a_costly_count_waits_its_turn_unless_the_present_must_be_exact(site, monkeypatch):
+    monkeypatch.setattr(machines, "PROMPT_S", -1)
+    monkeypatch.setattr(machines, "CHORE_SHARE", 1e-9)
+    site.machines.step()
+    for ago_s in (2, 1):
+        site.tell("Gauge", ago_s, order="A1", made=1)
+        assert site.machines.present(may_lag=True)[1].done == {"A1": 1}
+    assert site.machines.present()[1].done == {"A1": 2}

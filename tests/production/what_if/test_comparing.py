@@ -57,7 +57,7 @@ def test_a_lot_keeps_its_luck_when_the_shop_changes():
     before, after = luck(lab), luck(Mix(product="Bracket", factor=0).apply(changed))
     shared = before.keys() & after.keys()
     assert len(shared) > 100
-    assert all((before[lot] == after[lot]).all() for lot in shared)
+    assert all(before[lot] == after[lot] for lot in shared)
 
 
 def test_a_mix_scales_even_orders_of_one():

@@ -61,3 +61,12 @@ def test_a_late_order_is_put_ahead_even_if_it_is_released_last():
     advice = suggest(line(step(A=HOUR), orders=orders), START, None, Trial(runs=2, spread=0), quiet)
     (ahead,) = [each for each in advice.suggestions if each.change == PutAhead(order="Rush")]
     assert (ahead.measure, ahead.gain.mean) == ("on_time_share", 1)
+
+
+def test_a_service_is_never_put_off_until_the_machine_has_probably_failed():
+    shop = line(step(A=HOUR), quantity=20, shifts=DAYS, A={"mttr_s": HOUR / 2})
+    tried = suggest(shop, worn(0, 12), None, Trial(runs=2), quiet).tried
+    assert "Service A on Mon 2026-01-05 00:15 for 30 min" in tried
+    advice = suggest(shop, worn(0, 0.5), None, Trial(runs=2), quiet)
+    assert not any("Service" in each for each in advice.tried)
+    assert "A may fail before a service can start" in advice.notes[0]

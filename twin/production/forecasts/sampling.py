@@ -14,9 +14,11 @@ from twin.production.events import END_S, Events
 from twin.production.forecasts.files import plain, words
 from twin.production.forecasts.forecaster import Summary
 from twin.production.forecasts.inputs import NO_READING, Input
+from twin.production.shop import Shop
 
 STOPPED = ("down", "maintenance")
-"""After either, a machine counts as new."""
+SHORTEST_REPAIR_S, REPAIR_SHARE = 300.0, 0.25
+"""A `down` that is shorter than the first, or than that share of the machine's MTTR, renews nothing."""
 _UNITS_S = {
     word: unit_s
     for unit_s, spellings in {
@@ -67,21 +69,27 @@ def streams_by_machine(readings: pl.DataFrame) -> dict[str, Streams]:
     return streams
 
 
-def mended_s(events: Events, now_s: float) -> dict[str, float]:
+def mended_s(events: Events, shop: Shop, now_s: float) -> dict[str, float]:
     """When each machine's last repair or maintenance ended. Infinite while no later state is known."""
-    time, is_stop, lasts = pl.col("time"), pl.col("state").is_in(STOPPED), pl.col("holds_s").is_null()
-    stopped_s = time.filter(is_stop & lasts).max()
-    ends = (
-        events.rows.filter(pl.col("state") != "unknown", time <= now_s)
-        .group_by("machine")
-        .agg(
-            stopped=stopped_s,
-            resumed=time.filter(~is_stop & (time > stopped_s)).min().fill_null(math.inf),
-            stretch=END_S.filter(is_stop & ~lasts).max(),
-        )
-        .select("machine", end=pl.max_horizontal("stretch", pl.when(pl.col("stopped") >= 0).then("resumed")))
+    time, is_stop = pl.col("time"), pl.col("state").is_in(STOPPED)
+    is_stretch, is_service = is_stop & pl.col("holds_s").is_not_null(), pl.col("state") == "maintenance"
+    rows = events.rows.filter(pl.col("state") != "unknown", time <= now_s)
+    begins = is_stop & ~is_stop.shift(fill_value=False)
+    spells = (
+        rows.filter(~is_stretch)
+        .sort("machine", "time", ~is_stop)
+        .with_columns(spell=begins.cum_sum().over("machine"))
+        .filter(pl.col("spell") > 0)
+        .group_by("machine", "spell")
+        .agg(time.min(), end_s=time.filter(~is_stop).min().fill_null(math.inf), is_service=is_service.any())
+        .drop("spell")
     )
-    return dict(ends.drop_nulls().iter_rows())
+    stretches = rows.filter(is_stretch).select("machine", time, end_s=END_S, is_service=is_service)
+    mttr_s = {each.name: each.mttr_s for each in shop.machines}
+    usual_s = pl.col("machine").replace_strict(mttr_s, default=0.0, return_dtype=pl.Float64)
+    is_repair = pl.col("end_s") - time >= (REPAIR_SHARE * usual_s).clip(SHORTEST_REPAIR_S)
+    mended = pl.concat([spells, stretches]).filter(pl.col("is_service") | is_repair)
+    return dict(mended.group_by("machine").agg(pl.col("end_s").max()).iter_rows())
 
 
 def sensor_names(column: str, categories: Iterable[str] = ()) -> list[tuple[str, str]]:

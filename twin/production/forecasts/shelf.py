@@ -19,6 +19,7 @@ from twin.production.forecasts.training import train
 from twin.production.forecasts.watching import Watched, look_back_s, watch
 from twin.production.live.archive import EventArchive
 from twin.production.live.machines import LiveMachines
+from twin.production.tables.shelf import ShopTables
 from twin.production.what_if.wear import ComingFailure
 from twin.store import schema
 from twin.store.database import Database
@@ -48,10 +49,16 @@ class StoredForecaster(Record):
 
 class Forecasts:
     def __init__(
-        self, database: Database, jobs: Jobs, archive: EventArchive, machines: LiveMachines, clock: Clock
+        self,
+        database: Database,
+        jobs: Jobs,
+        tables: ShopTables,
+        archive: EventArchive,
+        machines: LiveMachines,
+        clock: Clock,
     ) -> None:
         self._database, self._jobs, self._clock = database, jobs, clock
-        self._archive, self._machines = archive, machines
+        self._tables, self._archive, self._machines = tables, archive, machines
         self._records = Records(database, schema.forecasters, StoredForecaster)
         self.stored = {each.id: each for each in self._records.latest()}
         """Newest first. Replaced whole under the jobs' lock, so reading needs none."""
@@ -135,7 +142,7 @@ class Forecasts:
         readings = self._archive.readings(since_s)
         streams = sampling.streams_by_machine(readings.filter(readings["time"] <= now_s + CLOCK_SLACK_S))
         events = self._archive.for_period(since_s, now_s)
-        mended_s = sampling.mended_s(events, now_s)
+        mended_s = sampling.mended_s(events, self._tables.shop, now_s)
         said = {}
         for name, live in self._machines.now().items():
             own = streams.get(name, {})

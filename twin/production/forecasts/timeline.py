@@ -11,9 +11,9 @@ from models.locating.readings import Floats, Indices
 from twin.production.forecasts.options import FileOptions
 from twin.production.forecasts.roles import Roles, failure_marks, is_dated
 from twin.production.rules import name_key
+from twin.production.units import HOUR_S
 from twin.tables import Column, Table, epoch_seconds
 
-HOUR_S = 3600
 _EPOCH_1990_S = 6.3e8
 _SPREADSHEET_DAYS = 32_874, 73_051
 """From 1990 to 2100."""

@@ -38,6 +38,9 @@ def flags_of(history: History, tally: Tally, shop: Shop, since_s: float) -> Iter
     if good < 0 or scrap < 0 or abs(made - good - scrap) > 0.5:
         message = f"{made:,.0f} made, {good:,.0f} good and {scrap:,.0f} scrap cannot all be right."
         yield Flag(kind="counts disagree", machine=machine, message=message)
+    if made > 0 and np.isnan(scrap) and parts.rows["scrap"].is_not_nan().any():
+        message = "Quality is unknown, as some counts say nothing of scrap. Where there is none, send 0."
+        yield Flag(kind="ungraded parts", machine=machine, message=message)
     if (untimed := made - tally.timed[0]) >= 1:
         message = (
             f"Parts counted outside working time or in an unknown state: {untimed:,.0f}. "

@@ -6,7 +6,8 @@ from functools import cached_property
 import polars as pl
 
 from twin.production.events import SCHEMA
-from twin.production.kpis.parts import HAS_COUNT, Parts, parts_of
+from twin.production.kpis.counts import HAS_COUNT
+from twin.production.kpis.parts import Parts, parts_of
 from twin.production.kpis.states import States, power_of, states_of
 from twin.production.kpis.steps import Steps
 from twin.production.shop import Shop

@@ -2,15 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from twin.production.events import END_S
-from twin.production.kpis.steps import Floats
+from twin.production.kpis.counts import COUNTS, HAS_COUNT, counts_of
 from twin.production.shop import Shop
-
-COUNTS = ("made", "good", "scrap")
-HAS_COUNT = pl.any_horizontal(pl.col(*COUNTS, *(f"{name}_counter" for name in COUNTS)).is_not_null())
 
 
 class Parts(NamedTuple):
@@ -22,21 +18,10 @@ class Parts(NamedTuple):
 
 
 def parts_of(rows: pl.DataFrame, machine: str, shop: Shop) -> Parts:
-    counts, resets, steps_back = {}, 0, 0
-    for name in COUNTS:
-        readings = rows[f"{name}_counter"]
-        rises = np.zeros(len(rows))
-        if readings.count():
-            where = readings.is_not_null().to_numpy()
-            rises[where], reset, stepped_back = counter_rises(readings.drop_nulls().to_numpy())
-            resets, steps_back = resets + reset, steps_back + stepped_back
-        if readings.count() or rows[name].count():
-            # A source that sends both tells the same parts twice.
-            counts[name] = rises if readings.count() else rows[name].fill_null(0).to_numpy()
+    counted = _with_work(rows, shop).filter(HAS_COUNT)
+    counts, resets, steps_back = counts_of(counted)
     counted = (
-        _with_work(rows, shop)
-        .with_columns(pl.Series(name, values) for name, values in _all_three(counts, len(rows)).items())
-        .filter(rows.select(HAS_COUNT).to_series())
+        counted.with_columns(pl.Series(name, values) for name, values in counts.items())
         .select(
             *COUNTS,
             *("order", "product", "step", "ideal_cycle_s"),
@@ -48,36 +33,6 @@ def parts_of(rows: pl.DataFrame, machine: str, shop: Shop) -> Parts:
         .sort("time", maintain_order=True)
     )
     return Parts(_with_routing(counted, machine, shop), resets, steps_back)
-
-
-def counter_rises(readings: Floats) -> tuple[Floats, int, int]:
-    """The parts that each reading adds, and how often the counter was reset and how often it stepped back.
-
-    A fall to nearer 0 than the last reading, or to what two usual readings add, is a reset. A smaller fall
-    is a correction or a clock that was set back, and nothing counts until the counter is past its peak.
-    """
-    changes = np.diff(readings, prepend=readings[0])
-    usual = np.median(changes[changes > 0]) if (changes > 0).any() else 0.0
-    is_reset = (changes < 0) & ((readings <= -changes) | (readings <= 2 * usual))
-    peaks = (
-        pl.DataFrame({"reading": readings, "run": np.cumsum(is_reset)})
-        .select(pl.col("reading").cum_max().over("run"))
-        .to_series()
-        .to_numpy()
-    )
-    rises = np.where(is_reset, readings, np.diff(peaks, prepend=peaks[0]))
-    return rises, int(is_reset.sum()), int(((changes < 0) & ~is_reset).sum())
-
-
-def _all_three(told: dict[str, Floats], length: int) -> dict[str, Floats]:
-    made, good, scrap = (told.get(name, np.full(length, np.nan)) for name in COUNTS)
-    if "made" not in told:
-        made = good + scrap if "scrap" in told else good
-    elif "good" not in told:
-        good = made - scrap
-    elif "scrap" not in told:
-        scrap = made - good
-    return {"made": made, "good": good, "scrap": scrap}
 
 
 def _with_work(rows: pl.DataFrame, shop: Shop) -> pl.DataFrame:

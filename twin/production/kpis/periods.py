@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo
 from twin.errors import InputError
 from twin.production.calendar import Span, shift_spans
 from twin.production.shop import Shop
+from twin.production.units import DAY_S
 
 PeriodName = Literal["this-shift", "last-shift", "today", "yesterday", "7-days", "30-days", "everything"]
 PERIOD_NAMES: tuple[PeriodName, ...] = get_args(PeriodName)
 Asked = PeriodName | Span
 
-_TWO_WEEKS_S = 14 * 86_400
+_TWO_WEEKS_S = 14 * DAY_S
 """Holds a whole shift of any weekly pattern."""
 _DAYS_BACK = {"today": 0, "yesterday": 1, "7-days": 6, "30-days": 29}
 _YEARS = range(1971, 2100)

@@ -17,6 +17,7 @@ from twin.production.kpis.results import Period, Report
 from twin.production.kpis.steps import from_spans
 from twin.production.kpis.tally import Plan, kpis_of, pooled, tally_of
 from twin.production.shop import Shop
+from twin.production.units import DAY_S
 
 MOST_MACHINES = 1_000
 MOST_YEARS = 5
@@ -102,7 +103,7 @@ def _machines(events: Events, shop: Shop) -> list[str]:
 
 
 def _check_period(since_s: float, until_s: float, span_s: tuple[float, float], shop: Shop) -> None:
-    if 0 < until_s - since_s <= MOST_YEARS * 366 * 86_400:
+    if 0 < until_s - since_s <= MOST_YEARS * 366 * DAY_S:
         return
     since, until, first, last = (local_time(each, shop.time_zone) for each in (since_s, until_s, *span_s))
     fault = "empty" if until_s <= since_s else f"longer than {MOST_YEARS} years, which is the limit"

@@ -20,6 +20,7 @@ from twin.production.live.archive import EventArchive
 from twin.production.live.names import Spelling
 from twin.production.shop import Shop
 from twin.production.tables.shelf import ShopTables
+from twin.production.units import DAY_S
 
 PERIODS_KEPT = 12
 REFRESH_S = 10.0
@@ -27,7 +28,7 @@ WATCHING_SHARE = 0.02
 """Of one core: the most that keeping a period up to date may cost."""
 STRETCHES_IN_ALL, FEWEST_STRETCHES = 6_000, 100
 """What a browser draws at ease, and what each machine's timeline gets however many there are."""
-_QUARTER_S, _MONTH_S = 92 * 86_400, 30 * 86_400
+_QUARTER_S, _MONTH_S = 92 * DAY_S, 30 * DAY_S
 
 
 class Edition(NamedTuple):

@@ -96,6 +96,7 @@ class Flag(Part):
         "counter",
         "repeats",
         "untimed parts",
+        "ungraded parts",
         "not in shop",
     ]
     machine: str

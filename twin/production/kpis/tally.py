@@ -15,8 +15,7 @@ from twin.production.kpis.history import History
 from twin.production.kpis.results import Kpis
 from twin.production.kpis.states import DOWN, RUNNING, UNKNOWN
 from twin.production.kpis.steps import Floats, Steps, shared_starts
-
-HOUR_S = 3600.0
+from twin.production.units import HOUR_S
 
 
 class Plan(NamedTuple):

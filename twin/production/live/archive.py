@@ -13,8 +13,12 @@ import polars as pl
 from twin.loop import Clock
 from twin.production import events as event
 from twin.production.events import SCHEMA, Events
-from twin.production.live.blocks import DAY_S, DIGEST, LIVE, READINGS, Block, Blocks, packed, unpacked
-from twin.production.live.thinning import COUNTERS, in_order, steadied, thinned
+from twin.production.kpis.counts import COUNTERS
+from twin.production.kpis.logs.overlap import covered_by, outside
+from twin.production.live.blocks import DIGEST, LIVE, READINGS, Block, Blocks, packed
+from twin.production.live.thinning import in_order, steadied, thinned
+from twin.production.units import DAY_S
+from twin.store.blocks import unpacked
 from twin.store.database import Database
 
 EVENT_DAYS, MOST_EVENTS = 400, 50_000_000
@@ -74,8 +78,17 @@ class EventArchive:
         found = self._blocks.read(choose)
         return (
             unpacked([content for block, content in found if not block.holds_events], SCHEMA),
-            unpacked([content for block, content in found if block.holds_events], SCHEMA),
+            _told_once([(block, content) for block, content in found if block.holds_events]),
         )
+
+    def live(self, since_s: float, until_s: float) -> pl.DataFrame:
+        """The events that came live on the days of that period."""
+        return self._rows(
+            SCHEMA, lambda each: each.log_id is LIVE and since_s - DAY_S < each.day_s <= until_s
+        )
+
+    def is_logged(self, span_s: tuple[float, float]) -> bool:
+        return self._blocks.has_log_within(*span_s)
 
     def readings(self, since_s: float) -> pl.DataFrame:
         """Columns machine, time, sensor and value, by time."""
@@ -118,7 +131,7 @@ class EventArchive:
             return [block for block in blocks if block.holds_events and block.day_s == day_s]
 
         found = dict(self._blocks.read(of_day))
-        rows = steadied(in_order(unpacked(list(found.values()), SCHEMA)))
+        rows = steadied(in_order(_told_once(list(found.items()))))
         digest = list(packed(thinned(rows, [day_s + DAY_S]), DIGEST))
         with self._database.write():
             if of_day(self._blocks.listed()) == list(found):
@@ -135,6 +148,23 @@ class EventArchive:
     def note_change(self, in_past: bool) -> None:
         self.revision += 1
         self.past_revision += in_past
+
+
+def _told_once(found: list[tuple[Block, bytes]]) -> pl.DataFrame:
+    """Live events hold over a log, also those that came after it was imported."""
+
+    def rows(is_wanted: Callable[[Block], bool]) -> pl.DataFrame:
+        return unpacked([content for block, content in found if is_wanted(block)], SCHEMA)
+
+    def shared(day_s: float) -> Iterator[pl.DataFrame]:
+        yield (live := rows(lambda block: block.day_s == day_s and block.log_id is LIVE))
+        logged = rows(lambda block: block.day_s == day_s and block.log_id is not LIVE)
+        yield outside(Events(logged), [covered_by(live, across_silences=False)]).rows
+
+    shared_s = {block.day_s for block, _ in found if block.log_id is LIVE}
+    shared_s &= {block.day_s for block, _ in found if block.log_id is not LIVE}
+    apart = rows(lambda block: block.day_s not in shared_s)
+    return pl.concat([apart, *(part for day_s in shared_s for part in shared(day_s))])
 
 
 def _expired(blocks: list[Block], now_s: float) -> list[Block]:

@@ -1,17 +1,18 @@
 """Rows of events or readings in the site, as Parquet. A block never changes, and starts within one day."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import polars as pl
 import sqlalchemy as sql
 
 from twin.production.events import END_S
+from twin.production.units import DAY_S
+from twin.store.blocks import BlockTable
 from twin.store.database import Database
 from twin.store.schema import event_blocks
 
-DAY_S = 86_400
 LIVE, READINGS, DIGEST = None, -1, -2
 """What a block holds is told by its `log_id`: one of these, or an uploaded log's own."""
 
@@ -55,9 +56,9 @@ def packed(rows: pl.DataFrame, log_id: int | None) -> Iterator[dict[str, Any]]:
         }
 
 
-class Blocks:
+class Blocks(BlockTable):
     def __init__(self, database: Database) -> None:
-        self._database = database
+        super().__init__(database, event_blocks)
 
     def listed(self) -> list[Block]:
         """By their start."""
@@ -69,36 +70,19 @@ class Blocks:
         [(first_s, last_s)] = self._database.read(query.where(HOLDS_EVENTS))
         return None if first_s is None else (first_s, last_s)
 
+    def has_log_within(self, since_s: float, until_s: float) -> bool:
+        touches = _COLUMNS.log_id >= 0, _COLUMNS.first_s <= until_s, _COLUMNS.last_s >= since_s
+        return bool(self._database.read(sql.select(_COLUMNS.id).where(*touches).limit(1)))
+
     def read(self, choose: Callable[[list[Block]], list[Block]]) -> list[tuple[Block, bytes]]:
         """Takes no lock, so it chooses again if a block is replaced meanwhile."""
         while True:
             chosen = choose(self.listed())
-            query = sql.select(_COLUMNS.id, _COLUMNS.content).where(_is_among(chosen))
-            contents = {row.id: bytes(row.content) for row in self._database.read(query)}
+            contents = self.contents(chosen)
             if len(contents) == len(chosen):
                 return [(block, contents[block.id]) for block in chosen]
-
-    def replace(self, old: Sequence[Block], new: Sequence[dict[str, Any]]) -> None:
-        with self._database.write() as connection:
-            if old:
-                connection.execute(event_blocks.delete().where(_is_among(old)))
-            if new:
-                connection.execute(event_blocks.insert(), new)
 
     def drop_digests(self, days_s: set[float]) -> None:
         days = [_COLUMNS.log_id == DIGEST, _COLUMNS.first_s >= min(days_s)]
         with self._database.write() as connection:
             connection.execute(event_blocks.delete().where(*days, _COLUMNS.first_s < max(days_s) + DAY_S))
-
-
-def unpacked(contents: Sequence[bytes], schema: pl.Schema) -> pl.DataFrame:
-    return (
-        pl.read_parquet(list(contents), schema=schema, missing_columns="insert")
-        if contents
-        else schema.to_frame()
-    )
-
-
-def _is_among(blocks: Sequence[Block]) -> sql.ColumnElement[bool]:
-    """The ids are written into the statement, as there may be more than it takes parameters."""
-    return _COLUMNS.id.in_(sql.bindparam("ids", [block.id for block in blocks], literal_execute=True))

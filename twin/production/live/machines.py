@@ -12,11 +12,11 @@ from twin.errors import InputError
 from twin.loop import Clock
 from twin.production.events import MOST_SENSORS, Events, MachineEvent, State
 from twin.production.live.archive import EventArchive
-from twin.production.live.blocks import DAY_S
 from twin.production.live.clocks import arrivals, check_times
 from twin.production.live.memory import Memory, Worked
 from twin.production.live.names import Reporting
 from twin.production.live.progress import Progress, progress_of, queues, standing_of
+from twin.production.live.retries import IDS_KEPT, Retries
 from twin.production.live.state import MachineNow, machine_now
 from twin.production.live.stock import MOST_ON_HAND, Stock
 from twin.production.live.together import Together
@@ -24,6 +24,7 @@ from twin.production.rules import name_key
 from twin.production.shop import Shop
 from twin.production.standing import Standing
 from twin.production.tables.shelf import ShopTables
+from twin.production.units import DAY_S
 from twin.store.database import Database
 
 STRANGER_DAYS = 7
@@ -39,12 +40,15 @@ class LiveMachines:
     def __init__(self, database: Database, tables: ShopTables, archive: EventArchive, clock: Clock) -> None:
         self._tables, self._archive, self._clock = tables, archive, clock
         self._reporting, self._stock = Reporting(database), Stock(database)
-        self._together = Together[MachineEvent](lambda events: self._store(Events.of(events)))
+        retries = Retries(self._recent_ids)
+        self._together = Together[MachineEvent](
+            lambda events: retries.store_new(events, lambda new: self._store(Events.of(new)))
+        )
         self._arrived = deque[Events]()
         self._lock = threading.RLock()
         self._memory: Memory | None = None
         self._past_revision = archive.past_revision
-        self._misses_events = False
+        self._misses_events, self._displaces_log = False, threading.Event()
         self._sensors: dict[str, dict[str, tuple[float, float]]] = {}
         self._worked: list[Worked] = []
         self._progress: list[Progress] = []
@@ -69,8 +73,13 @@ class LiveMachines:
             self._reporting.admit(rows["machine"].unique(maintain_order=True), self._tables.shop)
             self._store(events)
 
-    def receive_delivery(self, material: str, amount: float, time_s: float | None = None) -> None:
-        """One from before the material was last counted is in that count already."""
+    def receive_delivery(
+        self, material: str, amount: float, time_s: float | None = None, delivery_id: str | None = None
+    ) -> None:
+        """One from before the material was last counted is in that count already.
+
+        A repeat is known by its id, or else by its time and amount.
+        """
         counted_s = self._counted_s(self._tables.shop)
         name = next((name for name in counted_s if name_key(name) == name_key(material)), None)
         if name is None:
@@ -78,7 +87,8 @@ class LiveMachines:
         if not 0 < amount <= MOST_ON_HAND:
             raise InputError(f"A delivery's amount must be over 0, and at most {MOST_ON_HAND:.0e}.")
         if time_s is None or time_s >= counted_s[name]:
-            self._stock.deliver(name, amount, counted_s)
+            mark = delivery_id or (None if time_s is None else f"{amount:f} at {time_s:f}")
+            self._stock.deliver(name, amount, counted_s, mark)
             self.revision += 1
 
     def now(self) -> dict[str, MachineNow]:
@@ -97,10 +107,14 @@ class LiveMachines:
             memory = self._caught_up()
             return self._stock.on_hand(memory.shop, memory.counted_s, self._worked)
 
-    def present(self) -> tuple[Shop, Standing]:
-        """The shop with the stock that is on hand, and how far its orders have come."""
+    def present(self, may_lag: bool = False) -> tuple[Shop, Standing]:
+        """The shop with the stock that is on hand, and how far its orders have come.
+
+        Those who ask over and over give `may_lag`, which lets a costly count wait for its turn.
+        """
         with self._lock:
-            self._recall_due_s = self._count_due_s = 0.0
+            if not may_lag:
+                self._recall_due_s = self._count_due_s = 0.0
             memory = self._caught_up()
             shop, on_hand = memory.shop, self._stock.on_hand(memory.shop, memory.counted_s, self._worked)
             standing = standing_of(shop, self._progress, self._machines(memory), self._clock())
@@ -129,6 +143,12 @@ class LiveMachines:
             tables = [each.with_columns(pl.col("time").replace(stamps_s)) for each in tables]
         self._archive.add(events := Events(*tables))
         self._arrived.append(events)
+        if self._archive.is_logged(events.span_s):
+            self._displaces_log.set()
+
+    def _recent_ids(self) -> list[tuple[str, str]]:
+        rows = self._archive.live(self._clock() - DAY_S, math.inf).drop_nulls("event_id")
+        return rows.sort("time").tail(IDS_KEPT).select("machine", "event_id").rows()
 
     def _counted_s(self, shop: Shop) -> dict[str, float]:
         return {each.name: self._tables.counted_s.get(each.name, 0.0) for each in shop.materials}
@@ -147,7 +167,7 @@ class LiveMachines:
             rows = spelling.applied(pl.concat(each.rows for each in arrived))
             self._misses_events |= not memory.add(rows, self._clock())
             self._note_sensors(spelling.applied(pl.concat(each.readings for each in arrived)))
-        if self._misses_events and time.monotonic() >= self._recall_due_s:
+        if (self._misses_events or self._displaces_log.is_set()) and time.monotonic() >= self._recall_due_s:
             memory = self._recall(shop)
         if memory.has_new_counts and time.monotonic() >= self._count_due_s:
             began_s = time.thread_time()
@@ -158,6 +178,7 @@ class LiveMachines:
     def _recall(self, shop: Shop) -> Memory:
         """From the archive, with the days in full on which stock was counted."""
         began_s, now_s, counted_s = time.thread_time(), self._clock(), self._counted_s(shop)
+        self._displaces_log.clear()
         past_revision, stored = self._archive.past_revision, len(self._arrived)
         days_s = {moment_s // DAY_S * DAY_S for moment_s in counted_s.values()}
         spelling = self._reporting.spelling(shop)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from twin.production.events import SCHEMA
-from twin.production.kpis.parts import HAS_COUNT, parts_of
+from twin.production.kpis.counts import HAS_COUNT
+from twin.production.kpis.parts import parts_of
 from twin.production.live.state import Told, told_by
 from twin.production.live.thinning import closing, in_order, steadied, thinned
 from twin.production.shop import Shop

@@ -8,7 +8,8 @@ from twin.production.shop import Shop
 from twin.store.database import Database
 
 MOST_ON_HAND = 1e12
-_SETTING = "deliveries"
+MARKS_KEPT = 1000
+_SETTING, _MARKS_SETTING = "deliveries", "latest deliveries"
 
 
 class Stock:
@@ -16,13 +17,20 @@ class Stock:
         self._database, self._changing = database, threading.Lock()
         self._delivered: dict[str, list[float]] = database.setting(_SETTING) or {}
         """For each material, when it was counted and how much has come since."""
+        self._marks: list[list[str]] = database.setting(_MARKS_SETTING) or []
 
-    def deliver(self, material: str, amount: float, counted_s: Mapping[str, float]) -> None:
+    def deliver(self, material: str, amount: float, counted_s: Mapping[str, float], mark: str | None) -> None:
+        """Nothing happens if one of the latest deliveries of the material had that mark."""
         with self._changing:
+            if [material, mark] in self._marks:
+                return
             totals = {name: [since_s, self._since(name, since_s)] for name, since_s in counted_s.items()}
             totals[material][1] += amount
-            self._database.set_setting(_SETTING, totals)
-            self._delivered = totals
+            marks = [*self._marks, [material, mark]][-MARKS_KEPT:] if mark else self._marks
+            with self._database.write():
+                self._database.set_setting(_SETTING, totals)
+                self._database.set_setting(_MARKS_SETTING, marks)
+            self._delivered, self._marks = totals, marks
 
     def on_hand(
         self, shop: Shop, counted_s: Mapping[str, float], worked: Sequence[Worked]

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from twin.production.events import END_S, SCHEMA
-from twin.production.kpis.parts import COUNTS, HAS_COUNT, counter_rises
+from twin.production.kpis.counts import COUNTERS, COUNTS, HAS_COUNT, IS_OTHER_COUNTER, PAUSE_S, counter_rises
 
-COUNTERS = [f"{name}_counter" for name in COUNTS]
 WORK = ("product", "order", "step")
+_PAIRS = list(zip(COUNTS, COUNTERS, strict=True))
 
 _TIME, _STATE, _ROW = pl.col("time"), pl.col("state"), pl.col("row")
 IS_CHANGE = pl.col("holds_s").is_null()
@@ -34,10 +34,11 @@ def in_order(rows: pl.DataFrame) -> pl.DataFrame:
 def steadied(rows: pl.DataFrame) -> pl.DataFrame:
     """A counter that stepped back stays at its peak. Once thinned, that could pass for a reset."""
     for name in COUNTERS:
-        read = rows.select("machine", name).with_row_index("row").drop_nulls()
+        read = rows.select("machine", "counter_id", name).with_row_index("row").drop_nulls(name)
         fell = read.filter(~IS_FIRST & (pl.col(name).diff() < 0))["machine"]
         for own in read.filter(pl.col("machine").is_in(fell.implode())).partition_by("machine"):
-            is_new = pl.Series(counter_rises(own[name].to_numpy())[0] > 0) | (pl.col(name) == 0) | IS_FIRST
+            has_risen = pl.Series(counter_rises(own, name).parts > 0)
+            is_new = has_risen | (pl.col(name) == 0) | IS_FIRST | IS_OTHER_COUNTER
             peaks = own.select(pl.when(is_new).then(name).forward_fill()).to_series()
             rows = rows.with_columns(rows[name].clone().scatter(own["row"], peaks))
     return rows
@@ -45,24 +46,32 @@ def steadied(rows: pl.DataFrame) -> pl.DataFrame:
 
 def thinned(rows: pl.DataFrame, cuts_s: Sequence[float]) -> pl.DataFrame:
     """No part moves across a cut, and all that reaches past the last one stays."""
-    rows = rows.with_row_index("row")
+    rows = rows.with_row_index("row").with_columns(
+        pl.when(pl.col(counter).is_null()).then(name).alias(name) for name, counter in _PAIRS
+    )
     cuts = pl.lit(pl.Series(sorted(cuts_s), dtype=pl.Float64))
     is_crossing = cuts.search_sorted(_TIME, "left") != cuts.search_sorted(END_S, "right")
     naming = pl.any_horizontal(pl.col(*WORK, "ideal_cycle_s").is_not_null())
     named = rows.filter(naming).filter(_differs(*WORK, "ideal_cycle_s"))
     together = rows.filter(HAS_COUNT).filter(_SHARES_MOMENT)
     stands_alone = is_crossing | _among(together)
-    starts_run = IS_FIRST | _among(named) | (cuts.search_sorted(_TIME).diff() != 0)
+    starts_run = IS_FIRST | _among(named, _counted_otherwise(rows)) | (cuts.search_sorted(_TIME).diff() != 0)
     rows = rows.with_columns(starts=(starts_run | stands_alone | stands_alone.shift()).fill_null(True))
     rows = rows.with_columns(run=pl.col("starts").cum_sum())
 
     kept = [rows.filter("starts"), *_last_words(rows, max(cuts_s))]
     run = pl.col("run")
     is_end = run.ne_missing(run.shift()) | run.ne_missing(run.shift(-1))
-    for name, counter in zip(COUNTS, COUNTERS, strict=True):
-        fell = pl.col(counter).diff() < 0
-        kept.append(rows.select("row", "run", name).drop_nulls().filter(is_end))
-        kept.append(rows.select("row", "run", counter).drop_nulls().filter(is_end | fell | fell.shift(-1)))
+    for name, counter in _PAIRS:
+        plain = rows.select("row", "run", name).drop_nulls()
+        breaks = (pl.col(counter).diff() < 0) | IS_OTHER_COUNTER
+        if len(plain):
+            breaks |= _TIME.diff() > PAUSE_S
+        read = rows.select("row", "run", "time", "counter_id", counter).drop_nulls(counter)
+        read = read.filter(is_end | breaks | breaks.shift(-1))
+        # No plain count may move past a reading.
+        before_reading = pl.lit(read["row"]).search_sorted(_ROW).diff().shift(-1) > 0
+        kept += [read, plain.filter(is_end | before_reading)]
     rows = rows.with_columns(is_kept=_among(*kept))
     return _only_kept(rows.with_columns(_summed(rows, name) for name in COUNTS if rows[name].count()))
 
@@ -78,6 +87,14 @@ def _differs(*names: str) -> pl.Expr:
 
 
 _SHARES_MOMENT = ~_differs("time") | ~_differs("time").shift(-1, fill_value=True)
+
+
+def _counted_otherwise(rows: pl.DataFrame) -> pl.DataFrame:
+    """The counts that tell other things together than the count before them did."""
+    told = {name: pl.any_horizontal(pl.col(name, counter).is_not_null()) for name, counter in _PAIRS}
+    is_lone = pl.sum_horizontal(told.values()) == 1
+    kinds = rows.filter(HAS_COUNT).select("row", "machine", **{name: told[name] & ~is_lone for name in told})
+    return kinds.filter(_differs(*COUNTS))
 
 
 def _among(*parts: pl.DataFrame) -> pl.Expr:

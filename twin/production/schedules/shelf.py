@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from twin.access.acting import did
+from twin.access.acting import Role, did, require
 from twin.errors import InputError
 from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
@@ -18,7 +18,7 @@ from twin.production.schedules.following import Ahead, Follower
 from twin.production.schedules.plan import Goal, Operation, Schedule
 from twin.production.schedules.proposal import Proposal, Wish
 from twin.production.schedules.stored import Breakdown, Found, ScheduleStore, StoredSchedule
-from twin.production.situation import Situations
+from twin.production.situations import Situations
 from twin.production.standing import Standing, lots_to_make
 from twin.store.database import Database
 
@@ -86,13 +86,14 @@ class Schedules:
         return newest if any(each.machine in down for each in newest.breakdowns) else None
 
     def search(self, goal: Goal, seconds: float) -> Job:
+        require(Role.OPERATOR)  # a search is noted in memory before it is stored
         job = self._search(parse(Wish, {"goal": goal, "seconds": seconds}), ())
         did(f"searched for the schedule with the least {goal}")
         return job
 
-    def review(self, schedule_id: int) -> Review:
+    def review(self, schedule_id: int, may_lag: bool = True) -> Review:
         with self._lock:
-            shop, standing = self._machines.present()
+            shop, standing = self._machines.present(may_lag)
             stored, follower = self._store.get(schedule_id), self._follower(schedule_id)
             proposal, ahead = follower.proposal, follower.look(shop, standing)
         return Review(stored, proposal, standing, ahead, list(drift(proposal, ahead, shop, standing)))
@@ -104,13 +105,14 @@ class Schedules:
     def queues(self) -> dict[str, list[Operation]]:
         """The adopted schedule's work for each machine, in order, from what it works on now."""
         with self._lock:
-            stored = self._store.adopted
-            return self._follower(stored.id).look(*self._machines.present()).queues if stored else {}
+            if not (stored := self._store.adopted):
+                return {}
+            return self._follower(stored.id).look(*self._machines.present(may_lag=True)).queues
 
     def adopt(self, schedule_id: int, anyway: bool = False) -> None:
         """Ends its search. One that the shop has moved away from is adopted only `anyway`."""
         with self._jobs.lock, self._lock:
-            review = self.review(schedule_id)
+            review = self.review(schedule_id, may_lag=False)
             if review.stored.state == "adopted":
                 return
             if not review.ahead.operations:

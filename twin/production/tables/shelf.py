@@ -1,7 +1,6 @@
 """The site's shop: the one that holds now, its earlier versions, and the ways to change it."""
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -185,9 +184,7 @@ class ShopTables:
         self.versions, self.written = self._records.latest(), self._stored
 
     def _place(self) -> _Placed:
-        placed, written, stations = self._placed, self.written, self._placed.stations
-        with suppress(AttributeError):  # a twin has no snapshot until it is built
-            stations = self._snapshot().floors.stations
+        placed, written, stations = self._placed, self.written, self._snapshot().floors.stations
         if written is not placed.written or stations is not placed.stations:
             placed = self._placed = _Placed(
                 written, stations, _at_stations(written, stations), placed.revision + 1

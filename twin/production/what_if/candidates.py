@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.locating.readings import Floats
+from twin.production.kpis.steps import from_spans
 from twin.production.shop import Maintenance
 from twin.production.what_if.changes import (
     AddMachine,
@@ -28,8 +29,8 @@ MOST_STOPS = 3
 MOST_ORDERS = 3
 LIKELY = 0.1
 """The chance from which a failure or a late order is worth acting on."""
-TOO_LATE = 0.75
-"""A service comes before this share of the forecast failures, if it can."""
+TOO_LATE = 0.2
+"""The highest chance that a machine fails before the service that is suggested for it."""
 NOTICE_S = 900
 """That people need before a service."""
 GAPS_EVERY_S = 900
@@ -78,6 +79,8 @@ def untried(load: Workload) -> Iterator[str]:
     for name in _failing(load):
         if not load.shop.machine_named[name].mttr_s:
             yield f"{name} is forecast to fail, but has no MTTR to weigh a service against. Give it one."
+        elif not _service_starts_s(load, name).size:
+            yield f"{name} may fail before a service can start. {load.failures[name].words}. See to it now."
 
 
 def _failing(load: Workload) -> list[str]:
@@ -94,13 +97,8 @@ def _services(load: Workload, baseline: Sequence[Outcome]) -> Iterator[Candidate
     """In the first of the gaps that lose least: the work displaced, and the repair that may come sooner."""
     for name in [each for each in _failing(load) if load.shop.machine_named[each].mttr_s][:MOST_MACHINES]:
         failure, mttr_s = load.failures[name], load.shop.machine_named[name].mttr_s
-        usual_s = [each.end_s - each.start_s for each in load.shop.maintenance if each.machine == name]
-        length_s = 60 * math.ceil(median(usual_s or [mttr_s]) / 60)
-        starts_s = _free_starts_s(load, name, length_s, load.standing.now_s + NOTICE_S)
+        starts_s, length_s = _service_starts_s(load, name), _service_s(load, name)
         if starts_s.size:
-            starts_s = starts_s[
-                starts_s <= max(failure.moment_s(TOO_LATE * failure.chances[-1]), starts_s[0])
-            ]
             displaced_s = _displaced_s(load, baseline, name, starts_s, length_s)
             too_late = np.interp(starts_s, failure.moments_s, failure.chances)
             at = _least(displaced_s + too_late * mttr_s, starts_s, starts_s[0])
@@ -110,6 +108,16 @@ def _services(load: Workload, baseline: Sequence[Outcome]) -> Iterator[Candidate
                 Service(machine=name, start_s=starts_s[at], length_s=length_s),
                 f"{failure.words}, by its sensors. {gap or 'No shift runs at that time.'}{sooner}",
             )
+
+
+def _service_s(load: Workload, machine: str) -> float:
+    usual_s = [each.end_s - each.start_s for each in load.shop.maintenance if each.machine == machine]
+    return 60 * math.ceil(median(usual_s or [load.shop.machine_named[machine].mttr_s]) / 60)
+
+
+def _service_starts_s(load: Workload, machine: str) -> Floats:
+    starts_s = _free_starts_s(load, machine, _service_s(load, machine), load.standing.now_s + NOTICE_S)
+    return starts_s[starts_s <= load.failures[machine].moment_s(TOO_LATE)]
 
 
 def _late_orders(load: Workload, baseline: Sequence[Outcome]) -> Iterator[Candidate]:
@@ -153,14 +161,9 @@ def _displaced_s(
 ) -> Floats:
     """For each start, the work that the machine did on average during such a stop."""
     table = load.timetables[list(load.shop.machine_named).index(machine)]
-    edges_s = np.array([[table.worked_s(each), table.worked_s(each + length_s)] for each in starts_s])
-    displaced_s = np.zeros(len(starts_s))
-    for outcome in baseline:
-        spells_s = np.r_[0.0, 0.0, outcome.work_s[machine]].reshape(-1, 2)
-        by_end_s = np.cumsum(np.diff(spells_s))
-        by_edge_s = np.c_[by_end_s - np.diff(spells_s)[:, 0], by_end_s]
-        displaced_s += np.diff(np.interp(edges_s, spells_s.ravel(), by_edge_s.ravel()))[:, 0] / len(baseline)
-    return displaced_s
+    windows_s = table.is_working.integral(np.c_[starts_s, starts_s + length_s])
+    spells = (from_spans(np.reshape(each.work_s[machine], (-1, 2)).tolist()) for each in baseline)
+    return np.asarray(np.mean([each.within(windows_s) for each in spells], axis=0))
 
 
 def _least(lost_s: Floats, starts_s: Floats, near_s: float) -> int:

@@ -5,13 +5,12 @@ from collections import Counter
 from hashlib import blake2b
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import bdtr, gammaincinv
 
 from twin.production.what_if.workload import Workload
 
-Luck = NDArray[np.float64]
-"""Shape (steps, 2): the working time as a share of its mean, and a uniform number for the scrap."""
+Luck = list[list[float]]
+"""For each step: the working time as a share of its mean, and a uniform number for the scrap."""
 
 
 def stream(seed: int, run: int, *owner: str) -> np.random.Generator:
@@ -22,14 +21,14 @@ def stream(seed: int, run: int, *owner: str) -> np.random.Generator:
 def luck_of_lots(load: Workload, run: int) -> list[Luck]:
     """For each job."""
     lots = Counter(job.lot.order.name for job in load.jobs)
-    luck = {}
-    for order in load.shop.orders:
+    luck: dict[str, list[Luck]] = {}
+    for order in (each for each in load.shop.orders if lots[each.name]):
         steps = len(load.shop.product_named[order.product].steps)
         # A row for each lot, so that a larger order only adds rows.
         drawn = stream(load.trial.seed, run, "order", order.name).random((lots[order.name], steps, 2))
         variance = load.trial.spread**2
         drawn[..., 0] = variance * gammaincinv(1 / variance, drawn[..., 0]) if variance > 1e-12 else 1.0
-        luck[order.name] = drawn
+        luck[order.name] = drawn.tolist()
     return [luck[job.lot.order.name][job.lot.number - 1] for job in load.jobs]
 
 

@@ -8,7 +8,8 @@ from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.messages import parse
-from twin.production.situation import Situation, Situations
+from twin.production.situation import Situation
+from twin.production.situations import Situations
 from twin.production.what_if.changes import Change
 from twin.production.what_if.results import WhatIf
 from twin.production.what_if.scenario import LONGEST_NAME, Batch, Scenario

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from heapq import heappush
 from typing import Any
 
-from simpy import Environment, Event
+from simpy import Environment, Event, Timeout
 
 from twin.production.what_if.chance import luck_of_lots, scrapped
 from twin.production.what_if.measuring import Tally, outcome
@@ -74,10 +74,11 @@ class Simulation:
         self.tally.add_work_in_progress(lot.parts, self.env.now)
 
     def _tend(self, station: Station) -> Process:
-        env = self.env
+        env, opens = self.env, station.timetable.opens
         while True:
-            while (opens_s := station.timetable.opens(env.now)) > env.now:
-                yield self._until(opens_s)
+            if (opens_s := opens(now_s := env.now)) > now_s:
+                yield Timeout(env, opens_s - now_s)
+                continue
             while station.asking and station.taken < station.places:
                 self._unblock(next(iter(station.asking)), station)
             if lot := station.take_next(self.lots):
@@ -95,38 +96,35 @@ class Simulation:
         if lot.started_s is None:
             self._start(lot)
             self._book(lot, station)
-        station.queued_s -= lot.mean_s(way)
-        pace, scrap_luck = lot.luck[lot.step].tolist()
-        left_s = lot.mean_s(way) * pace if lot.left_s is None else lot.left_s
+        now_s, mean_s = env.now, lot.parts * way.cycle_s
+        station.queued_s -= mean_s
+        pace, scrap_luck = lot.luck[lot.step]
+        left_s = mean_s * pace if lot.left_s is None else lot.left_s
         setup_s = way.setup_s if station.set_up_for != lot.setting and lot.left_s is None else 0.0
-        station.free_s = table.after(env.now, setup_s + (lot.left_s or lot.mean_s(way)))
+        station.free_s = table.after(now_s, setup_s + (lot.left_s or mean_s))
         station.set_up_for, lot.left_s = lot.setting, None
         if setup_s:
-            station.enter("setup", env.now)
-            yield self._until(table.after(env.now, setup_s))
+            yield station.spend(env, "setup", setup_s)
         while (up_s := station.up_s(env.now)) < left_s:
-            station.enter("busy", env.now)
-            yield self._until(table.after(env.now, up_s))
+            yield station.spend(env, "busy", up_s)
             left_s -= up_s
-            station.enter("down", env.now)
             station.free_s = table.after(env.now, station.machine.mttr_s + left_s)
-            yield self._until(table.after(env.now, station.fail(up_s)))
-        station.enter("busy", env.now)
-        yield self._until(table.after(env.now, left_s))
+            yield station.spend(env, "down", station.fail(up_s))
+        yield station.spend(env, "busy", left_s)
         station.to_failure_s -= left_s
         station.free_s = env.now
         if lost := scrapped(lot.parts, way.scrap_share, scrap_luck):
             lot.parts -= lost
             self.tally.scrap += lost
             self.tally.add_work_in_progress(-lost, env.now)
-        lot.step += 1
 
     def _pass_on(self, lot: LiveLot, here: Station) -> None:
         """To the machine that would finish it first. If none has room, the lot blocks this one."""
-        if lot.step == len(lot.job.tasks) or not lot.parts:
+        if lot.step + 1 == len(lot.job.tasks) or not lot.parts:
             here.taken -= 1
             self._leave(lot)
             return
+        lot.go_to(lot.step + 1)
         choices = self._best_first(lot)
         for goal in choices:
             if goal is here or (
@@ -159,7 +157,8 @@ class Simulation:
     def _best_first(self, lot: LiveLot) -> list[Station]:
         choices = [self.stations[at] for at in lot.task.ways]
         if len(choices) > 1:
-            choices.sort(key=lambda station: station.would_finish(lot, self.env.now))
+            now_s = self.env.now
+            choices.sort(key=lambda station: station.would_finish(lot, now_s))
         return choices
 
     def _unblock(self, blocked: Station, goal: Station) -> None:
@@ -174,7 +173,7 @@ class Simulation:
 
     def _book(self, lot: LiveLot, goal: Station) -> None:
         goal.taken += 1
-        goal.queued_s += lot.mean_s(lot.task.ways[goal.index])
+        goal.queued_s += lot.parts * lot.task.ways[goal.index].cycle_s
         goal.last_sent = lot.setting
 
     def _send(self, lot: LiveLot, origin: Station, goal: Station) -> None:

@@ -2,13 +2,12 @@
 
 import math
 from array import array
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from heapq import heappop
 from typing import get_args
 
-from simpy import Environment, Event
+from simpy import Environment, Event, Timeout
 
-from twin.production.shop import Way
 from twin.production.what_if.chance import Luck, stream
 from twin.production.what_if.results import State
 from twin.production.what_if.workload import Job, Task, Workload
@@ -24,18 +23,15 @@ class LiveLot:
     left_s: float | None
     started_s: float | None = None
     gone_s: float | None = None
+    task: Task = field(init=False)
+    setting: tuple[str, int] = field(init=False)
+    """What a machine must be set up for."""
 
-    @property
-    def task(self) -> Task:
-        return self.job.tasks[self.step]
+    def __post_init__(self) -> None:
+        self.go_to(self.step)
 
-    @property
-    def setting(self) -> tuple[str, int]:
-        """What a machine must be set up for."""
-        return self.job.lot.product.name, self.step
-
-    def mean_s(self, way: Way) -> float:
-        return self.parts * way.cycle_s
+    def go_to(self, step: int) -> None:
+        self.step, self.task, self.setting = step, self.job.tasks[step], (self.job.lot.product.name, step)
 
 
 class Station:
@@ -75,10 +71,13 @@ class Station:
         self.state: State = "starved"
         self.spent_s: dict[State, float] = dict.fromkeys(get_args(State), 0.0)
         self.work_s = array("d")
-        self._since_s = 0.0
+        self._since_s, self._entered_s = 0.0, math.nan
 
     def enter(self, state: State, now_s: float) -> None:
-        worked_s = self.timetable.worked_s(now_s)
+        if now_s == self._entered_s:
+            self.state = state
+            return
+        self._entered_s, worked_s = now_s, self.timetable.worked_s(now_s)
         self.spent_s[self.state] += worked_s - self._since_s
         if self.state in ("busy", "setup"):
             if self.work_s and self.work_s[-1] == self._since_s:
@@ -86,6 +85,11 @@ class Station:
             else:
                 self.work_s.extend((self._since_s, worked_s))
         self.state, self._since_s = state, worked_s
+
+    def spend(self, env: Environment, state: State, work_s: float) -> Event:
+        now_s = env.now
+        self.enter(state, now_s)
+        return Timeout(env, self.timetable.after(now_s, work_s) - now_s)
 
     def up_s(self, now_s: float) -> float:
         """How long it can work until it fails, by chance or as forecast."""
@@ -118,8 +122,11 @@ class Station:
     def would_finish(self, lot: LiveLot, now_s: float) -> tuple[float, bool]:
         """A guess from mean times. Of two that would not finish in the period, prefer one that works."""
         way = lot.task.ways[self.index]
-        work_s = self.queued_s + lot.mean_s(way) + (way.setup_s if self.last_sent != lot.setting else 0.0)
-        return self.timetable.after(max(now_s, self.free_s), work_s), self.timetable.opens(now_s) == math.inf
+        work_s = (
+            self.queued_s + lot.parts * way.cycle_s + (way.setup_s if self.last_sent != lot.setting else 0.0)
+        )
+        end_s = self.timetable.after(self.free_s if self.free_s > now_s else now_s, work_s)
+        return end_s, end_s == math.inf and self.timetable.opens(now_s) == math.inf
 
     def take_next(self, lots: list[LiveLot]) -> LiveLot | None:
         """The lowest rank that is here. Waiting for a lower one would spread each delay through the shop."""

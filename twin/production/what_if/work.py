@@ -1,4 +1,4 @@
-"""What a what-if's job does in its child."""
+"""What the jobs of what-ifs and suggestions do in their child."""
 
 from pathlib import Path
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 from twin.errors import InputError
 from twin.jobs import Progress
 from twin.production.situation import read_situation
-from twin.production.what_if.results import WhatIf
+from twin.production.what_if.results import Advice, WhatIf
 from twin.production.what_if.scenario import Batch
+from twin.production.what_if.trial import Trial
 
 
 def simulate_batch(paths: list[Path], options: dict[str, Any], progress: Progress) -> dict[int, WhatIf]:
@@ -29,3 +30,9 @@ def simulate_batch(paths: list[Path], options: dict[str, Any], progress: Progres
         except InputError as error:
             raise InputError(f"{scenario.name}: {error}") from None
     return found
+
+
+def search_actions(paths: list[Path], options: dict[str, Any], progress: Progress) -> Advice:
+    from twin.production.what_if.suggesting import suggest
+
+    return suggest(*read_situation(paths), Trial(**options["trial"]), progress)

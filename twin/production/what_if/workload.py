@@ -11,6 +11,7 @@ from twin.production.calendar import shift_spans, working_spans
 from twin.production.carrying import carrying_s
 from twin.production.shop import Shop, Way
 from twin.production.standing import LotToMake, Standing, lots_to_make
+from twin.production.units import DAY_S
 from twin.production.what_if.timetable import Timetable
 from twin.production.what_if.trial import Trial
 from twin.production.what_if.wear import ComingFailure, WornStanding
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from twin.fleet.routes import RouteMap
     from twin.production.schedules.plan import Schedule
 
-DAY_S = 86_400
 MOST_STEPS = 500_000
 MOST_FAILURES = 500_000
 """Both in one run."""

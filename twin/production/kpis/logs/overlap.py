@@ -8,11 +8,11 @@ from collections.abc import Iterable
 import polars as pl
 
 from twin.production.events import END_S, Events
-from twin.production.kpis.parts import COUNTS
+from twin.production.kpis.counts import COUNTERS, COUNTS
 
 _TOPICS = {
     "state": ["state"],
-    "counts": [*COUNTS, *(f"{name}_counter" for name in COUNTS)],
+    "counts": [*COUNTS, *COUNTERS],
     "power": ["power_kw"],
 }
 _TIME = pl.col("time")

@@ -7,12 +7,12 @@ import polars as pl
 
 from twin.production.calendar import shift_spans
 from twin.production.events import END_S, Events
+from twin.production.kpis.counts import COUNTS
 from twin.production.kpis.logs.cells import fields_of
 from twin.production.kpis.logs.contents import Log, look_into
 from twin.production.kpis.logs.options import LogOptions
-from twin.production.kpis.parts import COUNTS
 from twin.production.shop import Shop
-from twin.tables.times import DAY_S
+from twin.production.units import DAY_S
 
 MISSED_ROWS = 3
 """A regular log is silent after this many of its usual intervals."""
@@ -47,7 +47,7 @@ def events_of(
     rows = Events.from_columns(fields).rows.sort("machine", "time")
     ideal_s = pl.col("ideal_cycle_s")
     rows = rows.with_columns(ideal_s.replace(0, None).fill_null(pl.lit(options.ideal_cycle_s, pl.Float64)))
-    rows = _with_counters(rows, log, options, notes)
+    rows = _blank_scrap_as_none(_with_counters(rows, log, options, notes), notes)
     has_ends = "holds_s" in fields
     if options.reports and has_ends != (options.reports in ("stops", "stretches")):
         needs = "has no" if not has_ends else "has a"
@@ -101,6 +101,17 @@ def _with_counters(rows: pl.DataFrame, log: Log, options: LogOptions, notes: lis
                 f"Give --column '{name}_counter={title}' or --column '{name}={title}'."
             )
     return rows
+
+
+def _blank_scrap_as_none(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """People leave the cell empty for 0. A machine whose cells are all empty tells nothing."""
+    scrap = pl.col("scrap")
+    is_lone = pl.sum_horizontal(pl.col("made", "good", "made_counter", "good_counter").is_not_null()) == 1
+    is_blank = is_lone & scrap.is_null() & scrap.is_not_null().any().over("machine")
+    if not (rows["scrap"].count() and (blanks := rows.select(is_blank.sum()).item())):
+        return rows
+    notes.append(f"Counts whose scrap is left empty, and taken as 0: {blanks:,}.")
+    return rows.with_columns(scrap=pl.when(is_blank).then(0.0).otherwise(scrap))
 
 
 def _with_silence(rows: pl.DataFrame, options: LogOptions, notes: list[str]) -> pl.DataFrame:

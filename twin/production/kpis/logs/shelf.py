@@ -14,17 +14,17 @@ from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.production.calendar import Span
-from twin.production.events import END_S, Events
+from twin.production.events import Events
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.kpis.logs.overlap import covered_by, outside
 from twin.production.kpis.logs.work import Outcome, Remembered, Survey, Task, look_and_read
 from twin.production.live.archive import EventArchive
 from twin.production.tables.shelf import ShopTables
+from twin.production.units import DAY_S
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import add_file, drop_unused_files
 from twin.store.records import Record, Records
-from twin.tables.times import DAY_S
 
 KIND = "log"
 MOST_LOGS = 500
@@ -145,9 +145,8 @@ class Logs:
         span_s, machines = events.span_s, tuple(events.rows["machine"].unique().sort())
         same = [each for each in self.stored if each.is_redone_by(log)]
         others = [each for each in self.imported if each not in same]
-        around_s = span_s[0] - DAY_S, span_s[1] + DAY_S
-        known = {each.id: self._events(each) for each in self.imported if each.overlaps(around_s)}
-        kept = outside(events, [covered_by(self._heard_live(around_s, known), across_silences=False)])
+        live = self._archive.live(span_s[0] - DAY_S, span_s[1] + DAY_S)
+        kept = outside(events, [covered_by(live, across_silences=False)])
         told = [f"{log.name} is imported: {log.survey.contents.rows:,} rows."]
         if any(each.span_s for each in same):
             told.append("It replaces the same file's earlier import.")
@@ -163,14 +162,8 @@ class Logs:
         log = self._records.add(log, content.getvalue())
         self._drop(same)
         changed_s = [span_s, *(each.span_s for each in same if each.span_s)]
-        self._lay([log, *others], changed_s, known | {log.id: kept})
+        self._lay([log, *others], changed_s, {log.id: kept})
         return " ".join(told)
-
-    def _heard_live(self, span_s: Span, logged: dict[int, Events]) -> pl.DataFrame:
-        rows = self._archive.for_period(*span_s).rows.filter(pl.col("time") <= span_s[1], span_s[0] <= END_S)
-        for each in logged.values():
-            rows = rows.join(each.rows, on=["machine", "time"], how="anti")
-        return rows
 
     def _lay(self, logs: list[StoredLog], changed_s: list[Span], known: dict[int, Events]) -> None:
         """Put into the archive anew those of the logs, newest first, that touch the changed spans."""
