@@ -1,10 +1,13 @@
 """How fast what-ifs run, and what the optimiser's schedules gain once machines fail and times vary."""
 
+import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import fmean
 
 from benchmarks.report import Row, median_seconds
+from benchmarks.running import RunningTwin, wait_until
 from twin.demo.shop import generated_shop, lab_shop
 from twin.production.carrying import carrying_s
 from twin.production.schedules.plan import Goal, Schedule
@@ -36,6 +39,14 @@ def run() -> Iterator[Row]:
     lab = lab_shop(MONDAY_S)
     week_s = median_seconds(lambda: _replicate(lab, 30), 3)
     yield Row("30 runs of the lab's week", f"{week_s:.2f} s", target="5 s", met=week_s <= 5)
+    asked_s = _asked_of_the_demo_s()
+    yield Row(
+        "The live demo's week, 30 runs a side, from request to result",
+        f"{asked_s:.1f} s",
+        "",
+        "5 s",
+        asked_s <= 5,
+    )
     one_s, ten_s = (min(_cpu_s(shop) for _ in range(3)) for shop in (lab, _side_by_side(lab, 10)))
     yield Row("Ten labs as one shop, against one", f"{ten_s / one_s:.1f} times as long")
 
@@ -60,6 +71,20 @@ def run() -> Iterator[Row]:
 
 def _quiet(share: float, doing: str) -> None:
     pass
+
+
+def _asked_of_the_demo_s() -> float:
+    """Over HTTP, while the demo's people, robot, machines and roads run."""
+    with tempfile.TemporaryDirectory() as folder, RunningTwin(["demo"], Path(folder)) as twin:
+        wait_until(lambda: twin.call("GET", "suggestions").ok, 300)
+
+        def ask() -> None:
+            scenario = {"changes": [{"kind": "add-machine", "like": "FMC 1"}]}
+            job = twin.ended(f"jobs/{twin.call('POST', 'what-ifs', json=scenario).json()['job']}")
+            if job["state"] != "done":
+                raise RuntimeError(job["message"])
+
+        return median_seconds(ask, 3)
 
 
 def _replicate(shop: Shop, runs: int) -> None:
