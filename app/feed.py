@@ -3,7 +3,7 @@ frames go out."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from twin.access.acting import INCLUDES, Actor, Role, acting, require
 from twin.access.tokens import Token
 from twin.errors import Forbidden, InputError
 from twin.loop import Repeater
-from twin.messages import Model, PathMessage, PositionBatch, ScanBatch, parse
+from twin.messages import Model, PathMessage, PositionBatch, ScanBatch, ScanMessage, parse
 from twin.production.events import MachineEvents
 from twin.snapshot import Snapshot
 from twin.sources import Source
@@ -81,11 +81,14 @@ class Feed:
         self._accept("machine-events", Role.DEVICE, MachineEvents, self._take_machine_events)
         self._accept("traffic", Role.DEVICE, TrafficEvents, self._take_traffic)
         twin.tokens.when_revoked(self._hang_up)
+        twin.when_scanned(self._repeat_scans)
 
     def take_scans(self, batch: ScanBatch) -> dict[str, Any]:
-        located = self._twin.receive_scans(batch.scans)
-        self._emit("scans", lambda: frames.scans_json(self._twin.snapshot, batch))
-        return {"accepted": len(batch.scans), "located": located}
+        return {"accepted": len(batch.scans), "located": self._twin.receive_scans(batch.scans)}
+
+    def _repeat_scans(self, scans: Sequence[ScanMessage]) -> None:
+        if scans:
+            self._emit("scans", lambda: frames.scans_json(self._twin.snapshot, scans))
 
     def _take_positions(self, batch: PositionBatch) -> dict[str, Any]:
         self._twin.receive_positions(batch.assets)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from layouts.production.states import LOOKS
 from twin.fleet.routes import Point
 from twin.fleet.state import Fleet
-from twin.messages import ScanBatch
+from twin.messages import ScanMessage
 from twin.production.events import STATES, State
 from twin.production.shop import Machine
 from twin.snapshot import Snapshot
@@ -48,12 +48,10 @@ def assets_json(snapshot: Snapshot, heard_since_s: float = -math.inf) -> dict[st
     }
 
 
-def scans_json(snapshot: Snapshot, batch: ScanBatch) -> dict[str, Any]:
-    """Take the snapshot after the twin has received the batch, which may tell of new people."""
+def scans_json(snapshot: Snapshot, scans: Sequence[ScanMessage]) -> dict[str, Any]:
+    """Take the snapshot after the twin has received the scans, which may tell of new people."""
     public_id = snapshot.assets.naming.public_id
-    return {
-        "scans": [each.model_dump(exclude_none=True) | {"tag": public_id(each.tag)} for each in batch.scans]
-    }
+    return {"scans": [each.model_dump(exclude_none=True) | {"tag": public_id(each.tag)} for each in scans]}
 
 
 def roster(snapshot: Snapshot) -> dict[str, Any]:

@@ -3,10 +3,9 @@
 A label's scans are kept together. Once they stop coming, and the label gives coordinates, they are a sample.
 """
 
-import csv
 import io
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 import shapely
@@ -18,7 +17,7 @@ from twin.jobs import Job
 from twin.messages import Message, parse, parse_point
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.retraining import Retraining
-from twin.radio.sampling import Sample, SampleRequest
+from twin.radio.sampling import Sample, SampleRequest, as_csv
 from twin.radio.survey import Scan
 from twin.snapshot import Snapshot
 from twin.store import schema
@@ -103,7 +102,7 @@ class PostedSurvey:
             for time_s, rssi in stay.scans
             for name, dbm in rssi.items()
         ]
-        table = io.BytesIO(_csv([("time", "tag", "receiver", "rssi", "place"), *rows]))
+        table = io.BytesIO(as_csv([("time", "tag", "receiver", "rssi", "place"), *rows]))
         job = self._training.upload("find3-places.csv", table, SurveyOptions())
         did(f"trained on {len(stays)} places that FIND3 scanners recorded")
         return job
@@ -140,7 +139,7 @@ class PostedSurvey:
             ]
             with self._database.write():
                 sample = Sample(tag=SCANNER, spot=where.spot, floor=where.floor, readings=len(rows))
-                sampling.records.add(sample, _csv(rows))
+                sampling.records.add(sample, as_csv(rows))
                 self._delete(label)
             del self._stays[label]
         sampling.untrained = True
@@ -153,9 +152,3 @@ class PostedSurvey:
 def _is_outside(where: SampleRequest, now: Snapshot) -> bool:
     plan = now.floors.plan_of(where.floor)
     return plan is not None and not shapely.intersects_xy(plan.footprint, *where.spot)
-
-
-def _csv(rows: Iterable[tuple[object, ...]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()

@@ -1,6 +1,5 @@
 """The Devices page: where real devices are connected, and where one sees what they send."""
 
-import itertools
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -90,7 +89,6 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         prevent_initial_call=True,
     )
     def make_token(_: int) -> tuple[str, Component]:
-        taken = {token.name.casefold() for token in twin.tokens.listed()}
-        name = next(each for n in itertools.count(1) if (each := f"Devices {n}").casefold() not in taken)
+        name = twin.tokens.free_name("Devices")
         secret = twin.tokens.make(name, Role.DEVICE)[1]
         return secret, notice([html.Strong(f"{name}: "), html.Code(secret), SHOWN_ONCE], "good")

@@ -13,7 +13,7 @@ from layouts.uploads import job_list
 from twin.errors import InputError
 from twin.levels import level_name
 from twin.messages import parse, parse_point
-from twin.radio.sampling import DURATIONS_S, Sample, SampleRequest, Sampling
+from twin.radio.sampling import DURATIONS_S, Sample, SampleRequest
 from twin.twin import Twin
 
 GRAPH = "radio-survey"
@@ -43,30 +43,35 @@ def layout(twin: Twin) -> Component:
     return html.Div([recording, html.Div(id="sample-lists")])
 
 
-def status(sampling: Sampling, now_s: float) -> Component | None:
-    if recording := sampling.recording:
-        left_s = max(math.ceil(recording.ends_s - now_s), 0)
-        words = [html.Strong(f"Recording {recording.request.tag}"), html.Small(f"{left_s} s to go")]
+def status(twin: Twin) -> Component | None:
+    label = twin.tags.label
+    if recording := twin.sampling.recording:
+        left_s = max(math.ceil(recording.ends_s - twin.clock()), 0)
+        words = [html.Strong(f"Recording {label(recording.request.tag)}"), html.Small(f"{left_s} s to go")]
         done = 1 - left_s / recording.request.duration_s
         bar = html.Progress(value=str(done), max=1, **aria(label="Progress of the recording"))
         return html.Div(
             [html.Div(words), row_button("Cancel", "stop-recording", 0, "Cancel recording"), bar],
             className="job",
         )
-    if sampling.silent_tag:
+    if silent := twin.sampling.silent_tag:
         return notice(
-            f"{sampling.silent_tag} sent nothing in that time. Is it on, or does it need longer?", "warning"
+            f"{label(silent)} sent nothing in that time. Is it on, or does it need longer?", "warning"
         )
     return None
 
 
-def sample_row(sample: Sample, in_use: bool) -> Component:
+def tag_options(twin: Twin) -> list[dict[str, str]]:
+    """In the order of the labels, as that of the ids would tell of hidden names."""
+    named = sorted((twin.tags.label(tag), twin.tags.public_id(tag)) for tag in twin.sampling.recent_tags())
+    return [{"label": label, "value": public_id} for label, public_id in named]
+
+
+def sample_row(sample: Sample, by: str, in_use: bool) -> Component:
     x, y = sample.spot
     words = [
         html.Strong(f"{x:.1f}, {y:.1f} m"),
-        html.Small(
-            f"{sample.readings:,} readings by {sample.tag}" + ("" if in_use else "; not in the live model")
-        ),
+        html.Small(f"{sample.readings:,} readings by {by}" + ("" if in_use else "; not in the live model")),
     ]
     return html.Li(
         [html.Div(words), row_button("Delete", "delete-sample", sample.id, f"Delete sample {sample.id}")]
@@ -98,7 +103,10 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
             panel(
                 f"Samples on this floor: {len(samples)}",
                 html.Ul(
-                    [sample_row(sample, sample.id in in_use) for sample in samples[:MOST_LISTED]],
+                    [
+                        sample_row(sample, twin.tags.label(sample.tag), sample.id in in_use)
+                        for sample in samples[:MOST_LISTED]
+                    ],
                     className="rows",
                 ),
             ),
@@ -115,8 +123,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         PULSE,
         State("sample-shown", "data"),
     )
-    def show_status(_: Any, shown: str | None) -> tuple[Component | None, list[str], str]:
-        content = status(twin.sampling, twin.clock()), twin.sampling.recent_tags()
+    def show_status(_: Any, shown: str | None) -> tuple[Component | None, list[dict[str, str]], str]:
+        content = status(twin), tag_options(twin)
         return *content, if_changed(content, shown)
 
     @app.callback(
@@ -131,9 +139,14 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     def record(_: int, tag: str | None, spot: str | None, duration_s: str, floor: str) -> Component | None:
         if not tag or not spot:
             raise InputError("Choose a tag, and click the spot where it is.")
-        asked = {"tag": tag, "spot": parse_point(spot), "floor": floor, "duration_s": duration_s}
+        asked = {
+            "tag": twin.tags.id_of(tag),
+            "spot": parse_point(spot),
+            "floor": floor,
+            "duration_s": duration_s,
+        }
         twin.map_survey.record(parse(SampleRequest, asked))
-        return status(twin.sampling, twin.clock())
+        return status(twin)
 
     @app.callback(row_clicks("stop-recording"))
     def stop_recording(_: Any) -> None:

@@ -74,7 +74,7 @@ def test_a_hidden_person_reaches_nobody_but_an_admins_list_of_tags(plant):
     snapshot = plant.twin.snapshot
     roster, batch = frames.roster(snapshot), ScanBatch(scans=[ScanMessage(tag=ALICE, rssi={})])
     assert (roster["ids"], roster["names"]) == (["hidden-1", "cart7"], ["Person 1", "cart7"])
-    told = [json.dumps([roster, frames.scans_json(snapshot, batch)])]
+    told = [json.dumps([roster, frames.scans_json(snapshot, batch.scans)])]
     for route in ("assets", "tags", "sources", "tags?search=alice"):
         told += [plant.call(token, f"/api/v1/{route}").text for token in (plant.viewer, plant.operator)]
     assert not [text for text in told if "4711" in text or "Alice" in text] and told[-1] == '{"tags":[]}'

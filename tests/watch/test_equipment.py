@@ -9,7 +9,6 @@ from twin.production.events import MachineEvent
 from twin.radio.workbench.health import RadioHealth
 from twin.sources import Link, Source
 from twin.traffic.state import Lane
-from twin.watch.equipment import EquipmentWatch
 
 
 def standing(room):
@@ -106,10 +105,7 @@ def test_only_a_lasting_jam_on_a_long_lane_is_an_alarm_and_so_is_a_failed_sumo(r
 
 
 def test_a_receiver_that_says_it_is_offline(room):
-    twin = room.twin
-    parts = twin.health, twin.sources, twin.connections, twin.production, twin.roads
-    twin.equipment = EquipmentWatch(twin.alarms, lambda: twin.snapshot, *parts, twin.clock, twin.overheard)
     for online, alarms in ((False, [("receiver-offline", "hall")]), (True, [])):
-        twin.overheard.tell([ReceiverStatus(name="hall", online=online)])
+        room.twin.overheard.tell([ReceiverStatus(name="hall", online=online)])
         room.run(60, step_s=20)
         assert standing(room) == alarms

@@ -18,7 +18,7 @@ from twin.plan.model import Plan
 from twin.radio.alignment import Alignment
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
-from twin.radio.sampling import Sampling
+from twin.radio.sampling import FILE_NAMES, Sampling
 from twin.radio.shelf import ModelShelf, ModelState, StoredModel
 from twin.radio.siting import Siting
 from twin.radio.trained import Lesson, Source, Trained
@@ -29,9 +29,8 @@ from twin.store.files import add_file, drop_unused_files, same_content
 from twin.uploads import train_on_lesson
 
 KIND = "survey"
-SAMPLES = Source(name="recorded-on-the-map.csv")
-SAMPLES_WITHOUT_PLAN = Source(name="recorded-without-a-plan.csv")
-"""These are in the survey's coordinates, and are aligned with it."""
+SAMPLES, SAMPLES_WITHOUT_PLAN = (Source(name=name) for name in FILE_NAMES)
+"""The latter are in the survey's coordinates, and are aligned with it."""
 NEAR_THE_PLAN_M = 10.0
 
 Files = list[tuple[Source, int]]

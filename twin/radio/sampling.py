@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 import threading
 from collections import OrderedDict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from twin.access.acting import changing, did
@@ -14,12 +15,17 @@ from twin.messages import Floor, Message, Name, Point
 from twin.radio.survey import Scan
 from twin.store import schema
 from twin.store.database import Database
+from twin.store.files import rewrite_files
 from twin.store.records import Record, Records
 
 HEADER = b"time,tag,receiver,rssi,snr,x,y,floor,building\r\n"
 MOST_TAGS_OFFERED = 200
 MOST_SCANS = 5_000
 DURATIONS_S = (10, 30, 60)
+SOME_TAG = "a tag"
+"""Stands for the tag in a survey, as it may be a person's, and surveys outlast an erasure."""
+FILE_NAMES = "recorded-on-the-map.csv", "recorded-without-a-plan.csv"
+"""Of the surveys that are made of samples."""
 
 
 class SampleRequest(Message):
@@ -54,8 +60,8 @@ class Sampling:
     """Samples are kept apart from models, so that no failed or cancelled training can lose one."""
 
     def __init__(self, database: Database) -> None:
-        self.records = Records(database, schema.samples, Sample)
-        self._lock = threading.Lock()
+        self._database, self.records = database, Records(database, schema.samples, Sample)
+        self._lock, self._storing = threading.Lock(), threading.Lock()
         self._tags: OrderedDict[str, None] = OrderedDict()
         self.recording: Recording | None = None
         self.silent_tag: str | None = None
@@ -81,7 +87,7 @@ class Sampling:
     def record(self, request: SampleRequest, now_s: float) -> None:
         with changing(), self._lock:
             if self.recording:
-                raise InputError(f"{self.recording.request.tag} is being recorded. Wait, or cancel that.")
+                raise InputError("A sample is being recorded. Wait, or cancel that.")
             self.recording, self.silent_tag = Recording(request, now_s + request.duration_s), None
 
     def cancel(self) -> None:
@@ -90,13 +96,29 @@ class Sampling:
         did("cancelled the recording of a sample")
 
     def step(self, now_s: float) -> None:
+        with self._storing:
+            if (recording := self.recording) and now_s >= recording.ends_s:
+                self._store(recording)
+
+    def erase(self, tag: str) -> None:
+        """Its samples stay, and no longer tell who took them."""
+        with self._storing, self._lock:
+            self._tags.pop(tag, None)
+            if self.recording and self.recording.request.tag == tag:
+                self.recording = None
+            if self.silent_tag == tag:
+                self.silent_tag = None
+        with self._database.write():
+            for sample in self.records.latest():
+                if sample.tag == tag:  # earlier releases wrote it into each row too
+                    rows = _nameless(self.records.content(sample.id), tag)
+                    self.records.save(sample.changed(tag=SOME_TAG), rows)
+            rewrite_files(self._database, FILE_NAMES, lambda survey: _nameless(survey, tag))
+
+    def _store(self, recording: Recording) -> None:
         with self._lock:
-            if not (recording := self.recording) or now_s < recording.ends_s:
-                return
             rows, request = _rows(recording), recording.request
         if rows:
-            text = io.StringIO()
-            csv.writer(text).writerows(rows)
             sample = Sample(
                 tag=request.tag,
                 spot=request.spot,
@@ -104,7 +126,7 @@ class Sampling:
                 readings=len(rows),
                 on_plan=request.on_plan,
             )
-            self.records.add(sample, text.getvalue().encode())
+            self.records.add(sample, as_csv(rows))
             self.untrained = True
         self.recording, self.silent_tag = None, None if rows else request.tag
 
@@ -128,6 +150,18 @@ class Sampling:
         return HEADER + b"".join(map(self.records.content, sample_ids))
 
 
+def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _nameless(table: bytes, tag: str) -> bytes:
+    """The tag is the cell after each row's time."""
+    cell = as_csv([["", tag, ""]]).rstrip()
+    return re.sub(rb"(?m)^([\d.]+)" + re.escape(cell), rb"\1,%s," % SOME_TAG.encode(), table)
+
+
 def _rows(recording: Recording) -> list[tuple[object, ...]]:
     request = recording.request
     where = *request.spot, request.floor, request.building
@@ -137,7 +171,7 @@ def _rows(recording: Recording) -> list[tuple[object, ...]]:
     clock_ahead_s = max(scan.time_s - arrived_s for arrived_s, scan in recording.heard)
     began_s = recording.ends_s - request.duration_s
     return [
-        (scan.time_s - clock_ahead_s, scan.tag, name, dbm, (scan.snr_db or {}).get(name), *where)
+        (scan.time_s - clock_ahead_s, SOME_TAG, name, dbm, (scan.snr_db or {}).get(name), *where)
         for _, scan in recording.heard
         if scan.time_s - clock_ahead_s >= began_s
         for name, dbm in scan.rssi_dbm.items()

@@ -3,7 +3,7 @@
 import filecmp
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -73,6 +73,17 @@ def file_content(database: Database, file_id: int) -> bytes:
         sql.select(chunks.content).where(chunks.file_id == file_id).order_by(chunks.position)
     )
     return b"".join(row.content for row in rows)
+
+
+def rewrite_files(database: Database, names: Collection[str], change: Callable[[bytes], bytes]) -> None:
+    """For files that are known to be small. Each keeps its id."""
+    chunks = schema.file_chunks
+    with database.write() as connection:
+        for [file_id] in database.read(sql.select(schema.files.c.id).where(schema.files.c.name.in_(names))):
+            before = file_content(database, file_id)
+            if (after := change(before)) != before:
+                connection.execute(chunks.delete().where(chunks.c.file_id == file_id))
+                connection.execute(chunks.insert(), {"file_id": file_id, "position": 0, "content": after})
 
 
 def same_content(database: Database, one_id: int, other_id: int) -> bool:

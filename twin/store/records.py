@@ -34,9 +34,11 @@ class Records(Generic[Stored]):
         with self._database.write() as connection:
             return record.changed(id=connection.execute(insert).scalar_one())
 
-    def save(self, record: Stored) -> None:
+    def save(self, record: Stored, content: bytes | None = None) -> None:
+        """Without content, it keeps what it has."""
+        row = _row(record) | ({} if content is None else {"content": content})
         with self._database.write() as connection:
-            connection.execute(self._table.update().where(self._has_id(record.id)).values(_row(record)))
+            connection.execute(self._table.update().where(self._has_id(record.id)).values(row))
 
     def remove(self, record_id: int) -> None:
         with self._database.write() as connection:

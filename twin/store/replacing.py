@@ -1,20 +1,27 @@
 """Putting one site's contents in place of another's, all or nothing, with a backup of what was there."""
 
 import os
+import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 import sqlalchemy as sql
 
+from twin.access.acting import acting
 from twin.errors import InputError
 from twin.store import credentials, schema
 from twin.store.database import Database
-from twin.store.site_file import write_site
+from twin.store.scratch import scratch_folder
+from twin.store.site_file import unpack_site, write_site
 from twin.store.whole import engine_of, insert_rows, last_ids, one_moment, rows_of, set_last_ids
 
 BACKUPS_KEPT = 5
+
+_rewriting = threading.RLock()
+"""Or of two changes at once, one would be lost."""
 
 
 def replace_site(database: Database, by: Database, now_s: float) -> Path | None:
@@ -49,14 +56,37 @@ def backups(database: Database) -> list[Path]:
     return sorted(_backup_folder(database).glob("before-import-*.zip"), reverse=True)
 
 
+def rewrite_backups(database: Database, change: Callable[[Database], None]) -> None:
+    """Opens each as a site, changes it and packs it again. One that fails stays as it was."""
+    failed = []
+    with _rewriting, acting(None):
+        for backup in backups(database):
+            try:
+                with scratch_folder() as folder:
+                    manifest = unpack_site(backup, folder / "site", backup.name, lambda share: None)
+                    with Database(folder / "site") as site:
+                        change(site)
+                        _write_backup(site, backup, manifest.exported_s)
+            except (InputError, OSError, sql.exc.SQLAlchemyError):
+                failed.append(backup.name)
+    if failed:
+        raise InputError(
+            f"It is done in the site, but not in {', '.join(failed)}, which is damaged or finds no room. "
+            f"Delete that from the folder {_backup_folder(database).name}."
+        )
+
+
 def _back_up(database: Database, now_s: float) -> Path:
     folder = _backup_folder(database)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     names = (time.strftime("before-import-%Y%m%d-%H%M%S.zip", time.gmtime(now_s + n)) for n in range(60))
-    backup, unfinished = (
-        next(folder / name for name in names if not (folder / name).exists()),
-        folder / "part",
+    return _write_backup(
+        database, next(folder / name for name in names if not (folder / name).exists()), now_s
     )
+
+
+def _write_backup(database: Database, backup: Path, now_s: float) -> Path:
+    unfinished = backup.with_name("part")
     try:
         write_site(database, unfinished, now_s, with_secrets=True)
         with unfinished.open("rb+") as file:

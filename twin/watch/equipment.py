@@ -41,12 +41,12 @@ class EquipmentWatch:
         alarms: Alarms,
         snapshot: Callable[[], Snapshot],
         health: Health,
+        overheard: Overheard,
         sources: Sources,
         connections: Connections,
         production: Production,
         roads: Roads,
         clock: Clock,
-        overheard: Overheard | None = None,
     ) -> None:
         self._alarms, self._snapshot, self._health, self._sources = alarms, snapshot, health, sources
         self._connections, self._production, self._roads, self._clock = connections, production, roads, clock
@@ -93,7 +93,7 @@ class EquipmentWatch:
         yield Report(faults.MACHINE_WORN, worn, machines.keys() - said if forecasts.stored else ())
 
     def _links(self, now_s: float) -> Iterator[Report]:
-        receivers = self._overheard.receivers() if self._overheard else []
+        receivers = self._overheard.receivers()
         offline = {
             each.name: "Offline. Check its power and network." for each in receivers if each.online is False
         }

@@ -1,0 +1,123 @@
+"""What the twin's loop owns: the assets, the robots, and the plans and the model that they go by."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from twin.fleet.dispatch import Dispatcher, at_once
+from twin.floors import Floors, load_floors
+from twin.loop import Clock, Loop, Result
+from twin.presence import Presence
+from twin.radio.model import RadioModel
+from twin.radio.review import off_the_plan
+from twin.radio.shelf import ModelShelf
+from twin.radio.survey import Scan
+from twin.radio.tracking import Tracker
+from twin.snapshot import Snapshot
+from twin.store.assets import delete_asset, load_assets, save_assets
+from twin.store.database import Database
+from twin.tags import Tags
+
+STEP_S = 0.1
+
+
+class LiveFloor:
+    """Every method may be called from any thread. `presence` and `dispatcher` change only within `loop`."""
+
+    snapshot: Snapshot
+
+    def __init__(self, database: Database, models: ModelShelf, tags: Tags, clock: Clock) -> None:
+        self._database, self._models, self._tags, self._clock = database, models, tags, clock
+        self.presence = Presence(load_assets(database))
+        tags.notice_people(
+            [each.id for each in self.presence.assets.snapshot().each() if each.kind == "person"]
+        )
+        self.loading, self._saving = threading.Lock(), threading.Lock()
+        self._background = ThreadPoolExecutor(1, "preparation")
+        self.dispatcher = Dispatcher(database, clock(), in_background=self._in_background)
+        self._floors = load_floors(database)
+        self._model: RadioModel | None = None
+        self._misfit: str | None = None
+        self._site_revision = 0
+        self._saved_s = clock()
+        self.loop = Loop(self.step, self._publish, STEP_S)
+        self.load_model()
+
+    def step(self) -> None:
+        """Within the loop."""
+        self.presence.step(self._clock())
+        self.dispatcher.step(self.snapshot.assets, self._clock())
+
+    def republish(self) -> None:
+        self.loop.call(lambda: None)  # each command publishes
+
+    def move_assets(self, command: Callable[[], Result]) -> Result:
+        """A new asset is on disk before it is acknowledged. Its later moves follow within a second."""
+        known = self.snapshot.assets.ids
+        result = self.loop.call(command)
+        if self.snapshot.assets.ids is not known:
+            self.save_positions()
+        return result
+
+    def save_positions(self) -> None:
+        with self._saving:
+            snapshot = self.snapshot
+            save_assets(self._database, snapshot.assets, self._saved_s, snapshot.now_s)
+            self._saved_s = snapshot.now_s
+
+    def erase(self, asset_id: str) -> None:
+        with self._saving:
+            self.loop.call(lambda: self.presence.remove(asset_id))
+            delete_asset(self._database, asset_id)
+
+    def load_model(self) -> None:
+        with self.loading:
+            self._adopt(self._models.live(), self._floors)
+
+    def load_plans(self) -> None:
+        with self.loading:
+            floors = load_floors(self._database)
+            floors.prepare_routes()
+            self._adopt(self._model, floors)
+
+    def _adopt(self, model: RadioModel | None, floors: Floors) -> None:
+        """Do what is slow on the caller's thread, and then swap without a pause."""
+        misfit = off_the_plan(model, floors) if model else None
+        plan_of = Floors({}).plan_of if misfit else floors.plan_of  # the wrong walls are worse than none
+        if model:
+            rehearsal = Tracker(model)
+            rehearsal.use_plans(plan_of)
+            rehearsal.update([Scan("", 0.0, {model.transmitters[0]: -60.0})])
+
+        def swap() -> None:
+            self._model, self._misfit = model, misfit
+            self._use_floors(floors)
+            if model:
+                self.presence.use(model, plan_of)
+
+        self.loop.call(swap)
+
+    def show_places(self, floors: Floors) -> None:
+        self.loop.call(lambda: self._use_floors(floors))
+
+    def _use_floors(self, floors: Floors) -> None:
+        self._floors = floors
+        self.dispatcher.use(floors)
+        self._site_revision += 1
+
+    def _in_background(self, work: Callable[[], None]) -> Future[None]:
+        """A twin that is stepped by hand waits, so that it does the same in every run."""
+        return self._background.submit(work) if self.loop.thread.running else at_once(work)
+
+    def _publish(self) -> None:
+        self.snapshot = Snapshot(
+            now_s=self._clock(),
+            assets=self.presence.assets.snapshot(self._tags.naming),
+            paths=self.presence.paths,
+            fleet=self.dispatcher.snapshot(),
+            floors=self._floors,
+            model=self._model,
+            misfit=self._misfit,
+            measured_error_m=self.presence.live_error.mean_m,
+            site_revision=self._site_revision,
+        )
