@@ -1,5 +1,6 @@
 """Cheroot, a threaded production server that runs on every system, taught to hand over WebSockets."""
 
+import re
 import socket
 import threading
 from collections.abc import Iterator
@@ -9,16 +10,19 @@ from wsgiref.types import WSGIApplication
 
 from cheroot import wsgi
 
+from app.connectors.echoes import MAX_ECHO_SOCKETS
 from app.feed import MAX_SOCKETS, PING_S, PING_TIMEOUT_S
 from twin.errors import InputError
 
-THREADS = 2 * MAX_SOCKETS + 32  # a socket that is being upgraded from polling holds two
+THREADS = 2 * MAX_SOCKETS + MAX_ECHO_SOCKETS + 32  # a socket that is being upgraded from polling holds two
 MAX_HEADER_BYTES = 64 * 2**10
 FINISHING_S = 5.0
+SOCKET_PATH = re.compile(r"(/t/[^/]*)?/+(socket\.io|ws$)")
+"""Socket.IO's and FIND3's, perhaps after a token."""
 
 
 class Requests:
-    """The connections on which a request is under way, and whether each is Socket.IO's."""
+    """The connections on which a request is under way, and whether each is a socket's."""
 
     def __init__(self) -> None:
         self._open: dict[socket.socket, bool] = {}
@@ -47,7 +51,7 @@ class Requests:
 
 class Gateway(wsgi.Gateway_10):
     def respond(self) -> None:
-        is_socket = self.env["PATH_INFO"].startswith("/socket.io")
+        is_socket = bool(SOCKET_PATH.match(self.env["PATH_INFO"]))
         with self.req.server.under_way.counting(self.req.conn.socket, is_socket):
             if is_socket and self.env.get("HTTP_UPGRADE", "").lower() == "websocket":
                 self._hand_over()

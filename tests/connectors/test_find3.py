@@ -1,10 +1,9 @@
 import json
-import threading
 
 import pytest
 import simple_websocket
-from werkzeug.serving import make_server
 
+from app.http_server import HttpServer
 from tests.bench import rssi_at
 from tests.connectors.plant import MACS, Plant
 from twin.errors import InputError
@@ -51,14 +50,13 @@ def test_time_is_in_milliseconds_or_seconds_and_none_means_now(surveyed, told, a
 
 
 def test_the_socket_echoes_the_scans_of_its_own_device_and_token_as_android_needs(plant):
-    server = make_server("127.0.0.1", 0, plant.application, threaded=True)
-    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    server = HttpServer("127.0.0.1", 0)
+    server.serve(plant.application)
     scan = {"f": "plant", "d": "cart7", "t": 1767261600123, "l": "", "s": {"wifi": WIFI}}
     try:
         plant.post("/data", scan)
-        socket = simple_websocket.Client(
-            f"ws://127.0.0.1:{server.port}/t/{plant.device}/ws?family=Plant&device=Cart7"
-        )
+        address = f"{server.url.replace('http', 'ws')}t/{plant.device}/ws?family=Plant&device=Cart7"
+        socket = simple_websocket.Client(address)
         socket.send("Hello")
         plant.post("/data", scan | {"d": "another"})
         plant.call(plant.operator, "/data", "POST", json=scan | {"t": 1})
@@ -70,8 +68,10 @@ def test_the_socket_echoes_the_scans_of_its_own_device_and_token_as_android_need
         )
         with pytest.raises(simple_websocket.ConnectionClosed):
             socket.receive(60)
+        with pytest.raises(simple_websocket.ConnectionError, match="401"):
+            simple_websocket.Client(address)
     finally:
-        server.shutdown()
+        server._server.stop()
 
 
 def test_labels_become_samples_once_they_give_coordinates_and_outlast_a_restart(plant, database):
