@@ -121,3 +121,14 @@ def test_a_child_ends_when_its_parent_is_killed(tmp_path):
             lock.acquire(timeout=0)
     with lock.acquire(timeout=90):
         assert lock.is_locked
+
+
+def test_old_jobs_go_but_for_the_last_of_each_kind_and_those_that_a_record_names(database, monkeypatch):
+    monkeypatch.setattr("twin.jobs.KEPT_A_KIND", 2)
+    jobs = Jobs(database)
+    with database.write() as connection:
+        connection.execute(schema.schedules.insert().values(record={"job": 2}))
+        connection.execute(schema.what_ifs.insert().values(record={}))
+    for kind in ("rare", *["frequent"] * 5):
+        jobs.cancel(jobs.submit(Job(kind=kind, name="", file_ids=(), options={})).id, "Enough")
+    assert sorted(row.id for row in database.read(sql.select(schema.jobs))) == [1, 2, 5, 6]

@@ -11,6 +11,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sql
+
 from twin.access.acting import did
 from twin.children import Child, ChildDied, Send
 from twin.errors import InputError
@@ -22,6 +24,7 @@ from twin.store.records import Record, Records
 from twin.store.scratch import scratch_folder
 
 MAX_UNFINISHED = 20
+KEPT_A_KIND = 200
 POLL_S = 0.1
 
 Progress = Callable[[float, str], None]
@@ -202,8 +205,18 @@ class Jobs:
                         job.changed(state=state, message=message, progress=progress, file_ids=())
                     )
                     drop_unused_files(self._database, job.file_ids)
+                    self._drop_oldest(job.kind)
                 del self._unfinished[job.id]
                 self.revision += 1
+
+    def _drop_oldest(self, kind: str) -> None:
+        columns = schema.jobs.c
+        ended = columns.record["kind"].as_string() == kind, columns.state != JobState.QUEUED
+        newest = sql.select(columns.id).where(*ended).order_by(columns.id.desc()).limit(KEPT_A_KIND)
+        named = [sql.select(each).where(each.is_not(None)) for each in schema.USE_JOBS]
+        unneeded = (columns.id.not_in(kept) for kept in (newest, *named))
+        with self._database.write() as connection:
+            connection.execute(schema.jobs.delete().where(*ended, *unneeded))
 
     def _show(self, job: Job) -> None:
         self._unfinished[job.id] = job

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 from operator import attrgetter
 
+import sqlalchemy as sql
+
 from twin.errors import InputError
 from twin.fleet.missions import ENDED, UNFINISHED, Mission, MissionState
 from twin.store import schema
@@ -12,6 +14,9 @@ from twin.store.records import Records
 
 MAX_UNFINISHED = 1_000
 ENDED_SHOWN = 5
+MOST_KEPT, KEPT_AT_LEAST_S = 10_000, 3600.0
+"""One that has just ended may still be asked for, however long ago it was sent."""
+DONE_AND_DROPPED = "missions_done_and_dropped"
 
 
 class MissionQueue:
@@ -21,7 +26,7 @@ class MissionQueue:
         self._unfinished: dict[int, Mission] = {}
         self._in_turn: tuple[Mission, ...] | None = None
         self.ended = deque(self._records.latest(ENDED, ENDED_SHOWN), ENDED_SHOWN)
-        self.done = self._records.count(MissionState.DONE)
+        self.done = self._records.count(MissionState.DONE) + (database.setting(DONE_AND_DROPPED) or 0)
         self.revision = 0
         paused = {"state": MissionState.PAUSED, "reason": "The twin was restarted"}
         self.save_all([mission.changed(**paused) for mission in self._records.latest(UNFINISHED)])
@@ -38,7 +43,11 @@ class MissionQueue:
     def add(self, mission: Mission) -> Mission:
         if len(self._unfinished) >= MAX_UNFINISHED:
             raise InputError(f"{MAX_UNFINISHED:,} missions are waiting already. Cancel some, or wait.")
-        return self._show(self._records.add(mission))
+        with self._database.write():
+            mission = self._records.add(mission)
+            if mission.id > MOST_KEPT:
+                self._drop_ended(mission.id - MOST_KEPT, mission.created_s - KEPT_AT_LEAST_S)
+        return self._show(mission)
 
     def save(self, mission: Mission) -> Mission:
         self.save_all([mission])
@@ -58,6 +67,16 @@ class MissionQueue:
         """What a mission waits for changes often, and is not worth a write."""
         if reason != mission.reason or robot != mission.robot:
             self._show(mission.changed(reason=reason, robot=robot))
+
+    def _drop_ended(self, up_to_id: int, before_s: float) -> None:
+        columns = schema.missions.c
+        ended_s = sql.func.coalesce(columns.record["ended_s"].as_float(), 0)
+        old = schema.missions.delete().where(columns.id <= up_to_id, ended_s < before_s)
+        with self._database.write() as connection:
+            states = connection.scalars(old.where(columns.state.in_(ENDED)).returning(columns.state)).all()
+            if done := states.count(MissionState.DONE):
+                earlier = self._database.setting(DONE_AND_DROPPED) or 0
+                self._database.set_setting(DONE_AND_DROPPED, earlier + done)
 
     def _show(self, mission: Mission) -> Mission:
         self._unfinished[mission.id] = mission

@@ -68,6 +68,8 @@ alarms = _records("alarms")
 
 USE_FILES = (plans, models, jobs, comparisons, scenarios, shops, machine_logs, forecasters)
 """A file is kept while a record in one of these tables lists it under `file_ids`."""
+USE_JOBS = (schedules.c.record["job"].as_integer(), what_ifs.c.record["job_id"].as_integer())
+"""An old job is kept while one of these names it."""
 
 assets = Table(
     "assets",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs, Progress
 from twin.radio.comparing.request import ComparisonRequest, Split
@@ -72,9 +73,11 @@ class Comparisons:
         tested = test.source.aligned_by(live.alignments) if test else None
         order = _Order(sources=live.sources, test=tested, request=request)
         file_ids = live.file_ids + (test.file_ids if test else ())
-        return self._jobs.submit(
+        job = self._jobs.submit(
             Job(kind=KIND, name=live.survey_name, file_ids=file_ids, options=order.model_dump(mode="json"))
         )
+        did(f"started a comparison of models on {live.survey_name}")
+        return job
 
     def last(self) -> Comparison | None:
         """As far as it has come."""
@@ -101,10 +104,16 @@ class Comparisons:
         """It is read when a comparison starts."""
         file_id = add_file(self._database, name, stream)
         with self._database.write():
-            self.drop_test_file()
+            self._drop_test_file()
             self._tests.add(StoredTest(file_ids=(file_id,), source=Source(name=name, options=options)))
+        did(f"uploaded the test file {name} for comparing models")
 
     def drop_test_file(self) -> None:
+        if stored := self.test_file():
+            self._drop_test_file()
+            did(f"removed the test file {stored.source.name} for comparing models")
+
+    def _drop_test_file(self) -> None:
         with self._database.write():
             for stored in self._tests.latest(["test"]):
                 self._tests.remove(stored.id)
