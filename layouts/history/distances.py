@@ -13,7 +13,7 @@ from twin.history.views import Distance
 MOST_ROWS = 20
 HOW_WALKED = (
     "On this floor. Positions are smoothed and paced off in strides that grow with their uncertainty, so "
-    "that jitter does not count. Nor does a silence of over a minute, or a move within the 90% radius."
+    "that jitter does not count. Nor does a gap in a tag's reports, or a move within the 90% radius."
 )
 
 
@@ -42,7 +42,7 @@ def totals(found: Sequence[Distance], tags: Sequence[str]) -> list[Component]:
     return [
         figure("Assets", f"{len(shown):,}", "", "Those shown that were heard on this floor in the period."),
         figure("Distance", *_length_parts(sum(each.walked_m for each in shown)), HOW_WALKED),
-        figure("Tracked", *tracked, "Their time on this floor, added up, without silences of over a minute."),
+        figure("Tracked", *tracked, "Their time on this floor, added up, without the gaps in their reports."),
     ]
 
 

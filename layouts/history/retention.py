@@ -50,4 +50,7 @@ def _words(twin: Twin) -> str:
     if kept.since_s is None:
         return rule
     since = clock_words(twin.production.tables.shop, kept.since_s)
-    return f"{rule} Now {kept.positions:,} are kept, since {since}, in {kept.megabytes:,.1f} MB."
+    now = f"Now {kept.positions:,} are kept, since {since}, in {kept.megabytes:,.1f} MB."
+    room_days = kept.days_within(limits.megabytes)
+    outlook = f" At this rate there is room for {room_days:.1f} days." if room_days < limits.days else ""
+    return f"{rule} {now}{outlook}"

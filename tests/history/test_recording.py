@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks.walks import Walkers, Walks, length_m, recorded
-from tests.history.yard import Yard
+from tests.history.yard import START_S, Yard
 from twin.demo.site import LAB
+from twin.history import views
+from twin.history.history import Kept
 from twin.plan.read import read_plan
 
 
@@ -74,3 +76,21 @@ def test_distance_by_radio_is_near_the_simulators_truth():
     walking, still = walkers.track(5, 200, seed=7), walkers.track(5, 200, seed=8, still=True)
     assert walked_m(walking) == pytest.approx(length_m(walking.truly_at), rel=0.2)
     assert walked_m(still) < 0.1 * length_m(still.at)
+
+
+def test_a_device_that_reports_every_five_minutes_is_followed_through_a_lost_report(database):
+    yard = Yard(database)
+    for x, after_s in (0, 1), (10, 300), (20, 300), (30, 600), (40, 300), (50, 3000):
+        yard.report({}, after_s / 2)
+        yard.report({"pallet": (x, 1)}, after_s / 2)
+    assert [spent_s for *_, spent_s in yard.story()] == [0, 0, 300, 600, 300, 0]
+    assert yard.rows()["walked_cm"].sum() == 3000
+    between = yard.select().during(START_S + 890, START_S + 910)
+    assert views.replay(yard.history, between).rows.select("x_cm", "joined").rows() == [
+        (2000, False),
+        (3000, True),
+    ]
+
+
+def test_the_room_that_is_left_is_told_in_days_at_the_rate_so_far():
+    assert Kept(0, 43_200, 10**6, megabytes=50).days_within(2_000) == 20

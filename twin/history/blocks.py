@@ -1,4 +1,4 @@
-"""Rows of history in the site, as Parquet. A block never changes, and is only ever replaced.
+"""Rows of history in the site, as Parquet.
 
 New rows are loose, a small block for each look at the floor. Tidying seals them into a block for each level
 of detail, merges small blocks within their hour, and drops what is past the limits.
@@ -16,7 +16,7 @@ import sqlalchemy as sql
 
 from twin.history.rows import FINEST_S, SCHEMA, STEPS_S, bucket, coarsened
 from twin.history.selection import Selection
-from twin.production.live.blocks import unpacked
+from twin.store.blocks import BlockTable, unpacked
 from twin.store.database import Database
 from twin.store.schema import position_blocks
 
@@ -50,11 +50,11 @@ class Block(NamedTuple):
         return self.size * (shared_s + 1) / (self.last_s - self.first_s + 1)
 
 
-class Blocks:
+class Blocks(BlockTable):
     """Any thread may add and read. One at a time may seal, merge, drop or erase."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        super().__init__(database, position_blocks)
 
     def listed(self, *conditions: sql.ColumnElement[bool]) -> list[Block]:
         """In the order that they were written."""
@@ -87,12 +87,12 @@ class Blocks:
     def add(self, rows: pl.DataFrame) -> None:
         """On disk when it returns."""
         if len(rows):
-            self._replace([], [_packed(rows, LOOSE)])
+            self.replace([], [_packed(rows, LOOSE)])
 
     def seal(self) -> None:
         loose = self.listed(_COLUMNS.step_s == LOOSE)
         while batch := _filling(loose):
-            self._replace(batch, list(_at_every_level(self._rows(batch))))
+            self.replace(batch, list(_at_every_level(self._rows(batch))))
             loose = loose[len(batch) :]
 
     def merge(self, now_s: float) -> None:
@@ -102,7 +102,7 @@ class Blocks:
         for (step_s, hour), own in small.items():
             batch, is_over = _filling(own), hour < now_s // HOUR_S
             if len(batch) > 1 and (is_over or len(batch) < len(own) or len(batch) >= MOST_SMALL_BLOCKS):
-                self._replace(batch, [_packed(coarsened(self._rows(batch), step_s), step_s)])
+                self.replace(batch, [_packed(coarsened(self._rows(batch), step_s), step_s)])
 
     def drop(self, before_s: float, room_bytes: int) -> None:
         """What is older, and the oldest of what does not fit."""
@@ -114,30 +114,19 @@ class Blocks:
             if so_far > room_bytes or each.last_s < before_s
         ]
         while gone:
-            self._replace(gone[-MOST_AT_ONCE:], [])
+            self.replace(gone[-MOST_AT_ONCE:], [])
             del gone[-MOST_AT_ONCE:]
 
     def erase(self, asset_id: str) -> None:
         is_theirs = pl.col("asset") == asset_id
         for block in self.listed():
-            [content] = self._contents([block])
+            [content] = self.contents([block]).values()
             if pl.scan_parquet(content).filter(is_theirs).select(pl.len()).collect().item():
                 others = unpacked([content], SCHEMA).filter(~is_theirs)
-                self._replace([block], [_packed(others, block.step_s)] if len(others) else [])
-
-    def _contents(self, blocks: Sequence[Block]) -> list[bytes]:
-        query = sql.select(_COLUMNS.content).where(_is_among(blocks)).order_by(_COLUMNS.id)
-        return [bytes(row.content) for row in self._database.read(query)]
+                self.replace([block], [_packed(others, block.step_s)] if len(others) else [])
 
     def _rows(self, blocks: Sequence[Block]) -> pl.DataFrame:
-        return unpacked(self._contents(blocks), SCHEMA)
-
-    def _replace(self, old: Sequence[Block], new: Sequence[dict[str, Any]]) -> None:
-        with self._database.write() as connection:
-            if old:
-                connection.execute(position_blocks.delete().where(_is_among(old)))
-            if new:
-                connection.execute(position_blocks.insert(), new)
+        return unpacked(list(self.contents(blocks).values()), SCHEMA)
 
 
 def _at_every_level(rows: pl.DataFrame) -> Iterator[dict[str, Any]]:
@@ -188,7 +177,3 @@ def _stretches(blocks: list[Block], selection: Selection) -> Iterator[tuple[floa
 
 def _overlap(selection: Selection) -> tuple[sql.ColumnElement[bool], ...]:
     return _COLUMNS.last_s >= selection.since_s, _COLUMNS.first_s <= selection.until_s + 0.001
-
-
-def _is_among(blocks: Sequence[Block]) -> sql.ColumnElement[bool]:
-    return _COLUMNS.id.in_([block.id for block in blocks])

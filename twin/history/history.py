@@ -1,5 +1,6 @@
 """Where assets have been. This records and keeps it, and `views.py` reads it."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ import polars as pl
 from pydantic import ConfigDict, Field
 
 from twin.access.acting import Role, did, require
-from twin.history.blocks import FULL_BLOCK, Blocks
+from twin.history.blocks import FULL_BLOCK, HOUR_S, Blocks
 from twin.history.recorder import Recorder, ends_lost_in_crash
 from twin.history.rows import FINEST_S, GAP_S, STEPS_S, STILL_S
 from twin.history.selection import Query, Selection, selection_of
@@ -37,8 +38,14 @@ class Retention(Message):
 @dataclass(frozen=True)
 class Kept:
     since_s: float | None
+    until_s: float | None
     positions: int
     megabytes: float
+
+    def days_within(self, megabytes: float) -> float:
+        """At the rate so far, which less than an hour does not tell."""
+        span_s = (self.until_s or 0) - (self.since_s or 0)
+        return span_s / DAY_S * megabytes / self.megabytes if span_s >= HOUR_S else math.inf
 
 
 class History:
@@ -107,6 +114,7 @@ class History:
         recorded = [block for block in blocks if block.step_s <= FINEST_S]
         return Kept(
             since_s=min((block.first_s for block in recorded), default=None),
+            until_s=max((block.last_s for block in recorded), default=None),
             positions=sum(block.size for block in recorded),
             megabytes=sum(block.bytes for block in blocks) / MEGABYTE,
         )

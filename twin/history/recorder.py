@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from twin.history import odometer
-from twin.history.rows import GAP_S, SCHEMA, STILL_S
+from twin.history.rows import GAP_IN_PERIODS, GAP_S, LONGEST_SILENCE_S, SCHEMA, STILL_S
 from twin.store.assets import KINDS, Assets
 
 UNSEEN_M, UNSEEN_IN_RADII, UNSEEN_IN_JITTERS = 0.05, 0.25, 1.2
@@ -16,6 +16,7 @@ UNSEEN_M, UNSEEN_IN_RADII, UNSEEN_IN_JITTERS = 0.05, 0.25, 1.2
 TRACK = np.dtype(
     [
         ("heard_ms", "i8"),
+        ("period_s", "f8"),  # the silence before that
         ("is_open", "?"),  # no gap since
         ("gait", odometer.GAIT),
         ("walked_m", "f8"),  # and not yet written
@@ -51,7 +52,9 @@ class Recorder:
         silent_s = (np.where(is_news, heard_ms, 1000 * now_s) - tracks["heard_ms"]) / 1000
         _, floor_codes = np.unique(self._floors, return_inverse=True)
         stays = tracks["is_open"] & (floor_codes[live["level"]] == floor_codes[tracks["level"]])
-        stays &= (silent_s <= GAP_S) & ((silent_s > 0) | ~is_news)  # a clock may be set back
+        stays &= (silent_s <= _gap_s(tracks["period_s"])) & (
+            (silent_s > 0) | ~is_news
+        )  # a clock may be set back
         goes_on, begins = is_news & stays, is_news & ~stays
 
         gaits = tracks["gait"][goes_on]
@@ -64,6 +67,7 @@ class Recorder:
         ends = self._end_stays(np.flatnonzero(_is_unwritten(tracks) & (moves | ~stays)))
 
         tracks["heard_ms"][is_news], tracks["is_open"] = heard_ms[is_news], stays | is_news
+        tracks["period_s"][is_news] = silent_s[is_news]
         tracks["gait"][begins], tracks["walked_m"][begins] = odometer.standing_at(at[begins]), 0
         tracks["written_ms"][begins] = heard_ms[begins]
         is_due = moves | begins | (goes_on & (heard_ms - tracks["written_ms"] >= 1000 * STILL_S))
@@ -125,6 +129,12 @@ def ends_lost_in_crash(recent: pl.DataFrame, heard_s: dict[str, float]) -> pl.Da
         time_ms=heard_ms, spent_ms=heard_ms - pl.col("time_ms"), walked_cm=0, positions=1
     )
     return ends.filter(pl.col("spent_ms").is_between(1, 1000 * STILL_S)).cast(SCHEMA)
+
+
+def _gap_s(period_s: odometer.Floats) -> odometer.Floats:
+    """A device that reports seldom, as over LoRa, keeps its track through one lost report."""
+    usual_s = np.where(period_s <= LONGEST_SILENCE_S, period_s, 0)
+    return np.asarray((GAP_IN_PERIODS * usual_s).clip(GAP_S, LONGEST_SILENCE_S))
 
 
 def _is_unwritten(tracks: Tracks) -> NDArray[np.bool_]:

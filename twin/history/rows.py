@@ -25,8 +25,8 @@ SUMMED = ("spent_ms", "walked_cm", "positions")
 STEPS_S = (0.5, 10.0, 60.0, 600.0)
 """History is kept at each of these levels of detail. The first has every row that was recorded."""
 FINEST_S = STEPS_S[0]
-GAP_S = 60.0
-"""A longer silence is a gap."""
+GAP_S, GAP_IN_PERIODS, LONGEST_SILENCE_S = 60.0, 2.5, 5400.0
+"""A silence is a gap if it is longer than the first, and than so many times the one before, or the last."""
 STILL_S = 60.0
 """An asset that stands still gets a row this often."""
 

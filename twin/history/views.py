@@ -13,7 +13,7 @@ import polars as pl
 
 from twin.errors import InputError
 from twin.history.history import History
-from twin.history.rows import FINEST_S, GAP_S, STARTS, STEPS_S, STILL_S, bucket
+from twin.history.rows import FINEST_S, GAP_S, LONGEST_SILENCE_S, STARTS, STEPS_S, STILL_S, bucket
 from twin.history.selection import Selection
 from twin.messages import Kind
 
@@ -129,7 +129,8 @@ def replay(history: History, selection: Selection) -> Tracks:
         raise InputError("That is too much to replay at once. Ask for a day or less.")
     margin_s = step_s + STILL_S + GAP_S
     wider = selection.during(selection.since_s - margin_s, selection.until_s + margin_s)
-    rows = pl.concat([piece.collect() for piece in history.pieces(wider, step_s)]).sort("asset", "time_ms")
+    pieces = [*history.pieces(wider, step_s), *_slow_reports_around(history, wider, step_s)]
+    rows = pl.concat([piece.collect() for piece in pieces]).sort("asset", "time_ms")
     time_s = pl.col("time_ms") / 1000
     is_needed = (time_s.shift(-1).over("asset") > selection.since_s).fill_null(True) & (
         time_s.shift(1).over("asset") <= selection.until_s
@@ -141,6 +142,15 @@ def positions(history: History, selection: Selection, step_s: float) -> Iterator
     """A piece at a time, so that any period fits in memory."""
     for piece in history.pieces(selection, step_s):
         yield _published(history, piece.collect()).sort("time_ms", "id")
+
+
+def _slow_reports_around(history: History, selection: Selection, step_s: float) -> Iterator[pl.LazyFrame]:
+    """Before and after a period. Those of a device that reports seldom are all in the level of a minute."""
+    since_s, until_s = selection.since_s, selection.until_s
+    is_slow = STARTS | (pl.col("spent_ms") > 1000 * GAP_S)
+    for span_s in (since_s - LONGEST_SILENCE_S, since_s), (until_s, until_s + LONGEST_SILENCE_S):
+        for piece in history.pieces(selection.during(*span_s), max(step_s, GAP_S)):
+            yield piece.filter(is_slow)
 
 
 def _is_few(selection: Selection) -> bool:
