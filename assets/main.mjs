@@ -2,6 +2,8 @@
 import "./theme.js";
 import "./feed.js";
 import "./stage.js";
+import "./gestures.js";
 import "./asset_list.js";
 import "./upload.js";
 import "./hold.js";
+import "./imported.js";

@@ -1,27 +1,19 @@
-// Keeps the canvas in step with Plotly's axes, and turns clicks, taps and buttons into actions.
+// Keeps the canvas in step with Plotly's axes. gestures.js takes the pointer and the keys.
 import { focusOnFound } from "./found.js";
-import { carry, carrying, paintMarkers, pickUp, putBack } from "./markers.js";
+import { paintMarkers } from "./markers.js";
 import { freshPen, labeller } from "./paint.js";
-import { watchPinches } from "./pinch.js";
 import { stationAt } from "./places.js";
 import { roadScene } from "./roads/scene.js";
 import { paintScene, scene } from "./scene.js";
 
-const CLICK_SLOP_PX = 6;
-const ZOOM_STEP = 1.6;
 const MARGIN_PX = { side: 24, top: 64, bottom: 24 }; // clear of the controls, and of the legend above its own height
-const PAN_STEP_PX = 80;
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
 const GLIDE_FRAME_MS = 30;
 
 let requested = false;
 let paintedMs = 0;
 let frameMs = GLIDE_FRAME_MS;
-let pressed = null;
-let taken = false; // the scene has the gesture under way
 
-function currentPlot() {
+export function currentPlot() {
   const plot = document.querySelector(".stage .plan .js-plotly-plot");
   return plot?._fullLayout?.xaxis?._length ? plot : null;
 }
@@ -63,7 +55,7 @@ function namedScene(name) {
   return namedScenes.get(name);
 }
 
-function sceneOf(plot) {
+export function sceneOf(plot) {
   const name = plot.closest(".stage").dataset.scene;
   if (name) return namedScene(name);
   if (plot.closest(".roads")) return roadScene;
@@ -73,7 +65,7 @@ function sceneOf(plot) {
 const boundsOf = (plot) => sceneOf(plot).bounds?.(plot) ?? plot.layout.meta?.bounds ?? null;
 
 /** Plotly has no public way to ask for the ranges in the middle of a drag. */
-function viewOf(plot) {
+export function viewOf(plot) {
   const { xaxis, yaxis, width, height } = plot._fullLayout;
   const [[left, right], [bottom, top]] = [xaxis.range, yaxis.range];
   const pxPerM = width / (right - left);
@@ -91,13 +83,13 @@ function viewOf(plot) {
   };
 }
 
-function lookAt(plot, x, y, pxPerM) {
+export function lookAt(plot, x, y, pxPerM) {
   plot.steered = true;
   const [halfX, halfY] = [plot._fullLayout.width / 2 / pxPerM, plot._fullLayout.height / 2 / pxPerM];
   Plotly.relayout(plot, { "xaxis.range": [x - halfX, x + halfX], "yaxis.range": [y - halfY, y + halfY] });
 }
 
-function fit(plot) {
+export function fit(plot) {
   const [leastX, leastY, greatestX, greatestY] = boundsOf(plot) ?? [0, 0, 20, 10];
   const { width, height, unit } = viewOf(plot);
   const legendPx = plot.closest(".stage").querySelector(".legend").offsetHeight;
@@ -119,12 +111,12 @@ function keepFitted(plot) {
 }
 
 /** Until then the axes are those of an empty figure or of another floor, and a click would land anywhere. */
-function takesClicks(plot) {
+export function takesClicks(plot) {
   const drawn = sceneOf(plot) !== comingScene && Boolean(plot.layout.meta ?? sceneOf(plot).bounds);
   return drawn && plot.fittedTo === JSON.stringify(boundsOf(plot));
 }
 
-function bringIntoView(x, y) {
+export function bringIntoView(x, y) {
   const plot = currentPlot();
   if (plot && !viewOf(plot).shows(x, y)) lookAt(plot, x, y, viewOf(plot).pxPerM);
 }
@@ -161,7 +153,10 @@ function draw(nowMs) {
     const sides = size ? [-1, 1] : [0, -1, 1];
     if (text) sides.some((side) => write(text, x, y + side * (size + 12 * view.unit), { strong: !quiet, halo: true }));
   }
-  for (const [text, x, y] of plot.layout.meta?.labels ?? []) write(text, view.x(x), view.y(y));
+  const named = new Set(symbols.map(({ name, text }) => (name ?? text)?.toLowerCase()));
+  for (const [text, x, y] of plot.layout.meta?.labels ?? []) {
+    if (!named.has(text.toLowerCase())) write(text, view.x(x), view.y(y));
+  }
   showScale(stage, view);
   paintedMs = nowMs;
   frameMs = sceneOf(plot).frameMs?.() ?? GLIDE_FRAME_MS;
@@ -174,7 +169,7 @@ function glide(nowMs) {
   else requestAnimationFrame(glide);
 }
 
-function redraw() {
+export function redraw() {
   if (!requested) requestAnimationFrame(draw);
   requested = true;
 }
@@ -183,113 +178,4 @@ for (const event of ["redraw", "route-preview"]) addEventListener(event, redraw)
 addEventListener("frame", () => {
   const plot = currentPlot();
   if (plot?.fittedTo === undefined || !sceneOf(plot).ignoresFrames?.()) redraw();
-});
-
-const tellOfPan = () => dispatchEvent(new Event("pan"));
-
-// Plotly's own click can carry an earlier pointer position, so the position is taken from the event.
-function pointOf(plot, { clientX, clientY }) {
-  const box = plot.getBoundingClientRect();
-  return viewOf(plot).metres(clientX - box.left, clientY - box.top);
-}
-
-const storeOf = (plot, action) => `${plot.closest(".plan").id}-${action}`;
-
-const tell = (plot, what, event) => sceneOf(plot)[what]?.(viewOf(plot), pointOf(plot, event), event);
-
-function press(event) {
-  const plot = currentPlot();
-  if (taken) cancel();
-  const counts = plot?.contains(event.target) && event.isPrimary && event.button === 0 && takesClicks(plot);
-  pressed = counts ? event : null;
-  if (!pressed) return;
-  // Plotly would leave the focus in a field, and what was typed there would not count yet.
-  if (document.activeElement.matches("input")) document.activeElement.blur();
-  taken = Boolean(tell(plot, "press", event));
-  if (taken) pressed = null;
-  else pickUp(plot, viewOf(plot), pointOf(plot, event));
-}
-
-function move(event) {
-  const plot = currentPlot();
-  if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > CLICK_SLOP_PX) {
-    pressed = null;
-    tellOfPan();
-  }
-  if (carrying() && !pressed) dragTo(event, false);
-  else if (plot && (taken || (!event.buttons && plot.contains(event.target)))) tell(plot, "move", event);
-}
-
-function release(event) {
-  const plot = currentPlot();
-  if (taken) {
-    if (plot) tell(plot, "release", event);
-  } else if (carrying()) {
-    if (pressed) putBack();
-    else dragTo(event, true);
-  } else if (pressed && plot) {
-    const point = pointOf(plot, pressed);
-    const data = { ...point, ...sceneOf(plot).pick?.(viewOf(plot), point), timeStamp: event.timeStamp };
-    window.dash_clientside.set_props(storeOf(plot, "click"), { data });
-  }
-  [pressed, taken] = [null, false];
-}
-
-function cancel() {
-  const plot = currentPlot();
-  if (taken && plot) sceneOf(plot).cancel?.();
-  taken = false;
-  putBack();
-}
-
-function dragTo(event, dropped) {
-  const plot = currentPlot();
-  carry(plot, storeOf(plot, "drag"), pointOf(plot, event), dropped);
-  redraw();
-}
-
-addEventListener("pointerdown", press, { capture: true });
-addEventListener("pointermove", move);
-addEventListener("pointerup", release);
-addEventListener("pointercancel", cancel);
-// Plotly would pan the plan under what is being carried.
-for (const type of ["mousedown", "touchstart"]) {
-  addEventListener(type, (event) => (taken || carrying()) && event.stopPropagation(), { capture: true });
-}
-
-function zoom(way) {
-  const plot = currentPlot();
-  if (!way || !plot) return;
-  if (way === "fit") {
-    tellOfPan();
-    return fit(plot);
-  }
-  const view = viewOf(plot);
-  const { x, y } = view.metres(view.width / 2, view.height / 2);
-  lookAt(plot, x, y, view.pxPerM * (way === "in" ? ZOOM_STEP : 1 / ZOOM_STEP));
-}
-
-addEventListener("click", ({ target }) => zoom(target.closest?.("[data-zoom]")?.dataset.zoom));
-addEventListener("bring-into-view", ({ detail: [x, y] }) => bringIntoView(x, y));
-
-// What lay between the fingers when they landed stays between them.
-watchPinches(currentPlot, (plot, landed) => {
-  tellOfPan();
-  const [{ width, height, pxPerM }, held] = [viewOf(plot), pointOf(plot, landed)];
-  return ({ clientX, clientY, spreadPx }) => {
-    const [box, scale] = [plot.getBoundingClientRect(), (pxPerM * spreadPx) / landed.spreadPx];
-    const [rightPx, downPx] = [clientX - box.left - width / 2, clientY - box.top - height / 2];
-    lookAt(plot, held.x - rightPx / scale, held.y + downPx / scale, scale);
-  };
-});
-
-addEventListener("keydown", (event) => {
-  const [step, plot] = [ARROWS[event.key], currentPlot()];
-  if (!plot || !event.target.matches(".stage") || event.ctrlKey || event.metaKey) return;
-  if (!step) return zoom(ZOOM_KEYS[event.key]);
-  event.preventDefault();
-  tellOfPan();
-  const view = viewOf(plot);
-  const { x, y } = view.metres(view.width / 2 + step[0] * PAN_STEP_PX, view.height / 2 + step[1] * PAN_STEP_PX);
-  lookAt(plot, x, y, view.pxPerM);
 });

@@ -10,14 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from twin import handover
 from twin.access.acting import Actor, Role, current, did, require
 from twin.access.deeds import Deeds
+from twin.connections import Connections
 from twin.errors import InputError, NotFound
 from twin.fleet.state import Fleet
 from twin.jobs import Job, JobKind, Jobs, Progress
 from twin.store.database import Database
 from twin.store.files import CHUNK_BYTES
-from twin.store.replacing import backups, replace_site
+from twin.store.replacing import backups
 from twin.store.scratch import scratch_folder
 from twin.store.site_file import MAX_PACKED_BYTES, Manifest, unpack_site, write_site
 
@@ -106,12 +108,25 @@ class Transfer:
         name = self.checked.name
         try:
             with Database(self.checked.site) as unpacked:
-                replace_site(self._database, unpacked, time.time())
+                handover.import_into(self._database, unpacked, time.time())
         except InputError as error:
             return Outcome(str(error), None)
         if self._confirmed_by:
             Deeds(self._database, time.time).add(self._confirmed_by, [f"imported the site from {name}"])
-        return Outcome(f"{name} is the site now. All robots are held until you resume them.", time.time())
+        return Outcome(f"{name} is the site now. {handover.import_words(self._database)}", time.time())
+
+    def waiting_robots(self) -> list[str]:
+        """The names of those that an imported site had in use."""
+        return [use.name for use in handover.waiting_robots(self._database).values()]
+
+    def take_over_robots(self, connections: Connections, fleet: Fleet) -> None:
+        require(Role.ADMIN)
+        handover.take_over(self._database, connections, fleet)
+
+    def leave_robots(self) -> None:
+        require(Role.ADMIN)
+        self._database.set_setting(handover.WAITING, {})
+        did("left the imported site's robots out of use")
 
     def close(self) -> None:
         self._scratch.close()

@@ -52,8 +52,8 @@ def import_site(
 
     Example: floortwin import plant.zip plant.floortwin
     """
+    from twin.handover import import_into, import_words
     from twin.store.database import Database
-    from twin.store.replacing import replace_site
     from twin.store.scratch import scratch_folder
     from twin.transfer import UNPACKED, check_site
 
@@ -61,7 +61,7 @@ def import_site(
         check_site(file, folder / UNPACKED, str(file), lambda _, doing: rewrite_line(doing))
         rewrite_line()
         with Database(folder / UNPACKED) as unpacked, Database(site) as database:
-            backup = replace_site(database, unpacked, time.time())
+            backup, words = import_into(database, unpacked, time.time()), import_words(database)
     if backup:
         print(f"What the site held is in {backup}.", file=sys.stderr)
-    print(f"Imported {file}. All robots are held until you resume them.")
+    print(f"Imported {file}. {words}")

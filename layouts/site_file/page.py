@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from dash import Dash, Input, dcc, html
+from dash import Dash, dcc, html
 from dash.development.base_component import Component
 
 from layouts.parts import add_live_part, clicked_row, icon, live_part, notice, panel, row_button, row_clicks
@@ -16,7 +16,6 @@ from twin.store.replacing import BACKUPS_KEPT
 from twin.transfer import KIND, Checked, Transfer
 from twin.twin import Twin
 
-LOAD_RELOADER = '() => void import("/assets/imported.js").catch(() => null)'
 COUNTED = {
     "plans": "plan",
     "models": "model",
@@ -32,7 +31,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     whole: list[Component] = [panel("The whole site", notice("Only an admin can export or import a site."))]
     if may(Role.ADMIN):
         whole = [_export_panel(), _import_panel(twin.transfer)]
-    return html.Div([_parts_panel(), html.Div(whole, className="cards")], className="sheet site-file")
+    return html.Div([_parts_panel(twin), html.Div(whole, className="cards")], className="sheet site-file")
 
 
 def _download(words: str, address: str, style: str = "btn-quiet") -> Component:
@@ -40,7 +39,7 @@ def _download(words: str, address: str, style: str = "btn-quiet") -> Component:
     return html.A([icon("download"), words], href=address, className=f"btn {style}")
 
 
-def _parts_panel() -> Component:
+def _parts_panel(twin: Twin) -> Component:
     files: list[tuple[str, str, str, Any]] = [
         (
             "Plan",
@@ -61,11 +60,13 @@ def _parts_panel() -> Component:
             ["Of each machine. ", dcc.Link("Choose a period", href="/production/kpis"), "."],
         ),
     ]
+    if not twin.production.archive.span_s():
+        files[-1] = ("KPIs", "", "", "No machine has reported yet.")
     rows = [
         html.Li(
             [
                 html.Div([html.Strong(name), html.Small(words)]),
-                _download(kind, f"/api/v1/{file}", "btn-sm btn-quiet"),
+                _download(kind, f"/api/v1/{file}", "btn-sm btn-quiet") if file else None,
             ]
         )
         for name, kind, file, words in files
@@ -125,6 +126,18 @@ def _offer(checked: Checked) -> list[Component]:
     ]
 
 
+def _handover(names: list[str]) -> list[Component]:
+    words = (
+        f"The imported site commanded {', '.join(names)}. They are out of use here, as two twins must "
+        "not command one robot. Take them over once the original has stopped."
+    )
+    buttons = [
+        row_button("Take them over", "site-robots", 1, "Take them over"),
+        row_button("Leave them", "site-robots", 0, "Leave them out of use"),
+    ]
+    return [notice(words, "warning"), html.Div(buttons, className="buttons")]
+
+
 def _backup_row(path: Path) -> Component:
     size = html.Small(f"{path.stat().st_size / 2**20:,.1f} MB, with secrets", title=str(path))
     link = _download("Download", f"/api/v1/site/backups/{path.name}", "btn-sm btn-quiet")
@@ -141,6 +154,8 @@ def import_parts(twin: Twin) -> list[Any]:
         parts = _offer(transfer.checked)
     elif transfer.job_id and (job := twin.jobs.get(transfer.job_id)).state != JobState.DONE:
         parts = [job_row(job)]
+    if names := transfer.waiting_robots():
+        parts += _handover(names)
     if backups := transfer.backups():
         words = f"The site before each of the last {BACKUPS_KEPT} imports. Import one to go back to it."
         parts += [
@@ -151,7 +166,6 @@ def import_parts(twin: Twin) -> list[Any]:
 
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
-    app.clientside_callback(LOAD_RELOADER, Input("address", "pathname"))
     add_live_part(app, "site-import", lambda: import_parts(twin))
     add_cancel_callback(app, twin, KIND)
 
@@ -161,3 +175,10 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
             twin.transfer.confirm(twin.snapshot.fleet)
         else:
             twin.transfer.discard()
+
+    @app.callback(row_clicks("site-robots"))
+    def decide_on_robots(_: Any) -> None:
+        if clicked_row():
+            twin.transfer.take_over_robots(twin.connections, twin.snapshot.fleet)
+        else:
+            twin.transfer.leave_robots()

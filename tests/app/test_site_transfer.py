@@ -11,13 +11,15 @@ from app.server import web_application
 from layouts.site import SiteInfo
 from tests.bench import Bench, add_room
 from twin.access.acting import Role
+from twin.connections import BrokerState, FoundRobot, Frame, RobotUse
 from twin.errors import InputError
+from twin.handover import import_into
 from twin.plan.places import Station, Zone
 from twin.radio.workbench.path_loss import AccessPoint
 from twin.store import schema, site_file
 from twin.store.database import Database
 from twin.store.records import Records
-from twin.store.replacing import BACKUPS_KEPT, backups, replace_site
+from twin.store.replacing import BACKUPS_KEPT, backups
 from twin.store.site_file import MANIFEST, unpack_site, write_site
 from twin.store.whole import last_ids, one_moment, rows_of
 from twin.transfer import check_site
@@ -44,7 +46,7 @@ def copy(source, target, folder, with_secrets=False):
     (folder / "unpacked").unlink(missing_ok=True)
     unpack_site(folder / "site.zip", folder / "unpacked", "site.zip", lambda share: None)
     with Database(folder / "unpacked") as unpacked:
-        return replace_site(target, unpacked, 0)
+        return import_into(target, unpacked, 0)
 
 
 def members(path):
@@ -145,6 +147,29 @@ def test_no_robot_moves_off_after_an_import(database, other, tmp_path):
     after = Bench(other)
     after.run(3)
     assert (set(after.visited), after.twin.snapshot.fleet.held) == ({(1, 1)}, True)
+
+
+def test_a_copy_commands_none_of_the_originals_robots_until_it_takes_them_over(database, other, tmp_path):
+    use = RobotUse(name="Tug", frames={"hall": Frame(x=3)})
+
+    def find_the_robot(connections):
+        connections.tell(connections.status.broker, BrokerState.CONNECTED, "", {"acme/1": FoundRobot()}, None)
+
+    original = Twin(database)
+    original.connections.set_broker(BROKER)
+    find_the_robot(original.connections)
+    original.connections.use_robot("acme/1", use, original.snapshot.fleet)
+    copy(database, other, tmp_path)
+    twin = Twin(other)
+    assert (twin.connections.status.in_use, twin.transfer.waiting_robots()) == ({}, ["Tug"])
+    with pytest.raises(InputError, match="Not found on the broker: Tug"):
+        twin.transfer.take_over_robots(twin.connections, twin.snapshot.fleet)
+    find_the_robot(twin.connections)
+    twin.transfer.take_over_robots(twin.connections, twin.snapshot.fleet)
+    assert (twin.connections.status.in_use, twin.transfer.waiting_robots()) == ({"acme/1": use}, [])
+
+    copy(database, other, tmp_path)
+    assert Twin(other).connections.status.in_use == {"acme/1": use}, "its own robots stay"
 
 
 def test_an_export_of_an_older_format_is_migrated(database, tmp_path):
