@@ -88,9 +88,8 @@ class Drawings:
         return plan_from_bytes(file_content(self._database, views[0])) if views else None
 
     def upload(self, name: str, stream: IO[bytes], options: PlanOptions, slot: Slot, revises: int = 0) -> Job:
-        """A revision keeps what was set. A file of the same name, floor and building is one."""
-        same = (each for each in self.all() if each.stored.slot == slot and each.file_name == name)
-        earlier = self.get(revises) if revises else next(same, None)
+        """A revision keeps what was set. Any other file is read afresh, whatever its name."""
+        earlier = self.get(revises) if revises else None
         slot = earlier.stored.slot if earlier else slot
         job = self._read(name, add_file(self._database, name, stream), options, slot, earlier)
         did(f"uploaded {name} as the plan of {slot_words(slot)}")

@@ -91,7 +91,11 @@ def test_a_revision_keeps_what_was_set_and_tells_what_it_buries(site):
     told = [(each["name"], each["where"]) for each in site.call("GET", "drawings")["misplaced"]]
     assert told == [("Press", "in a wall"), ("yard", "outside the building")]
 
-    site.call("DELETE", f"drawings/{first['id']}/newest")
+    site.job("PUT", "plans/b.dxf?unit=m", data=revised)
+    assert site.bounds(0) == (0, 0, 45, 12), "the same name alone makes no revision"
+
+    for _ in range(2):
+        site.call("DELETE", f"drawings/{first['id']}/newest")
     assert site.newest()["file"] == "a.dxf"
     site.call("DELETE", f"drawings/{first['id']}")
     assert not site.twin.snapshot.floors.plans
