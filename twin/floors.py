@@ -1,16 +1,18 @@
 """The site's stations, zones and plans: one for each floor, and perhaps one for all floors that have none."""
 
-from collections.abc import Iterable, Mapping
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from twin.editing.edits import edited, load_edits
+from twin.editing.edits import Edits, edited, load_edits
 from twin.errors import InputError
 from twin.fleet.routes import RouteMap
 from twin.levels import LevelName
@@ -70,6 +72,16 @@ class FloorPlan:
     def routes(self) -> RouteMap:
         return RouteMap(self.plan)
 
+    def routes_around(self, keep_out: Sequence[Zone]) -> RouteMap:
+        """Slow, unless the routes around the same outlines are in use."""
+        key = tuple(zone.area.wkb for zone in keep_out)
+        routes = self._fenced[key] = self._fenced.get(key) or RouteMap(_with_fences(self.plan, keep_out))
+        return routes
+
+    @cached_property
+    def _fenced(self) -> WeakValueDictionary[object, RouteMap]:
+        return WeakValueDictionary()
+
     def reach_in(self, footprint: BaseGeometry) -> BaseGeometry:
         """The largest connected area in which a robot can stand, of each building in the footprint."""
         rooms = polygons_of(self.routes.free_space)
@@ -97,10 +109,9 @@ class Floors:
         floors = Floors(self.plans, tuple(stations), tuple(zones))
         fenced = {}
         for floor in {zone.floor for zone in floors.zones}:
-            keep_out, plan = floors.zones_on(floor, ZoneKind.KEEP_OUT), self.plan_of(floor)
-            if keep_out and plan:
-                unchanged = keep_out == self.zones_on(floor, ZoneKind.KEEP_OUT)
-                fenced[floor] = self.fenced[floor] if unchanged else RouteMap(_with_fences(plan, keep_out))
+            keep_out, floor_plan = floors.zones_on(floor, ZoneKind.KEEP_OUT), self.at(floor)
+            if keep_out and floor_plan:
+                fenced[floor] = floor_plan.routes_around(keep_out)
         return replace(floors, fenced=fenced)
 
     def at(self, floor: LevelName | None) -> FloorPlan | None:
@@ -118,7 +129,9 @@ class Floors:
     def drives_like(self, other: "Floors", floor: LevelName) -> bool:
         """Whether an order that was made for `other` still holds."""
         return self.at(floor) is other.at(floor) and all(
-            self.zones_on(floor, kind) == other.zones_on(floor, kind) for kind in ZoneKind
+            self.zones_on(floor, kind) == other.zones_on(floor, kind)
+            for kind in ZoneKind
+            if kind != ZoneKind.AREA
         )
 
     def station(self, name: str) -> Station:
@@ -166,15 +179,24 @@ def load_floors(database: Database) -> Floors:
         own = [stored for stored in live if stored.floor == floor]
         housed = {stored.building for stored in own}
         parts = own + [stored for stored in live if stored.floor is None and stored.building not in housed]
-        drawn = _put_together(tuple(records.content(stored.id) for stored in parts))
-        plans[floor] = FloorPlan(own[0], edited(drawn, edits[floor]) if floor in edits else drawn, drawn)
+        contents = [records.content(stored.id) for stored in parts]
+        plans[floor] = _floor_plan(database, own[0], contents, edits.get(floor, ()))
     stations = Records(database, schema.stations, Station).latest()
     return Floors(plans).marked(reversed(stations), reversed(Records(database, schema.zones, Zone).latest()))
 
 
-@lru_cache(maxsize=8)  # each edit loads the floors again, and pictures are slow to join
-def _put_together(contents: tuple[bytes, ...]) -> Plan:
-    return joined([plan_from_bytes(content) for content in contents])
+_drawn_in_use = WeakValueDictionary[object, Plan]()
+_floors_in_use = WeakValueDictionary[object, FloorPlan]()
+
+
+def _floor_plan(database: Database, newest: StoredPlan, contents: list[bytes], edits: Edits) -> FloorPlan:
+    """Each edit loads all floors again. An unchanged one keeps its routes, and its robots their orders."""
+    drawings = database, *(hashlib.sha256(content).digest() for content in contents)
+    drawn = _drawn_in_use.get(drawings) or joined([plan_from_bytes(content) for content in contents])
+    key = drawings, newest.model_dump_json(), edits
+    floor_plan = _floors_in_use.get(key) or FloorPlan(newest, edited(drawn, edits), drawn)
+    _drawn_in_use[drawings], _floors_in_use[key] = drawn, floor_plan
+    return floor_plan
 
 
 def versions(database: Database) -> dict[Slot, list[StoredPlan]]:

@@ -7,16 +7,22 @@ from flask import Flask
 
 from app.api import api_routes
 from app.editor_api import editor_routes
-from tests.bench import Bench, add_room, room
+from tests.bench import Bench, add_room, room, rssi_at, survey_csv
+from twin.demo import simulation
 from twin.editing import editor as editing
 from twin.editing.blank import BlankFloor
 from twin.editing.things import Change, Kind, Thing
 from twin.errors import InputError, NotFound
 from twin.fleet.routes import NoRoute
 from twin.floors import load_floors
+from twin.messages import ScanMessage
 from twin.plan.model import Layer, Role
 from twin.production.shop import Machine, Product, Shop, Step, Way
+from twin.radio import open_floor
+from twin.radio.reading.options import SurveyOptions
+from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
+from twin.radio.trained import train_on_file
 from twin.radio.workbench.walls import WallsAround, wall_faces
 
 LEFT, RIGHT = (1, 1), (9, 1)
@@ -217,3 +223,49 @@ def test_a_predicted_model_is_stale_once_a_wall_is_drawn(bench, monkeypatch):
     assert not bench.twin.editor.prediction_is_stale
     add(bench, "wall", points=[(6, 3), (9, 3)])
     assert bench.twin.editor.prediction_is_stale
+
+
+def test_a_footprint_follows_its_machine_in_the_tables_unless_it_would_bury_something(bench):
+    tables, editor = bench.twin.production.tables, bench.twin.editor
+    add(bench, "machine", name="Saw", outline=[(7, 3), (8, 4)], points=[(7.5, 2.5)])
+    add(bench, "stop", name="Dock", points=[(2, 4)])
+
+    def corner_after(name, position):
+        tables.change(lambda _: Shop(machines=[Machine(name=name, position=position)]))
+        editor.follow_tables()
+        [machine] = [each for each in editor.things_on(0) if each.kind != Kind.STOP]
+        return min(machine.outline)
+
+    assert corner_after("Band saw", (7.5, 2.5)) == (7, 3)
+    assert corner_after("Band saw", (2, 3)) == (7, 3)
+    assert corner_after("Band saw", (6.5, 1.5)) == (6, 2)
+    assert shapely.intersects_xy(bench.twin.snapshot.floors.plan_of(0).obstacles, 6.5, 2.5)
+
+
+def test_an_edit_spares_other_floors_and_an_area_spares_all_orders(bench):
+    bench.twin.editor.start_floor(BlankFloor(floor=1, width_m=9, depth_m=9))
+    add(bench, "keep-out", outline=[(7, 4), (8, 5)])
+    before = bench.twin.snapshot.floors
+    add(bench, "wall", floor=1, points=[(2, 2), (2, 6)])
+    add(bench, "area", outline=[(1, 1), (3, 3)])
+    after = bench.twin.snapshot.floors
+    assert after.routes_on(0) is before.routes_on(0)
+    assert (after.drives_like(before, 0), after.drives_like(before, 1)) == (True, False)
+
+
+def test_the_trackers_walls_are_rebuilt_once_and_by_the_rehearsal(bench, database, tmp_path, monkeypatch):
+    (tmp_path / "survey.csv").write_bytes(survey_csv())
+    trained = train_on_file(tmp_path / "survey.csv", SurveyOptions(), Recipe())
+    ModelShelf(database).add(trained, [], load_floors(database), 0)
+    bench, built = Bench(database), []
+    monkeypatch.setattr(open_floor, "open_floor", lambda plan, _: built.append(plan))
+    add(bench, "wall", points=[(6, 3), (9, 3)])
+    assert bench.twin.receive_scans([ScanMessage(tag="cart", rssi=rssi_at(2, 2))]) == 1
+    assert built == [bench.twin.snapshot.floors.plan_of(0)]
+
+
+def test_the_simulated_world_never_gains_a_drawn_wall(bench, monkeypatch):
+    drawn = bench.twin.snapshot.floors.plan_of(0)
+    add(bench, "wall", points=[(6, 3), (9, 3)])
+    monkeypatch.setattr(simulation, "World", lambda routes, *_: routes.plan)
+    assert simulation.Simulation(bench.twin, radio=None).world == drawn

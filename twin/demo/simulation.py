@@ -38,8 +38,9 @@ class Simulation:
         if robots is not None and not 0 <= robots <= MAX_PILOTS:
             raise InputError(f"The demo has from 0 to {MAX_PILOTS} robots, not {robots}.")
         self._twin, self._can_pilot = twin, can_pilot
-        # The simulated world stays as it was at the start, whatever the operator does to the plan.
-        routes = twin.snapshot.floors.plans[None].routes
+        # The simulated world is the drawing, whatever the operator does or has done to the plan.
+        floor_plan = twin.snapshot.floors.plans[None]
+        routes = floor_plan.routes if floor_plan.plan is floor_plan.drawn else RouteMap(floor_plan.drawn)
         area_m2 = routes.largest_area.area
         people = min(max(round(area_m2 / AREA_PER_PERSON_M2), FEWEST_PEOPLE), MOST_PEOPLE)
         robots = usual_robots(routes) if robots is None else robots

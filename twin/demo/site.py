@@ -56,7 +56,7 @@ def fill_demo_site(
             database.set_setting("simulated", identity)
 
     floors = load_floors(database)
-    radio = RadioField(floors.plans[None].plan)
+    radio = RadioField(floors.plans[None].drawn)
     if not shelf.records.latest():
         spots = radio.access_points.round(2).tolist()
         Siting(database).place(

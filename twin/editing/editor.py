@@ -9,6 +9,7 @@ from twin.access.acting import did
 from twin.editing import marks
 from twin.editing.blank import BlankFloor, store_blank
 from twin.editing.concerns import cut_off, left_behind
+from twin.editing.footprints import Footprints
 from twin.editing.machines import Machines
 from twin.editing.structure import Structure
 from twin.editing.things import STATIONS, STRUCTURE, WORDS, ZONES, Change, Kind, Thing, unused_name
@@ -56,6 +57,7 @@ class Editor:
         self._places, self._siting, self._tables = places, siting, tables
         self._structure = Structure(database, snapshot, load_plans)
         self._machines = Machines(tables, self._structure, snapshot)
+        self._footprints = Footprints(tables, self._structure)
         self._lock = threading.Lock()
         self._steps: dict[str, Step] = {}
         self._edits_made = 0
@@ -93,6 +95,10 @@ class Editor:
             store_blank(self._database, blank)
             self._load_plans()
         did(f"started an empty plan on floor {blank.floor}")
+
+    def follow_tables(self) -> None:
+        with self._lock:
+            self._edits_made += self._footprints.follow()
 
     def apply(self, change: Change) -> Step:
         with self._lock:
@@ -143,6 +149,7 @@ class Editor:
 
     def _make(self, changes: Sequence[Change], words: str, undoing: bool = False) -> Step:
         thing = changes[0].thing
+        self._edits_made += self._footprints.follow()
         present = self._structure.on(thing.floor) if thing.kind in STRUCTURE else self.things_on(thing.floor)
         for change in changes:
             if change.was and change.was not in present:
@@ -171,6 +178,8 @@ class Editor:
         if change.thing.kind == Kind.ACCESS_POINT:
             return marks.change_access_point(self._siting, change)
         self._machines.change(change, undoing)
+        for machine in filter(None, (change.was, change.now)):
+            self._footprints.settle(machine.name)
         did(f"{change.words} on floor {change.thing.floor}")
         machines = (each for each in self.things_on(change.thing.floor) if each.kind == Kind.MACHINE)
         return next((each for each in machines if change.now and each.name == change.now.name), None)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import shapely
 
+from twin.editing.footprints import obstacles_by_name
 from twin.editing.structure import Structure
 from twin.editing.things import Change, Kind, Thing
 from twin.errors import InputError
@@ -26,7 +27,7 @@ class Machines:
     def among(self, floor: LevelName, structure: Sequence[Thing]) -> list[Thing]:
         """The floor's machines, and the rest of its `structure`. One with no position is on every floor."""
         machines, rest = [], list(structure)
-        footprints = _obstacles_by_name(structure)
+        footprints = obstacles_by_name(structure)
         for each in self._tables.shop.machines:
             thing = Thing(kind=Kind.MACHINE, name=each.name, floor=floor)
             if each.position and each.floor == floor:
@@ -59,7 +60,7 @@ class Machines:
 
     def _footprint_change(self, change: Change) -> Change | None:
         was = now = None
-        obstacles = _obstacles_by_name(self._structure.on(change.thing.floor))
+        obstacles = obstacles_by_name(self._structure.on(change.thing.floor))
         if change.was and change.was.outline:
             was = obstacles[name_key(change.was.name)]
         if change.now and change.now.points and obstacles.get(name_key(change.now.name), was) != was:
@@ -95,10 +96,6 @@ class Machines:
             for each in self._snapshot().floors.stations
         )
         return {"position": None} if follows else {"position": machine.points[0], "floor": machine.floor}
-
-
-def _obstacles_by_name(structure: Sequence[Thing]) -> dict[str, Thing]:
-    return {name_key(each.name): each for each in structure if each.kind == Kind.OBSTACLE}
 
 
 def _require_unused(shop: Shop, name: str) -> None:

@@ -1,6 +1,8 @@
 """The cells of a plan in which a tag can be."""
 
 import math
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import numpy as np
 import shapely
@@ -19,6 +21,22 @@ SMALLEST_ROOM_M2 = 2.0
 NEARLY_INSIDE_M = 1.0
 YARD_M = 4.0
 """Where the survey itself went outdoors, tags may go this far around it."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    plan: Plan
+    open_floor: OpenFloor | None
+
+
+_in_use = WeakValueDictionary[tuple[int, bytes], Ground]()
+
+
+def ground_of(plan: Plan, surveyed_xy: Floats) -> Ground:
+    """Slow, unless another tracker holds it."""
+    key = id(plan), surveyed_xy.tobytes()
+    ground = _in_use[key] = _in_use.get(key) or Ground(plan, open_floor(plan, surveyed_xy))
+    return ground
 
 
 def open_floor(plan: Plan, surveyed_xy: Floats) -> OpenFloor | None:

@@ -20,7 +20,7 @@ from twin.plan.model import Plan
 from twin.radio.inbox import Inbox, Sighting
 from twin.radio.model import RadioModel
 from twin.radio.odometer import NO_MILEAGE, Mileage, Odometer, has_odometry
-from twin.radio.open_floor import open_floor
+from twin.radio.open_floor import Ground, ground_of
 from twin.radio.survey import Scan
 
 PlanOf = Callable[[LevelName], Plan | None]
@@ -92,6 +92,8 @@ class Tracker:
     def use_plans(self, plan_of: PlanOf) -> None:
         """Keep tags out of walls. `plan_of` is asked at each update, so a floor's plan may change."""
         self._plan_of = plan_of
+        for number in range(len(self._model.levels)):  # now, so that a rehearsal spares the live tracker
+            self._floor_of(number)
 
     def forget(self, tag: str) -> None:
         if tag in self._slots:
@@ -158,7 +160,7 @@ class Tracker:
         self._level_numbers = {level: number for number, level in enumerate(model.levels)}
         self._corners = np.array([model.places.xy.min(axis=0), model.places.xy.max(axis=0)])
         self._widest_m = math.dist(*self._corners) + model.expected.p90_m
-        self._floors: dict[int, tuple[Plan, OpenFloor | None]] = {}
+        self._grounds: dict[int, Ground] = {}
 
     def _is_usable(self, scan: Scan) -> bool:
         return math.isfinite(scan.time_s) and (
@@ -201,9 +203,9 @@ class Tracker:
         plan = self._plan_of(level.floor) if self._plan_of and level.place is None else None
         if plan is None:
             return None
-        if number not in self._floors or self._floors[number][0] is not plan:
-            self._floors[number] = plan, open_floor(plan, places.xy[places.level == number])
-        return self._floors[number][1]
+        if number not in self._grounds or self._grounds[number].plan is not plan:
+            self._grounds[number] = ground_of(plan, places.xy[places.level == number])
+        return self._grounds[number].open_floor
 
 
 def _is_plausible(placed: Placed) -> bool:
