@@ -27,10 +27,14 @@ from twin.store.records import Records
 from twin.watch.rules import Rule
 
 LAB = Path(__file__).with_name("lab.dxf")
+FIRST_OPTIONS = {"unit", "walls", "roles", "metres_per_pixel", "origin_px", "x_axis", "y_axis"}
 
 
 def demo_identity(path: Path, options: PlanOptions) -> str:
-    return hashlib.sha256(path.read_bytes() + options.model_dump_json().encode()).hexdigest()[:12]
+    """Later options count only when they are set, so that an earlier release's demo is known again."""
+    counted = FIRST_OPTIONS | options.model_dump(exclude_defaults=True).keys()
+    text = options.model_dump_json(include=counted)
+    return hashlib.sha256(path.read_bytes() + text.encode()).hexdigest()[:12]
 
 
 def fill_demo_site(
