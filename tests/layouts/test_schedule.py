@@ -2,8 +2,11 @@ import time
 
 from playwright.sync_api import expect
 
+from layouts.production.schedule.summary import lateness_warning
 from layouts.production.schedule.view import View, moved
 from tests.production.what_if.shops import line, step
+from twin.production.schedules.proposal import Figures
+from twin.production.schedules.stored import StoredSchedule
 from twin.store.database import Database
 from twin.twin import Twin
 
@@ -17,6 +20,16 @@ def test_the_buttons_zoom_on_the_present_and_never_leave_the_schedule():
     assert moved(View(400, 800), whole, "in", now_s=100) == (500, 700)
     assert moved(View(500, 900), whole, "later", now_s=100) == (600, 1000)
     assert moved(View(50, 550), whole, "out", now_s=100) is None
+
+
+def test_a_goal_that_gives_up_due_dates_is_warned_of():
+    def warned(goal, late_orders):
+        own, usual = (Figures.model_construct(late_orders=each) for each in (late_orders, 2))
+        return bool(
+            lateness_warning(StoredSchedule.model_construct(goal=goal, figures=own, first_come=usual))
+        )
+
+    assert [warned("makespan", 3), warned("energy", 2), warned("lateness", 3)] == [True, False, False]
 
 
 def test_an_operator_searches_zooms_and_adopts_a_schedule_that_the_shop_has_left(start, visit, tmp_path):

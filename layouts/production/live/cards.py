@@ -132,8 +132,12 @@ def _next_job(coming: Sequence[Operation], shop: Shop, now_s: float) -> str:
 
 
 def _forecast(forecast: LiveForecast) -> Component:
+    said, bracket, interval = (
+        forecast.words.partition("(") if forecast.value is not None else (forecast.words, "", "")
+    )
+    words = html.Span([said, html.Span(bracket + interval, className="text-nowrap")])
     return dcc.Link(
-        [icon("exclamation-triangle" if forecast.needs_attention else "activity"), forecast.words],
+        [icon("exclamation-triangle" if forecast.needs_attention else "activity"), words],
         href="/production/forecasts",
         title="The failure forecast, from its sensors.",
         className=f"shop-forecast{' attention-due' * forecast.needs_attention}",

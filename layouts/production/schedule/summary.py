@@ -65,12 +65,24 @@ def remarks(review: Review) -> list[Component]:
     if not review.ahead.operations and not review.ahead.lacking:
         return [notice("All its work is done, or no longer needed.", "good")]
     if not review.drift:
-        return []
+        return lateness_warning(review.stored)
     words = [
         html.Strong("The shop has moved on. "),
         " ".join(review.drift),
         " Search again for one that fits.",
     ]
+    return [notice(words, "warning"), *lateness_warning(review.stored)]
+
+
+def lateness_warning(stored: StoredSchedule) -> list[Component]:
+    """The other goals ignore due dates, and may give them up for a small gain."""
+    late, usually = stored.figures.late_orders, stored.first_come.late_orders
+    if stored.goal == "lateness" or late <= usually:
+        return []
+    words = (
+        f"This goal ignores due dates. Late orders: {late:,}, against {usually:,} for first come, first "
+        "served. If the dates matter, search for the least lateness."
+    )
     return [notice(words, "warning")]
 
 

@@ -81,7 +81,7 @@ def counter_rises(rows: pl.DataFrame, counter: str) -> Rises:
 def _with_rises(plain: Floats, beside: Floats, time_s: Floats, is_read: Mask, rises: Floats) -> Floats:
     """Plain counts hold before, after and in a pause of the counter, which then adds what they missed."""
     ends_pause = np.r_[True, np.diff(time_s[is_read]) > PAUSE_S, True]
-    next_reading = np.cumsum(is_read) - is_read
+    next_reading = np.searchsorted(np.flatnonzero(is_read), np.arange(len(is_read)))
     holds = ends_pause[next_reading] & ~is_read
     counted = np.bincount(next_reading, np.nan_to_num(beside) * holds, len(rises) + 1)[:-1]
     parts = np.where(holds, plain, 0.0)
@@ -92,7 +92,8 @@ def _with_rises(plain: Floats, beside: Floats, time_s: Floats, is_read: Mask, ri
 def _around(time_s: Floats, is_told: Mask, before_s: float) -> Mask:
     """From so long before the first that tells, until a day after the last."""
     told_s = time_s[is_told]
-    return (time_s >= told_s.min(initial=np.inf) - before_s) & (time_s <= told_s.max(initial=-np.inf) + DAY_S)
+    since_s, until_s = float(told_s.min(initial=np.inf)), float(told_s.max(initial=-np.inf))
+    return (time_s >= since_s - before_s) & (time_s <= until_s + DAY_S)
 
 
 def _completed(told: dict[str, Floats]) -> dict[str, Floats]:

@@ -13,7 +13,7 @@ MOST_SECONDS = 600
 
 class Wish(Part):
     goal: Goal = "makespan"
-    seconds: float = Field(10, ge=0, le=MOST_SECONDS)
+    seconds: float = Field(default=10, ge=0, le=MOST_SECONDS)
 
 
 class Finish(NamedTuple):

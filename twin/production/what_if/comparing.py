@@ -18,6 +18,7 @@ from twin.production.what_if.changes import (
     TakeDown,
     clock,
 )
+from twin.production.what_if.partner import Partner
 from twin.production.what_if.results import (
     MEANINGS,
     Comparison,
@@ -47,6 +48,7 @@ def what_if(
     changes: Sequence[Change],
     trial: Trial,
     progress: Progress,
+    partner: Partner | None = None,
 ) -> WhatIf:
     """The changes are made together, in order. With none, both sides are the baseline."""
     loads = [baseline_load(shop, standing, routes, trial)]
@@ -62,7 +64,7 @@ def what_if(
         )
     if changes:
         loads.append(changed_load(shop, standing, routes, changes, trial))
-    sides = replicate(loads, range(trial.runs), progress)
+    sides = replicate(loads, range(trial.runs), progress, partner)
     return WhatIf(
         start_s=standing.now_s,
         trial=trial,
@@ -104,13 +106,20 @@ def changed_load(
     return workload(changed, standing.model_copy(update={"lots": lots}), routes, trial, ahead=ahead)
 
 
-def replicate(loads: Sequence[Workload], runs: range, progress: Progress) -> list[list[Outcome]]:
-    """For each workload, the outcome of each run."""
+def replicate(
+    loads: Sequence[Workload], runs: range, progress: Progress, partner: Partner | None = None
+) -> list[list[Outcome]]:
+    """For each workload, the outcome of each run. They are the same with a partner and without."""
+    own = runs[: (len(runs) + 1) // 2] if partner else runs
+    if partner:
+        partner.begin(loads, runs[len(own) :])
     outcomes: list[list[Outcome]] = [[] for _ in loads]
-    for done, run in enumerate(runs):
-        progress(done / len(runs), f"Run {done + 1} of {len(runs)}")
+    for done, run in enumerate(own):
+        progress(done / len(own), f"Run {done * len(runs) // len(own) + 1} of {len(runs)}")
         for found, load in zip(outcomes, loads, strict=True):
             found.append(simulate(load, run))
+    if partner:
+        return [first + rest for first, rest in zip(outcomes, partner.outcomes(), strict=True)]
     return outcomes
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from twin.errors import InputError
 from twin.production.calendar import shift_spans, working_spans
-from twin.production.carrying import carrying_s
 from twin.production.shop import Shop, Way
 from twin.production.standing import LotToMake, Standing, lots_to_make
 from twin.production.units import DAY_S
@@ -73,6 +72,8 @@ def workload(
 ) -> Workload:
     """Without a schedule, and for steps that it leaves out, the orders that are `ahead` go first, and then
     the lot that was released first."""
+    from twin.production.carrying import carrying_s  # slow to import, and a partner needs no routes
+
     now_s, end_s = standing.now_s, standing.now_s + trial.days * DAY_S
     timetables = [
         Timetable(working_spans(shop, each.name, back_s, end_s) if back_s < end_s else ())
