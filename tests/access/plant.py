@@ -10,7 +10,7 @@ from tests.bench import Bench, add_room, survey_csv
 from tests.production.live.shops import shop
 from twin.access.acting import Role
 from twin.jobs import Job
-from twin.messages import PositionMessage
+from twin.messages import PositionMessage, ScanMessage
 from twin.plan.places import Station, Zone
 from twin.radio.recipe import Recipe
 from twin.radio.sampling import SampleRequest
@@ -19,6 +19,7 @@ from twin.store.database import Database
 from twin.store.files import add_path
 from twin.tags import TagChange
 from twin.uploads import train_on_lesson
+from twin.watch.rules import Rule
 
 START_TOKEN = "the-start-token"
 BY_ROLE = "That needs the role"
@@ -60,11 +61,15 @@ class Plant(ExitStack):
         twin.places.add_zone(Zone(name="Aisle", kind="slow", outline=[(1, 4), (3, 4), (3, 5)]))
         twin.production.tables.change(lambda _: shop(), "Made the shop")
         twin.receive_positions([PositionMessage(id="pallet-7", x=2, y=5)])
-        twin.receive_positions([PositionMessage(id="badge-4711", x=2, y=2, kind="person")])
+        twin.receive_positions([PositionMessage(id="badge-4711", x=2.7, y=4.4, kind="person")])
         twin.tags.change(["badge-4711"], TagChange(name="Zbigniew"))
         twin.tags.hide_names(True)
         twin.jobs.submit(Job(kind="survey", name="survey.csv", file_ids=(), options={}))
-        twin.sampling.record(SampleRequest(tag="pallet-7", spot=(2, 5)), twin.clock())
+        twin.sampling.record(SampleRequest(tag="badge-4711", spot=(2, 5)), twin.clock())
+        twin.receive_scans([ScanMessage(tag="badge-4711", rssi={})])
+        twin.zones.add_rule(Rule(kind="forbidden", zone_id=1))
+        twin.zones.step()
+        twin.history.step()
         self.bench.send((3, 3))
         self.bench.run(1)
         twin.alarms.webhook.set(f"http://{address}/webhook-secret")
