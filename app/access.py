@@ -20,11 +20,8 @@ from twin.twin import Twin
 
 TOKEN_VARIABLE = "FLOORTWIN_TOKEN"
 CALLBACKS = "/_dash-update-component"
-POSTED_BY = {
-    CALLBACKS: Role.VIEWER,  # a callback is refused where it would change something: see `changing`
-    "/api/v1/machine-events": Role.DEVICE,
-    "/api/v1/deliveries": Role.DEVICE,
-}
+OPEN_PATH = "/healthz"
+"""The guard lets it through without a token."""
 
 View = TypeVar("View", bound=Callable[..., object])
 log = logging.getLogger(__name__)
@@ -52,8 +49,9 @@ def needs(role: Role) -> Callable[[View], View]:
 
 
 def role_for(server: Flask, rule: Rule, method: str) -> Role:
-    reads = method in ("GET", "HEAD", "OPTIONS")
-    usual = Role.VIEWER if reads else POSTED_BY.get(rule.rule, Role.OPERATOR)
+    # A callback is refused where it would change something: see `changing`.
+    reads = method in ("GET", "HEAD", "OPTIONS") or rule.rule == CALLBACKS
+    usual = Role.VIEWER if reads else Role.OPERATOR
     return getattr(server.view_functions[rule.endpoint], "role", usual)
 
 

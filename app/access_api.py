@@ -9,13 +9,17 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
-from app.api import body, query_options, reply
+from app.api import reply
+from app.inputs import Body, Query, Routes
+from app.replies import Shape, downloads, replies
 from twin.access.acting import Role, current
 from twin.access.deeds import MAX_DEEDS, Deed
 from twin.access.tokens import Token
 from twin.export import write_csv
-from twin.messages import Message, parse
+from twin.messages import Message
 from twin.twin import Twin
+
+TOKEN = Shape("Token", Token, without={"digest"})
 
 
 class TokenRequest(Message):
@@ -29,14 +33,15 @@ class LogSearch(Message):
 
 
 def access_routes(twin: Twin) -> Blueprint:
-    api = Blueprint("access", __name__, url_prefix="/api/v1")
+    api = Routes("access")
     _token_routes(api, twin)
     _log_routes(api, twin)
     return api
 
 
-def _token_routes(api: Blueprint, twin: Twin) -> None:
+def _token_routes(api: Routes, twin: Twin) -> None:
     @api.get("/me")
+    @replies(name=str, role=Role)
     def get_own_token() -> Response:
         """Tell the name and the role of the token that asks."""
         actor = current.get()
@@ -44,42 +49,45 @@ def _token_routes(api: Blueprint, twin: Twin) -> None:
 
     @api.get("/tokens")
     @needs(Role.ADMIN)
+    @replies(tokens=[TOKEN])
     def get_tokens() -> Response:
         """List the named tokens, without their secrets."""
         return reply({"tokens": list(map(_token_json, twin.tokens.listed()))})
 
     @api.post("/tokens")
     @needs(Role.ADMIN)
-    def make_token() -> Response:
+    @replies(Shape("NewToken", TOKEN, token=str))
+    def make_token(wanted: Body[TokenRequest]) -> Response:
         """Make a token. Only this reply holds its secret."""
-        wanted = body(TokenRequest)
         token, secret = twin.tokens.make(wanted.name, wanted.role)
         return reply(_token_json(token) | {"token": secret})
 
     @api.delete("/tokens/<int:token_id>")
     @needs(Role.ADMIN)
+    @replies(TOKEN)
     def revoke_token(token_id: int) -> Response:
         """Revoke a token, and close its sockets."""
         return reply(_token_json(twin.tokens.revoke(token_id)))
 
 
-def _log_routes(api: Blueprint, twin: Twin) -> None:
-    def found() -> list[Deed]:
-        wanted = parse(LogSearch, query_options())
+def _log_routes(api: Routes, twin: Twin) -> None:
+    def found(wanted: LogSearch) -> list[Deed]:
         return twin.deeds.search(wanted.search, twin.tags.naming, wanted.limit)
 
     @api.get("/log")
-    def get_log() -> Response:
+    @replies(log=[Deed])
+    def get_log(wanted: Query[LogSearch]) -> Response:
         """List who did what, newest first."""
-        return reply({"log": [deed.model_dump() for deed in found()]})
+        return reply({"log": [deed.model_dump() for deed in found(wanted)]})
 
     @api.get("/log.csv")
-    def export_log() -> Response:
+    @downloads("text/csv")
+    def export_log(wanted: Query[LogSearch]) -> Response:
         """Download who did what, newest first."""
         zone, table = ZoneInfo(twin.production.tables.shop.time_zone), io.StringIO()
         rows = (
             (datetime.fromtimestamp(int(deed.time_s), zone).isoformat(), deed.who, deed.role, deed.words)
-            for deed in found()
+            for deed in found(wanted)
         )
         write_csv(table, ("time", "who", "role", "what"), rows)
         # Without the mark, Excel would not read it as UTF-8.

@@ -1,119 +1,158 @@
-"""The HTTP API. Each route checks its input and calls one function of the twin."""
+"""The HTTP API. Each route declares its inputs and its reply, and calls one function of the twin."""
 
+from functools import cache
 from typing import Any, Literal
 
 import orjson
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort, current_app
+from pydantic import Field
 from werkzeug.exceptions import HTTPException
 
-from app.access import needs
+from app.access import OPEN_PATH, needs
 from app.feed import Feed
 from app.frames import assets_json
+from app.inputs import Body, Query, Routes, Upload
+from app.replies import JSON, Shape, replies, starts_a_job
 from twin.access.acting import Role
 from twin.errors import Forbidden, InputError, NotFound
 from twin.jobs import Job
-from twin.messages import Message, Model, ScanBatch, parse
+from twin.messages import Message, ScanBatch
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
+from twin.radio.shelf import StoredModel
+from twin.radio.workbench.health import RadioHealth
+from twin.store.assets import Asset
 from twin.twin import Twin
 
-MAX_JSON_BYTES = 16 * 2**20
+SCANS_TAKEN = Shape("ScansTaken", accepted=int, located=int)
+ASSET = Shape("Asset", Asset, name=str, group=str)
+MODEL = Shape("StoredModel", StoredModel, without={"file_ids"})
+JOB = Shape("Job", Job, only=("id", "name", "state", "progress", "message"))
 
 
 class UploadMode(Message):
-    mode: Literal["replace", "add"]
+    mode: Literal["replace", "add"] = Field("replace", description="What becomes of the live survey.")
 
 
 def api_routes(twin: Twin, feed: Feed) -> Blueprint:
-    api = Blueprint("api", __name__, url_prefix="/api/v1")
+    whole, api = Blueprint("api", __name__), Routes("core")
     _device_routes(api, twin, feed)
     _radio_routes(api, twin)
     _job_routes(api, twin)
+    whole.register_blueprint(api)
+    whole.register_blueprint(_server_routes(twin))
 
-    @api.get("/<path:unknown>")
+    @whole.get("/api/v1/<path:unknown>")
     def no_such_route(unknown: str) -> Response:  # or Dash would answer with a page
         abort(404)
 
-    @api.app_errorhandler(InputError)
+    @whole.app_errorhandler(InputError)
     def refuse(error: InputError) -> Response:
         status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, Forbidden) else 422
         return reply({"error": str(error)}, status)
 
-    @api.app_errorhandler(HTTPException)
+    @whole.app_errorhandler(HTTPException)
     def explain(error: HTTPException) -> Response:
         return reply({"error": error.description}, error.code or 500)
+
+    return whole
+
+
+def _server_routes(twin: Twin) -> Blueprint:
+    api = Routes("server", url_prefix=None)
+
+    @cache
+    def description() -> bytes:
+        from app.openapi import describe
+
+        return orjson.dumps(describe(current_app))
+
+    @api.get(OPEN_PATH)
+    @replies(running=bool)
+    def get_running() -> Response:
+        """Tell whether the twin runs. While it does not, the status is 503."""
+        return reply({"running": twin.running}, 200 if twin.running else 503)
+
+    @api.get("/api/v1/openapi.json")
+    @replies(dict[str, Any])
+    def get_description() -> Response:
+        """Read this description of the API."""
+        return Response(description(), mimetype=JSON)
 
     return api
 
 
-def _device_routes(api: Blueprint, twin: Twin, feed: Feed) -> None:
+def _device_routes(api: Routes, twin: Twin, feed: Feed) -> None:
     @api.post("/scans")
     @needs(Role.DEVICE)
-    def post_scans() -> Response:
+    @replies(SCANS_TAKEN)
+    def post_scans(batch: Body[ScanBatch]) -> Response:
         """Take radio scans, and locate their tags."""
-        return reply(feed.take_scans(body(ScanBatch)))
+        return reply(feed.take_scans(batch))
 
     @api.get("/assets")
+    @replies(assets=[ASSET])
     def get_assets() -> Response:
         """List the assets, each with its last position."""
         return reply(assets_json(twin.snapshot))
 
 
-def _radio_routes(api: Blueprint, twin: Twin) -> None:
+def _radio_routes(api: Routes, twin: Twin) -> None:
     @api.put("/surveys/<name>")
-    def put_survey(name: str) -> Response:
+    @starts_a_job
+    def put_survey(
+        name: str, how: Query[UploadMode], recipe: Query[Recipe], options: Query[SurveyOptions], file: Upload
+    ) -> Response:
         """Upload a survey, and train on it."""
-        query = query_options()
-        mode = parse(UploadMode, {"mode": query.pop("mode", "replace")}).mode
-        asked = {key: query.pop(key) for key in Recipe.model_fields if key in query}
-        recipe = parse(Recipe, asked) if asked else None
-        job = twin.training.upload(name, request.stream, parse(SurveyOptions, query), recipe, mode == "add")
-        return reply({"job": job.id})
+        asked = recipe if recipe.model_fields_set else None
+        return reply({"job": twin.training.upload(name, file, options, asked, how.mode == "add").id})
 
     @api.put("/access-points/<name>")
-    def put_access_points(name: str) -> Response:
+    @replies(placed=int)
+    def put_access_points(name: str, options: Query[SurveyOptions], file: Upload) -> Response:
         """Upload a table of access points and their positions."""
-        options, floor = parse(SurveyOptions, query_options()), twin.snapshot.busiest_floor()
-        return reply({"placed": twin.siting.upload(name, request.stream, options, floor)})
+        return reply({"placed": twin.siting.upload(name, file, options, twin.snapshot.busiest_floor())})
 
     @api.get("/radio/health")
+    @replies(radios=[RadioHealth])
     def get_health() -> Response:
         """Tell how each radio is doing."""
         return reply({"radios": twin.health.report(twin.clock())})
 
     @api.get("/models")
+    @replies(models=[MODEL])
     def get_models() -> Response:
         """List the stored models."""
-        return reply(
-            {"models": [model.model_dump(exclude={"file_ids"}) for model in twin.models.records.latest()]}
-        )
+        return reply({"models": list(map(_model_json, twin.models.records.latest()))})
 
     @api.post("/models/<int:model_id>/use")
+    @replies(MODEL)
     def use_model(model_id: int) -> Response:
         """Make a stored model the live one."""
-        return reply(twin.training.use(model_id).model_dump(exclude={"file_ids"}))
+        return reply(_model_json(twin.training.use(model_id)))
 
 
-def _job_routes(api: Blueprint, twin: Twin) -> None:
-    @api.route("/jobs/<int:job_id>", methods=["GET", "DELETE"])
-    def read_or_cancel_job(job_id: int) -> Response:
-        """Read or cancel a job."""
-        act = twin.jobs.cancel if request.method == "DELETE" else twin.jobs.get
-        return reply(_job_json(act(job_id)))
+def _job_routes(api: Routes, twin: Twin) -> None:
+    @api.get("/jobs/<int:job_id>")
+    @replies(JOB)
+    def get_job(job_id: int) -> Response:
+        """Read a job's state and progress."""
+        return reply(_job_json(twin.jobs.get(job_id)))
+
+    @api.delete("/jobs/<int:job_id>")
+    @replies(JOB)
+    def cancel_job(job_id: int) -> Response:
+        """Cancel a job."""
+        return reply(_job_json(twin.jobs.cancel(job_id)))
 
 
 def reply(content: object, status: int = 200) -> Response:
-    return Response(orjson.dumps(content), status, mimetype="application/json")
+    return Response(orjson.dumps(content), status, mimetype=JSON)
 
 
-def body(model: type[Model], optional: bool = False) -> Model:
-    request.max_content_length = MAX_JSON_BYTES
-    return parse(model, request.get_data() or (b"{}" if optional else b""))
-
-
-def query_options() -> dict[str, Any]:
-    return {key: value for key, value in request.args.items() if value and key != "token"}
+def _model_json(model: StoredModel) -> dict[str, Any]:
+    return model.model_dump(exclude=set(MODEL.without))
 
 
 def _job_json(job: Job) -> dict[str, Any]:
-    return job.model_dump(mode="json", include={"id", "name", "state", "progress", "message"})
+    return job.model_dump(mode="json", include=set(JOB.only))

@@ -5,12 +5,16 @@ from typing import Annotated
 from flask import Blueprint, Response
 from pydantic import BeforeValidator, Field
 
-from app.api import body, query_options, reply
+from app.api import reply
+from app.inputs import Body, Query, Routes
+from app.replies import Shape, replies
 from twin.editing.blank import BlankFloor
 from twin.editing.editor import Step
-from twin.editing.things import Change
-from twin.messages import Floor, Message, Point, parse, parse_point
+from twin.editing.things import Change, Thing
+from twin.messages import Floor, Message, Point, parse_point
 from twin.twin import Twin
+
+STEP = Shape("EditorStep", step=str, words=str, changes=[Change], concerns=[str])
 
 
 class OnFloor(Message):
@@ -23,7 +27,7 @@ class Spot(OnFloor):
 
 
 def editor_routes(twin: Twin) -> Blueprint:
-    api = Blueprint("editor", __name__, url_prefix="/api/v1/editor")
+    api = Routes("editor", url_prefix="/api/v1/editor")
 
     def step_reply(step: Step) -> Response:
         changes = [change.model_dump() for change in step.changes]
@@ -31,32 +35,34 @@ def editor_routes(twin: Twin) -> Blueprint:
         return reply({"step": step.id, "words": step.words, "changes": changes, "concerns": concerns})
 
     @api.get("/things")
-    def get_things() -> Response:
+    @replies(things=[Thing], concerns=[str])
+    def get_things(on: Query[OnFloor]) -> Response:
         """Everything on a floor that can be edited, and who is cut off there."""
-        floor = parse(OnFloor, query_options()).floor
-        things = [thing.model_dump() for thing in twin.editor.things_on(floor)]
-        return reply({"things": things, "concerns": twin.editor.concerns(floor)})
+        things = [thing.model_dump() for thing in twin.editor.things_on(on.floor)]
+        return reply({"things": things, "concerns": twin.editor.concerns(on.floor)})
 
     @api.get("/wall")
-    def get_wall() -> Response:
+    @replies(Thing)
+    def get_wall(spot: Query[Spot]) -> Response:
         """The wall of the uploaded drawing at a point, to be moved or removed."""
-        spot = parse(Spot, query_options())
         return reply(twin.editor.drawing_wall_at(spot.floor, spot.at, spot.within_m).model_dump())
 
     @api.post("/steps")
-    def post_step() -> Response:
+    @replies(STEP)
+    def post_step(change: Body[Change]) -> Response:
         """Add, change or remove one thing."""
-        return step_reply(twin.editor.apply(body(Change)))
+        return step_reply(twin.editor.apply(change))
 
     @api.post("/steps/<step_id>/undo")
+    @replies(STEP)
     def undo_step(step_id: str) -> Response:
         """Take a step back. Undoing the step that this replies with redoes it."""
         return step_reply(twin.editor.undo(step_id))
 
     @api.post("/floors")
-    def post_floor() -> Response:
+    @replies(BlankFloor)
+    def post_floor(blank: Body[BlankFloor]) -> Response:
         """Start a floor that has no drawing, with four outer walls."""
-        blank = body(BlankFloor)
         twin.editor.start_floor(blank)
         return reply(blank.model_dump())
 

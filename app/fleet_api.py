@@ -1,22 +1,50 @@
-"""The HTTP API for missions, robots, stations, zones and the driver."""
+"""The HTTP API for missions, robots and the driver."""
 
 from dataclasses import asdict
 from typing import Any
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 
 from app.access import needs
-from app.api import body, query_options, reply
+from app.api import reply
+from app.inputs import Body, LateBody, Query, Routes
+from app.places_api import add_place_routes
+from app.replies import Shape, replies, starts_a_job
 from twin.access.acting import Role, acting, open_to_visitors, require
+from twin.fleet.drivers import Training
 from twin.fleet.driving_school import Course
 from twin.fleet.missions import Mission
 from twin.fleet.orders import Order
-from twin.fleet.pilot.messages import RobotSenses
+from twin.fleet.pilot.messages import Command, RobotSenses
 from twin.fleet.routes import Checkpoint, Route
-from twin.fleet.state import Fleet
-from twin.messages import Message, MissionRequest, Priority, RobotReport, parse
-from twin.plan.places import Station, Zone
+from twin.fleet.state import Activity, Fleet
+from twin.messages import Message, MissionRequest, Point, Priority, RobotReport
 from twin.twin import Twin
+
+MISSION = Shape("Mission", Mission, start=(Point, None), goal=Point)
+MISSIONS = Shape("Missions", missions=[MISSION], held=bool)
+REPORTED = "id", "x", "y", "floor", "heading_rad", "battery", "charging", "errors", "link"
+ROBOT = Shape(
+    "Robot",
+    RobotReport,
+    only=REPORTED,
+    activity=Activity,
+    reason=str,
+    mission=int | None,
+    seconds={str: float},
+    distance_m=float,
+    missions_done=int,
+)
+ROBOTS = Shape("Robots", robots=[ROBOT])
+ORDER = Shape(
+    "RobotOrder",
+    Order,
+    only=("id", "released", "may_move", "charge"),
+    checkpoints=[Shape("Checkpoint", Checkpoint, speed_m_s=float)],
+)
+DRIVER = Shape(
+    "Driver", site_trained=bool, training=(Shape("DriverTraining", Training, without={"id"}), None)
+)
 
 
 class MissionChange(Message):
@@ -24,24 +52,27 @@ class MissionChange(Message):
 
 
 def fleet_routes(twin: Twin) -> Blueprint:
-    api = Blueprint("fleet", __name__, url_prefix="/api/v1")
+    api = Routes("fleet")
     _mission_routes(api, twin)
+    _hold_routes(api, twin)
     _robot_routes(api, twin)
-    _place_routes(api, twin)
+    add_place_routes(api, twin)
     _driver_routes(api, twin)
     return api
 
 
-def _mission_routes(api: Blueprint, twin: Twin) -> None:
+def _mission_routes(api: Routes, twin: Twin) -> None:
     @api.post("/missions")
     @needs(Role.VIEWER)
-    def post_mission() -> Response:
+    @replies(MISSION)
+    def post_mission(wanted: LateBody[MissionRequest]) -> Response:
         """Send a robot. This needs an operator, except in the demo."""
         with open_to_visitors():
             require(Role.OPERATOR)
-            return reply(_mission_json(twin.send_robot(body(MissionRequest))))
+            return reply(_mission_json(twin.send_robot(wanted())))
 
     @api.get("/missions")
+    @replies(MISSIONS)
     def get_missions() -> Response:
         """List the unfinished missions, and the last that ended."""
         fleet = twin.snapshot.fleet
@@ -49,41 +80,57 @@ def _mission_routes(api: Blueprint, twin: Twin) -> None:
         return reply({"missions": missions, "held": fleet.held})
 
     @api.get("/missions/<int:mission_id>")
+    @replies(MISSION)
     def get_mission(mission_id: int) -> Response:
         """Read a mission."""
         with acting(None):  # the loop takes every command for a change, though this one only reads
             return reply(_mission_json(twin.mission(mission_id)))
 
     @api.delete("/missions/<int:mission_id>")
+    @replies(MISSION)
     def cancel_mission(mission_id: int) -> Response:
         """Cancel a mission."""
         return reply(_mission_json(twin.cancel_mission(mission_id)))
 
     @api.patch("/missions/<int:mission_id>")
-    def change_mission(mission_id: int) -> Response:
+    @replies(MISSION)
+    def change_mission(mission_id: int, change: Body[MissionChange]) -> Response:
         """Change a mission's priority."""
-        return reply(_mission_json(twin.prioritise_mission(mission_id, body(MissionChange).priority)))
+        return reply(_mission_json(twin.prioritise_mission(mission_id, change.priority)))
 
     @api.post("/missions/<int:mission_id>/resume")
+    @replies(MISSION)
     def resume_mission(mission_id: int) -> Response:
         """Resume a paused mission."""
         return reply(_mission_json(twin.resume_mission(mission_id)))
 
     @api.post("/missions/resume")
+    @replies(MISSIONS)
     def resume_missions() -> Response:
         """Resume every paused mission."""
         twin.resume_missions()
         return get_missions()
 
-    @api.route("/hold", methods=["PUT", "DELETE"])
-    def hold_or_release() -> Response:
-        """Hold all robots, or release them."""
-        twin.hold_robots(request.method == "PUT")
+
+def _hold_routes(api: Routes, twin: Twin) -> None:
+    @api.put("/hold")
+    @replies(held=bool)
+    def hold_robots() -> Response:
+        """Hold all robots."""
+        twin.hold_robots(True)
+        return reply({"held": twin.snapshot.fleet.held})
+
+    @api.delete("/hold")
+    @replies(held=bool)
+    def release_robots() -> Response:
+        """Let the held robots go on."""
+        twin.hold_robots(False)
         return reply({"held": twin.snapshot.fleet.held})
 
 
-def _robot_routes(api: Blueprint, twin: Twin) -> None:
+def _robot_routes(api: Routes, twin: Twin) -> None:
     @api.get("/robots")
+    @replies(ROBOTS)
     def get_robots() -> Response:
         """List the robots, and what each is doing."""
         fleet = twin.snapshot.fleet
@@ -91,71 +138,49 @@ def _robot_routes(api: Blueprint, twin: Twin) -> None:
 
     @api.post("/robots/report")
     @needs(Role.DEVICE)
-    def post_report() -> Response:
+    @replies(order=(ORDER, None))
+    def post_report(told: Body[RobotReport]) -> Response:
         """Take a robot's report, and reply with its order."""
-        report = body(RobotReport).model_copy(update={"link": "http"})
+        report = told.model_copy(update={"link": "http"})
         twin.receive_robot(report)
         return reply({"order": _order_json(twin.snapshot.fleet.orders.get(report.id))})
 
     @api.post("/robots/senses")
     @needs(Role.DEVICE)
-    def post_senses() -> Response:
+    @replies(Command)
+    def post_senses(senses: Body[RobotSenses]) -> Response:
         """Take what a piloted robot senses, and reply with its command."""
-        return reply(twin.drive(body(RobotSenses)).model_dump())
+        return reply(twin.drive(senses).model_dump())
 
     @api.delete("/robots/<path:name>")
+    @replies(ROBOTS)
     def forget_robot(name: str) -> Response:
         """Forget an offline robot."""
         twin.forget_robot(name)
         return get_robots()
 
 
-def _place_routes(api: Blueprint, twin: Twin) -> None:
-    @api.get("/stations")
-    def get_stations() -> Response:
-        """List the stations."""
-        return reply({"stations": [station.model_dump() for station in twin.snapshot.floors.stations]})
-
-    @api.post("/stations")
-    def post_station() -> Response:
-        """Add a station."""
-        return reply(twin.places.add_station(body(Station)).model_dump())
-
-    @api.delete("/stations/<int:station_id>")
-    def remove_station(station_id: int) -> Response:
-        """Remove a station."""
-        return reply(twin.places.remove_station(station_id).model_dump())
-
-    @api.get("/zones")
-    def get_zones() -> Response:
-        """List the zones."""
-        return reply({"zones": [zone.model_dump() for zone in twin.snapshot.floors.zones]})
-
-    @api.post("/zones")
-    def post_zone() -> Response:
-        """Add a zone."""
-        return reply(twin.places.add_zone(body(Zone)).model_dump())
-
-    @api.delete("/zones/<int:zone_id>")
-    def remove_zone(zone_id: int) -> Response:
-        """Remove a zone."""
-        return reply(twin.places.remove_zone(zone_id).model_dump())
-
-
-def _driver_routes(api: Blueprint, twin: Twin) -> None:
-    @api.route("/driver", methods=["GET", "DELETE"])
-    def read_or_reset_driver() -> Response:
-        """Tell which driver is in use, or go back to the shipped one."""
-        if request.method == "DELETE":
-            twin.drivers.use_shipped()
+def _driver_routes(api: Routes, twin: Twin) -> None:
+    @api.get("/driver")
+    @replies(DRIVER)
+    def get_driver() -> Response:
+        """Tell which driver is in use, and how its last training went."""
         training = twin.drivers.latest()
         latest = training.model_dump(mode="json", exclude={"id"}) if training else None
         return reply({"site_trained": twin.drivers.site_trained, "training": latest})
 
+    @api.delete("/driver")
+    @replies(DRIVER)
+    def use_shipped_driver() -> Response:
+        """Go back to the shipped driver."""
+        twin.drivers.use_shipped()
+        return get_driver()
+
     @api.post("/driver/train")
-    def train_driver() -> Response:
+    @starts_a_job
+    def train_driver(course: Query[Course]) -> Response:
         """Train the driver on the site's plan."""
-        return reply({"job": twin.drivers.train(**parse(Course, query_options()).model_dump()).id})
+        return reply({"job": twin.drivers.train(**course.model_dump()).id})
 
 
 def _mission_json(mission: Mission) -> dict[str, Any]:
@@ -165,8 +190,7 @@ def _mission_json(mission: Mission) -> dict[str, Any]:
 
 def _robot_json(fleet: Fleet, name: str) -> dict[str, Any]:
     robot = fleet.robots[name]
-    reported = {"id", "x", "y", "floor", "heading_rad", "battery", "charging", "errors", "link"}
-    return robot.report.model_dump(include=reported) | {
+    return robot.report.model_dump(include=set(REPORTED)) | {
         "activity": robot.activity,
         "reason": robot.reason,
         "mission": robot.mission_id,

@@ -5,51 +5,81 @@ from dataclasses import asdict
 from typing import Any
 
 import polars as pl
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
-from app.api import body, query_options, reply
+from app.api import reply
 from app.frames import origin_near, packed
+from app.inputs import Body, Query, Routes
+from app.replies import Shape, downloads, replies
 from twin.access.acting import Role
 from twin.errors import InputError
 from twin.history import views
-from twin.history.history import Retention
+from twin.history.history import Kept, Retention
 from twin.history.rows import FINEST_S, GAP_S, STEPS_S
-from twin.history.selection import Query, Selection
+from twin.history.selection import Query as Wanted
+from twin.history.selection import Selection
 from twin.history.spreadsheet import POSITION_COLUMNS, csv_chunks, position_rows
-from twin.messages import parse
+from twin.levels import LevelName
+from twin.messages import Kind
 from twin.twin import Twin
 
 MOST_AS_JSON = 100_000
+HISTORY = Shape("History", Kept, retention=Retention)
+POSITION = Shape(
+    "PastPosition",
+    time=float,
+    local_time=str,
+    id=str,
+    name=str,
+    kind=Kind,
+    x=float,
+    y=float,
+    floor=LevelName,
+    radius_m=float | None,
+    walked_m=float,
+    after_gap=bool,
+)
+TRACKS = Shape(
+    "Tracks",
+    assets=[Shape("Track", id=str, name=str, kind=Kind, rows=int)],
+    origin=[int],
+    columns=str,
+    stepS=float,
+    gapS=float,
+    share=float,
+)
 
 
-class PositionsQuery(Query):
+class PositionsQuery(Wanted):
     step_s: float = Field(default=FINEST_S, description=f"One of {STEPS_S}.")
 
 
 def history_routes(twin: Twin) -> Blueprint:
-    api = Blueprint("history", __name__, url_prefix="/api/v1")
+    api = Routes("history")
     _table_routes(api, twin)
     _drawing_routes(api, twin)
 
     @api.get("/history")
+    @replies(HISTORY)
     def get_history() -> Response:
         """How much history is kept, and its limits."""
         return reply(asdict(twin.history.kept()) | {"retention": twin.history.retention.model_dump()})
 
     @api.put("/history/retention")
     @needs(Role.ADMIN)
-    def put_retention() -> Response:
+    @replies(HISTORY)
+    def put_retention(wanted: Body[Retention]) -> Response:
         """Set how many days and megabytes of history are kept. What is past them is dropped at once."""
-        change = body(Retention).model_dump(exclude_unset=True)
+        change = wanted.model_dump(exclude_unset=True)
         twin.history.retain(twin.history.retention.model_copy(update=change))
         return get_history()
 
     return api
 
 
-def _table_routes(api: Blueprint, twin: Twin) -> None:
+def _table_routes(api: Routes, twin: Twin) -> None:
     def batches(query: PositionsQuery) -> Iterator[list[tuple[Any, ...]]]:
         if query.step_s not in STEPS_S:
             raise InputError(f"step_s must be one of {', '.join(f'{each:g}' for each in STEPS_S)}.")
@@ -57,10 +87,11 @@ def _table_routes(api: Blueprint, twin: Twin) -> None:
         return position_rows(twin.history, _selection(twin, query), query.step_s, time_zone)
 
     @api.get("/positions")
-    def get_positions() -> Response:
+    @replies(positions=[POSITION])
+    def get_positions(query: Query[PositionsQuery]) -> Response:
         """Where assets were during a period, in order of time."""
         found: list[dict[str, Any]] = []
-        for rows in batches(parse(PositionsQuery, _options())):
+        for rows in batches(query):
             found += (dict(zip(POSITION_COLUMNS, row, strict=True)) for row in rows)
             if len(found) > MOST_AS_JSON:
                 raise InputError(
@@ -70,52 +101,52 @@ def _table_routes(api: Blueprint, twin: Twin) -> None:
         return reply({"positions": found})
 
     @api.get("/positions.csv")
-    def download_positions() -> Response:
+    @downloads("text/csv")
+    def download_positions(query: Query[PositionsQuery]) -> Response:
         """Where assets were during a period, as CSV of any length."""
-        return _download(
-            "positions", csv_chunks(POSITION_COLUMNS, batches(parse(PositionsQuery, _options())))
-        )
+        return _download("positions", csv_chunks(POSITION_COLUMNS, batches(query)))
 
     @api.get("/distances")
-    def get_distances() -> Response:
+    @replies(distances=[views.Distance])
+    def get_distances(query: Query[Wanted]) -> Response:
         """How far each asset went during a period, and for how long it was tracked."""
-        found = views.distances(twin.history, _selection(twin, parse(Query, _options())))
+        found = views.distances(twin.history, _selection(twin, query))
         return reply({"distances": [each._asdict() for each in found]})
 
     @api.get("/distances.csv")
-    def download_distances() -> Response:
+    @downloads("text/csv")
+    def download_distances(query: Query[Wanted]) -> Response:
         """How far each asset went during a period, as CSV."""
-        found = views.distances(twin.history, _selection(twin, parse(Query, _options())))
+        found = views.distances(twin.history, _selection(twin, query))
         return _download("distances", csv_chunks(views.Distance._fields, [found]))
 
 
-def _drawing_routes(api: Blueprint, twin: Twin) -> None:
+def _drawing_routes(api: Routes, twin: Twin) -> None:
     """`assets/history/fetching.js` reads these."""
 
     @api.get("/history/replay")
-    def get_replay() -> Response:
+    @replies(TRACKS)
+    def get_replay(query: Query[Wanted]) -> Response:
         """The tracks of a stretch of time, in the History page's own compact form."""
-        selection = _selection(twin, parse(Query, _options()))
+        selection = _selection(twin, query)
         return reply(_tracks_json(views.replay(twin.history, selection), selection))
 
     @api.get("/history/paths")
-    def get_paths() -> Response:
+    @replies(TRACKS)
+    def get_paths(query: Query[Wanted]) -> Response:
         """A period's spaghetti diagram, in the History page's own compact form."""
-        selection = _selection(twin, parse(Query, _options()))
+        selection = _selection(twin, query)
         return reply(_tracks_json(views.paths(twin.history, selection), selection))
 
     @api.get("/history/heat")
-    def get_heat() -> Response:
+    @replies(cell_m=float, x=[float], y=[float], spent_s=[float])
+    def get_heat(query: Query[Wanted]) -> Response:
         """Seconds spent in each square of the floor during a period, by its lower left corner."""
-        heat = views.heat(twin.history, _selection(twin, parse(Query, _options())))
+        heat = views.heat(twin.history, _selection(twin, query))
         return reply({"cell_m": heat.cell_m, **heat.cells.to_dict(as_series=False)})
 
 
-def _options() -> dict[str, Any]:
-    return query_options() | {"tag": list(filter(None, request.args.getlist("tag")))}
-
-
-def _selection(twin: Twin, query: Query) -> Selection:
+def _selection(twin: Twin, query: Wanted) -> Selection:
     return twin.history.select(query, twin.production.tables.shop)
 
 

@@ -3,14 +3,17 @@
 from flask import Blueprint, Response
 
 from app.api import reply
+from app.inputs import Routes
+from app.replies import replies
 from layouts.kiosk.edition import edition
 from twin.twin import Twin
 
 
 def kiosk_routes(twin: Twin) -> Blueprint:
-    routes = Blueprint("kiosk", __name__, url_prefix="/api/v1")
+    routes = Routes("kiosk")
 
     @routes.get("/kiosk")
+    @replies(edition=str)
     def kiosk_edition() -> Response:
         """The edition of the pages. A kiosk that has loaded another one loads them again."""
         return reply({"edition": edition()})

@@ -3,16 +3,19 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from typing import IO, Annotated
 
 import orjson
 from flask import Blueprint, Response, request, send_file
 
 from app.access import needs
-from app.api import body, query_options, reply
+from app.api import reply
+from app.inputs import Body, FileBody, Query, Routes
+from app.replies import downloads, replies, starts_a_job
 from twin.access.acting import Role
 from twin.errors import InputError
 from twin.geojson import plan_geojson
-from twin.messages import Floor, Message, parse
+from twin.messages import Floor, Message
 from twin.radio.aligning import AlignRequest
 from twin.store.files import CHUNK_BYTES
 from twin.store.site_file import MAX_PACKED_BYTES
@@ -27,15 +30,31 @@ class FloorQuery(Message):
     floor: Floor | None = None
 
 
-def site_routes(twin: Twin) -> Blueprint:
-    api = Blueprint("site", __name__, url_prefix="/api/v1")
+class SiteFile(FileBody):
+    def read(self) -> IO[bytes]:
+        if (request.content_length or 0) > MAX_PACKED_BYTES:
+            name = request.path.rpartition("/")[2]
+            raise InputError(f"{name} is over the limit of {MAX_PACKED_BYTES >> 30} GB.")
+        request.max_content_length = 2 * MAX_PACKED_BYTES  # the twin's own refusal names the limit
+        return request.stream
 
+
+def site_routes(twin: Twin) -> Blueprint:
+    api = Routes("site")
+    _export_routes(api, twin)
+    _import_routes(api, twin)
+    _plan_routes(api, twin)
+    return api
+
+
+def _export_routes(api: Routes, twin: Twin) -> None:
     @api.get("/site.zip")
     @needs(Role.ADMIN)
-    def export_site() -> Response:
+    @downloads("application/zip")
+    def export_site(wanted: Query[ExportQuery]) -> Response:
         """The whole site as one file, without its secrets unless asked."""
         scratch = ExitStack()
-        path = scratch.enter_context(twin.transfer.exported(parse(ExportQuery, query_options()).secrets))
+        path = scratch.enter_context(twin.transfer.exported(wanted.secrets))
 
         def chunks() -> Iterator[bytes]:
             with path.open("rb") as file:
@@ -48,23 +67,25 @@ def site_routes(twin: Twin) -> Blueprint:
         response.call_on_close(scratch.close)
         return response
 
+
+def _import_routes(api: Routes, twin: Twin) -> None:
     @api.put("/sites/<name>")
     @needs(Role.ADMIN)
-    def upload_site(name: str) -> Response:
+    @starts_a_job
+    def upload_site(name: str, file: Annotated[IO[bytes], SiteFile()]) -> Response:
         """Upload an export, to be checked in a job. It changes nothing."""
-        if (request.content_length or 0) > MAX_PACKED_BYTES:
-            raise InputError(f"{name} is over the limit of {MAX_PACKED_BYTES >> 30} GB.")
-        request.max_content_length = 2 * MAX_PACKED_BYTES  # the twin's own refusal names the limit
-        return reply({"job": twin.transfer.upload(name, request.stream).id})
+        return reply({"job": twin.transfer.upload(name, file).id})
 
     @api.post("/site/import")
     @needs(Role.ADMIN)
+    @replies(importing=bool)
     def import_site() -> Response:
         """Replace the site by the upload that has passed its check. The twin is away for a few seconds."""
         twin.transfer.confirm(twin.snapshot.fleet)
         return reply({"importing": True})
 
     @api.get("/site/import")
+    @replies(message=str | None, imported_s=float | None)
     def get_import() -> Response:
         """What came of the last import since the server started, and when the site was replaced."""
         last = twin.transfer.last_import
@@ -72,21 +93,24 @@ def site_routes(twin: Twin) -> Blueprint:
 
     @api.get("/site/backups/<name>")
     @needs(Role.ADMIN)
+    @downloads("application/zip")
     def get_backup(name: str) -> Response:
         """What the site held before an import, with its secrets."""
         return send_file(twin.transfer.backup(name), "application/zip", as_attachment=True)
 
+
+def _plan_routes(api: Routes, twin: Twin) -> None:
     @api.get("/plan.geojson")
-    def get_geojson() -> Response:
+    @downloads("application/geo+json")
+    def get_geojson(wanted: Query[FloorQuery]) -> Response:
         """Layers, zones, stations, machines and access points of every floor or of one, in local metres."""
-        floor, machines = parse(FloorQuery, query_options()).floor, twin.production.tables.shop.machines
+        floor, machines = wanted.floor, twin.production.tables.shop.machines
         collection = plan_geojson(twin.snapshot.floors, machines, twin.siting.points(), floor)
         headers = {"Content-Disposition": "attachment; filename=plan.geojson"}
         return Response(orjson.dumps(collection), mimetype="application/geo+json", headers=headers)
 
     @api.put("/models/<int:model_id>/alignment")
-    def align_survey(model_id: int) -> Response:
+    @starts_a_job
+    def align_survey(model_id: int, pairs: Body[AlignRequest]) -> Response:
         """Align one floor of a model's survey to the plan by pairs of points, or with none undo that."""
-        return reply({"job": twin.map_survey.aligning.apply(model_id, body(AlignRequest)).id})
-
-    return api
+        return reply({"job": twin.map_survey.aligning.apply(model_id, pairs).id})

@@ -6,9 +6,13 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Blueprint, Response, request
 
-from app.api import MAX_JSON_BYTES, body, reply
+from app.access import needs
+from app.api import reply
+from app.inputs import MAX_JSON_BYTES, Body, Routes
+from app.replies import Shape, replies
+from twin.access.acting import Role
 from twin.agents import Agent
-from twin.sources import Source, Sources
+from twin.sources import Link, Refused, Source, SourceReport, Sources
 
 OWN_ROUTES = "scans", "positions", "machine-events", "deliveries", "chirpstack", "things-stack"
 WATCHED = {f"/api/v1/{name}": Source("http", name) for name in OWN_ROUTES} | {
@@ -20,11 +24,18 @@ TURNED_AWAY = {
     "401": "The token is missing or wrong. Send “Authorization: Bearer TOKEN”, or put /t/TOKEN in the path.",
     "403": "Its token may not report, or it came from a page of another site.",
 }
+SOURCE = Shape("DeviceSource", Source, SourceReport, link=(Link, None), refusals=[Refused])
+AGENT = Shape("AgentSource", SOURCE, Agent)
 
 
 def source_routes(sources: Sources) -> Blueprint:
-    api = Blueprint("sources", __name__, url_prefix="/api/v1")
+    api = Routes("sources")
+    _listing_routes(api, sources)
+    _watch_messages(api, sources)
+    return api
 
+
+def _listing_routes(api: Routes, sources: Sources) -> None:
     def source_json(source: Source) -> dict[str, Any]:
         report = sources.report(source)
         link, refusals = report.link and report.link._asdict(), [each._asdict() for each in report.refusals]
@@ -34,25 +45,42 @@ def source_routes(sources: Sources) -> Blueprint:
         return source_json(Source("mtconnect", name)) | agent.model_dump()
 
     @api.get("/sources")
+    @replies(sources=[SOURCE])
     def get_sources() -> Response:
         """Tell of each way in: its link, its rate, its last message and its last refusals."""
         return reply({"sources": [source_json(source) for source in sources.known()]})
 
     @api.get("/agents")
+    @replies(agents=[AGENT])
     def get_agents() -> Response:
         """List the MTConnect agents."""
         return reply({"agents": [agent_json(*each) for each in sources.agents.named.items()]})
 
-    @api.route("/agents/<name>", methods=["GET", "PUT", "DELETE"])
-    def read_or_set_agent(name: str) -> Response:
-        """Read, set or remove an MTConnect agent."""
-        if request.method == "PUT":
-            sources.agents.put(name, body(Agent))
-        told = agent_json(name, sources.agents.get(name))
-        if request.method == "DELETE":
-            sources.agents.remove(name)
-        return reply(told)
+    @api.get("/agents/<name>")
+    @replies(AGENT)
+    def get_agent(name: str) -> Response:
+        """Read an MTConnect agent."""
+        return reply(agent_json(name, sources.agents.get(name)))
 
+    @api.put("/agents/<name>")
+    @needs(Role.ADMIN)
+    @replies(AGENT)
+    def put_agent(name: str, agent: Body[Agent]) -> Response:
+        """Add or change an MTConnect agent."""
+        sources.agents.put(name, agent)
+        return get_agent(name)
+
+    @api.delete("/agents/<name>")
+    @needs(Role.ADMIN)
+    @replies(AGENT)
+    def remove_agent(name: str) -> Response:
+        """Stop polling an MTConnect agent. Its events stay."""
+        told = get_agent(name)
+        sources.agents.remove(name)
+        return told
+
+
+def _watch_messages(api: Routes, sources: Sources) -> None:
     @api.after_app_request
     def note_message(response: Response) -> Response:
         is_sent = request.method in ("POST", "PUT") and str(response.status_code) not in TURNED_AWAY
@@ -68,8 +96,6 @@ def source_routes(sources: Sources) -> Blueprint:
                     source, (response.get_json(silent=True) or {}).get("error", response.status), content
                 )
         return response
-
-    return api
 
 
 def note_strangers(guarded: WSGIApplication, sources: Sources) -> WSGIApplication:

@@ -2,12 +2,13 @@
 
 from flask import Blueprint
 
+from app.inputs import Routes
 from app.production_api import actions, forecasts, kpis, machines, schedules, tables, what_ifs
 from twin.production.production import Production
 
 
 def production_routes(production: Production) -> Blueprint:
-    api = Blueprint("production", __name__, url_prefix="/api/v1")
+    api = Routes("production")
     for part in (tables, machines, kpis, schedules, what_ifs, forecasts, actions):
         part.add_routes(api, production)
     return api

@@ -2,11 +2,14 @@
 
 from typing import Any, Literal
 
-from flask import Blueprint, Response, request
+from flask import Response
+from pydantic import Field
 
-from app.api import body, query_options, reply
+from app.api import reply
+from app.inputs import OptionalBody, Query, Routes, Upload
+from app.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import InputError, NotFound
-from twin.messages import parse
+from twin.production.kpis.logs.contents import Contents
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.kpis.logs.shelf import StoredLog
 from twin.production.kpis.periods import asked_for
@@ -14,6 +17,16 @@ from twin.production.kpis.results import Report
 from twin.production.kpis.spreadsheet import report_csv
 from twin.production.production import Production
 from twin.production.shop import Part
+
+LOG = Shape(
+    "MachineLog",
+    Shape("", StoredLog, only=("id", "name", "machines", "notes")),
+    Contents,
+    imported=bool,
+    since_s=float | None,
+    until_s=float | None,
+)
+LOGS = Shape("MachineLogs", logs=[LOG])
 
 
 class KpiQuery(Part):
@@ -23,16 +36,18 @@ class KpiQuery(Part):
     by: Literal["machine", "shift"] = "machine"
 
 
-class Review(Part):
-    review: bool
+class LogChoices(Part):
+    column: list[str] = Field([], description="A role's column, as in machine=Anlage.")
+    state: list[str] = Field([], description="A value's state, as in 2=running.")
+    review: bool = Field(False, description="Keep the log as a draft, and do not import it yet.")
 
 
-def add_routes(api: Blueprint, production: Production) -> None:
+def add_routes(api: Routes, production: Production) -> None:
     _kpi_routes(api, production)
     _log_routes(api, production)
 
 
-def _kpi_routes(api: Blueprint, production: Production) -> None:
+def _kpi_routes(api: Routes, production: Production) -> None:
     def report_for(query: KpiQuery) -> Report:
         asked = asked_for(query.period, query.since, query.until, production.tables.shop.time_zone)
         edition = production.reports.of(asked or production.reports.opening())
@@ -42,54 +57,61 @@ def _kpi_routes(api: Blueprint, production: Production) -> None:
         raise NotFound("No shift is running." if is_between_shifts else "That period has no machine events.")
 
     @api.get("/kpis")
-    def get_kpis() -> Response:
-        query = parse(KpiQuery, query_options())
+    @replies(Shape("KpiReport", Report, sometimes=("shifts",)))
+    def get_kpis(query: Query[KpiQuery]) -> Response:
+        """Read the KPIs of a period, with each shift if `by=shift`."""
         return reply(report_for(query).model_dump(exclude=None if query.by == "shift" else {"shifts"}))
 
     @api.get("/kpis.csv")
-    def download_kpis() -> Response:
-        text = report_csv(report_for(parse(KpiQuery, query_options())))
+    @downloads("text/csv")
+    def download_kpis(query: Query[KpiQuery]) -> Response:
+        """Download the KPIs of a period, a row for each machine and shift."""
+        text = report_csv(report_for(query))
         headers = {"Content-Disposition": "attachment; filename=kpis.csv"}
         # Without the mark, Excel reads names in the system's own encoding.
         return Response(text.encode("utf-8-sig"), mimetype="text/csv", headers=headers)
 
 
-def _log_routes(api: Blueprint, production: Production) -> None:
+def _log_routes(api: Routes, production: Production) -> None:
     logs = production.logs
 
     @api.put("/logs/<name>")
-    def put_log(name: str) -> Response:
-        query = {key: value for key, value in query_options().items() if key not in ("column", "state")}
-        review = parse(Review, {"review": query.pop("review", False)}).review
-        columns = (each.partition("=") for each in _pairs("column", "machine=Anlage"))
-        states = (each.rpartition("=") for each in _pairs("state", "2=running"))
+    @starts_a_job
+    def put_log(name: str, choices: Query[LogChoices], options: Query[LogOptions], file: Upload) -> Response:
+        """Upload a machine log, and import it."""
+        columns = (each.partition("=") for each in _pairs("column", choices.column, "machine=Anlage"))
+        states = (each.rpartition("=") for each in _pairs("state", choices.state, "2=running"))
         mapping = {
             "columns": {role.strip().lower(): column for role, _, column in columns},
             "states": {value: state for value, _, state in states},
         }
-        return reply(
-            {"job": logs.upload(name, request.stream, parse(LogOptions, mapping | query), review).id}
-        )
+        return reply({"job": logs.upload(name, file, options.model_copy(update=mapping), choices.review).id})
 
     @api.get("/logs")
+    @replies(LOGS)
     def get_logs() -> Response:
+        """List the machine logs, and what was found in each."""
         return reply({"logs": [_log_json(each) for each in logs.stored]})
 
     @api.post("/logs/<int:log_id>/import")
-    def import_log(log_id: int) -> Response:
-        return reply({"job": logs.import_draft(log_id, body(LogOptions, optional=True)).id})
+    @starts_a_job
+    def import_log(log_id: int, options: OptionalBody[LogOptions]) -> Response:
+        """Import the draft log, with a mapping of its columns and states."""
+        return reply({"job": logs.import_draft(log_id, options).id})
 
     @api.delete("/logs/<int:log_id>")
+    @replies(LOGS)
     def remove_log(log_id: int) -> Response:
+        """Remove a log and its events."""
         logs.remove(log_id)
         return get_logs()
 
 
-def _pairs(option: str, example: str) -> list[str]:
-    for text in request.args.getlist(option):
+def _pairs(option: str, given: list[str], example: str) -> list[str]:
+    for text in given:
         if "=" not in text:
             raise InputError(f"{option}={text}: write it as in {option}={example}.")
-    return request.args.getlist(option)
+    return given
 
 
 def _log_json(log: StoredLog) -> dict[str, Any]:

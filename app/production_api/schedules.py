@@ -3,85 +3,121 @@
 import io
 from typing import Any
 
-from flask import Blueprint, Response
+from flask import Response
 
-from app.api import body, reply
+from app.api import reply
+from app.inputs import OptionalBody, Routes
+from app.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import NotFound
 from twin.production.production import Production
 from twin.production.schedules.plan import Operation
-from twin.production.schedules.proposal import Wish
+from twin.production.schedules.proposal import Figures, Wish
 from twin.production.schedules.sheet import write_schedule
 from twin.production.schedules.shelf import Review, Schedules
-from twin.production.schedules.stored import StoredSchedule
+from twin.production.schedules.stored import Point, StoredSchedule
 from twin.production.shop import Part
+
+SUMMARY = Shape(
+    "ScheduleSummary", StoredSchedule, Figures, without={"figures", "curve", "operations"}, why=str
+)
+SCHEDULES = Shape("Schedules", schedules=[SUMMARY], offer=int | None)
+SCHEDULE = Shape(
+    "Schedule",
+    SUMMARY,
+    curve=[Point],
+    drift=[str],
+    orders=[Shape("OrderFinish", order=str, due_s=float | None, end_s=float, late_s=float)],
+    operations=[Shape("ScheduledOperation", Operation, parts_left=int)],
+)
 
 
 class Adoption(Part):
     anyway: bool = False
 
 
-def add_routes(api: Blueprint, production: Production) -> None:
+def add_routes(api: Routes, production: Production) -> None:
     _stored_routes(api, production.schedules)
     _adopted_routes(api, production)
 
 
-def _stored_routes(api: Blueprint, schedules: Schedules) -> None:
+def _stored_routes(api: Routes, schedules: Schedules) -> None:
     @api.post("/schedules")
-    def search_schedule() -> Response:
-        wish = body(Wish, optional=True)
+    @starts_a_job
+    def search_schedule(wish: OptionalBody[Wish]) -> Response:
+        """Search for a schedule of the open orders."""
         return reply({"job": schedules.search(wish.goal, wish.seconds).id})
 
     @api.get("/schedules")
+    @replies(SCHEDULES)
     def get_schedules() -> Response:
+        """List the schedules, newest first."""
         offer = schedules.offer
         kept = [_summary_json(each) for each in schedules.kept]
         return reply({"schedules": kept, "offer": offer.id if offer else None})
 
     @api.get("/schedules/<int:schedule_id>")
+    @replies(SCHEDULE)
     def get_schedule(schedule_id: int) -> Response:
+        """Read a schedule, with its orders and operations."""
         return reply(_review_json(schedules.review(schedule_id)))
 
     @api.get("/schedules/<int:schedule_id>.csv")
+    @downloads("text/csv")
     def get_schedule_as_csv(schedule_id: int) -> Response:
+        """Download a schedule's operations."""
         return _csv(schedules.review(schedule_id))
 
     @api.delete("/schedules/<int:schedule_id>")
+    @replies(SCHEDULES)
     def remove_schedule(schedule_id: int) -> Response:
+        """Remove a schedule that is not adopted."""
         schedules.remove(schedule_id)
         return get_schedules()
 
     @api.post("/schedules/<int:schedule_id>/adopt")
-    def adopt_schedule(schedule_id: int) -> Response:
-        schedules.adopt(schedule_id, body(Adoption, optional=True).anyway)
+    @replies(SCHEDULE)
+    def adopt_schedule(schedule_id: int, adoption: OptionalBody[Adoption]) -> Response:
+        """Adopt a schedule. If the shop has moved away from it, that needs `anyway`."""
+        schedules.adopt(schedule_id, adoption.anyway)
         return get_schedule(schedule_id)
 
     @api.delete("/schedules/adopted")
+    @replies(SCHEDULES)
     def release_schedule() -> Response:
+        """Release the adopted schedule."""
         schedules.release()
         return get_schedules()
 
 
-def _adopted_routes(api: Blueprint, production: Production) -> None:
+def _adopted_routes(api: Routes, production: Production) -> None:
     def adopted() -> Review:
         if review := production.schedules.review_adopted():
             return review
         raise NotFound("No schedule is adopted.")
 
     @api.get("/schedules/adopted")
+    @replies(SCHEDULE)
     def get_adopted_schedule() -> Response:
+        """Read the adopted schedule."""
         return reply(_review_json(adopted()))
 
     @api.get("/schedules/adopted.csv")
+    @downloads("text/csv")
     def get_adopted_schedule_as_csv() -> Response:
+        """Download the adopted schedule's operations."""
         return _csv(adopted())
 
     @api.get("/schedules/adopted/queues")
+    @replies(queues={str: [Operation]})
     def get_queues() -> Response:
+        """List what each machine has left of the adopted schedule."""
         queues, names = adopted().ahead.queues, production.tables.shop.machine_named
         return reply({"queues": {name: list(map(_operation_json, queues.get(name, ()))) for name in names}})
 
     @api.get("/schedules/adopted/queues/<path:machine>")
+    @replies(queue=[Operation])
     def get_queue(machine: str) -> Response:
+        """List what one machine has left of the adopted schedule."""
         if machine not in production.tables.shop.machine_named:
             raise NotFound(f"The shop has no machine {machine!r}.")
         return reply({"queue": list(map(_operation_json, adopted().ahead.queues.get(machine, ())))})

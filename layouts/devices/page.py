@@ -16,6 +16,7 @@ from twin.twin import Twin
 
 PURPOSE = "Receivers, machines and VDA 5050 robots speak through one broker."
 ABOUT_TOKEN = f"Over HTTP a device needs a token, where the addresses say {NO_TOKEN}."
+ABOUT_API = "Every route, with its role, body and reply, for your own programs and client generators."
 SHOWN_ONCE = "It is filled into the addresses and examples. Copy it now: it is not shown again."
 LOOPBACK = (
     "You reached the twin by an address that only this computer knows. For other devices, start it with "
@@ -24,7 +25,8 @@ LOOPBACK = (
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
-    settings = [panel("Broker", *broker_form.layout(twin, PURPOSE)), _token_panel(), agents.form()]
+    broker = panel("Broker", *broker_form.layout(twin, PURPOSE))
+    settings = [broker, _token_panel(), agents.form(), _api_panel()]
     sources = [arrivals.layout(), live_part("devices-ways", className="cards"), agents.listing()]
     columns = [html.Div(each, className="cards") for each in (settings, sources)]
     return html.Div(columns, className="sheet devices")
@@ -43,6 +45,16 @@ def _token_panel() -> Component:
         html.P(LOOPBACK, className="hint") if is_local else None,
         dcc.Store(id="devices-token"),
     )
+
+
+def _api_panel() -> Component:
+    link = html.A(
+        [icon("download"), "OpenAPI description"],
+        href="/api/v1/openapi.json",
+        download="floortwin-openapi.json",
+        className="btn btn-quiet",
+    )
+    return panel("HTTP API", html.P(ABOUT_API, className="hint"), html.Div(link, className="buttons"))
 
 
 def way_panels(twin: Twin, token: str) -> list[Component]:
