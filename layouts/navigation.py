@@ -15,6 +15,7 @@ from layouts.devices import page as devices
 from layouts.editor import page as editor
 from layouts.fleet import page as fleet
 from layouts.floor import page as floor
+from layouts.guide import next_step
 from layouts.guide import page as guide
 from layouts.history import page as history
 from layouts.kiosk import page as kiosk
@@ -103,6 +104,8 @@ SECTIONS = [
     ),
 ]
 PAGES = {page.path: page for section in SECTIONS for page in section.pages}
+GUIDED = {"/plan", "/editor", "/devices", "/tags", "/surveys", "/align", "/radio"}
+"""These name the next step of setting up, until the site is live."""
 
 
 def section_links() -> list[Component]:
@@ -118,12 +121,13 @@ def holds(section: Section, path: str) -> bool:
     return any(page.path == path for page in section.pages)
 
 
-def page_links(path: str) -> Component | None:
+def page_links(path: str) -> list[Component | None]:
     for section in SECTIONS:
         if holds(section, path) and len(section.pages) > 1:
             # With active="exact", each link would leave a listener behind.
             links = [
                 dbc.NavLink(page.name, href=page.path, active=page.path == path) for page in section.pages
             ]
-            return html.Nav(links, className="pages", **aria(label=section.name))
-    return None
+            row = html.Nav(links, className="pages", **aria(label=section.name))
+            return [row, next_step.layout() if path in GUIDED else None]
+    return []

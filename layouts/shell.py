@@ -102,7 +102,7 @@ def _add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         Output({"section": ALL}, "active"),
         Input("address", "pathname"),
     )
-    def show_page(path: str) -> tuple[Any, Component | None, list[bool]]:
+    def show_page(path: str) -> tuple[Any, list[Component | None], list[bool]]:
         page: Any = html.Div(notice("There is no such page. Choose one above."), className="sheet")
         if path in PAGES:  # pages share parts, and one must not inherit another's last click
             page = remount(PAGES[path].module.layout(twin, site))

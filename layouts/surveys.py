@@ -7,7 +7,6 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from layouts.guide import next_step
 from layouts.parts import (
     PULSE,
     clicked_row,
@@ -55,7 +54,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         [icon("download"), "Download a simulated sample"], href=SAMPLE_PATH, className="btn btn-quiet"
     )
     upload = panel(
-        "Retrain",
+        "Retrain" if twin.snapshot.model else "Train",
         html.P(
             "A survey is a table of signal strengths measured at known x and y. A new one goes live by "
             "itself if it is no worse than the present one and fits the plan. Otherwise you are asked.",
@@ -63,13 +62,18 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         ),
         upload_zone("survey", "a CSV, an xlsx, or a zip of raw scans", options, mode),
         job_list("survey"),
-        next_step.layout(),
         sample if site.sample_survey else None,
     )
     return html.Div(
         [upload, html.Div(id="model-cards", className="cards"), dcc.Store(id="model-cards-shown")],
         className="sheet",
     )
+
+
+def _no_model() -> Component:
+    predict = dcc.Link("predict one from your access points", href="/radio#Place")
+    record = dcc.Link("survey on the map", href="/radio#Survey")
+    return notice(["There is no model yet. Upload a survey to make one, ", predict, ", or ", record, "."])
 
 
 def scores(model: StoredModel, live: StoredModel | None) -> list[Component]:
@@ -145,9 +149,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         models = sorted(twin.models.records.latest(), key=lambda model: list(TITLES).index(model.state))
         live = next((model for model in models if model.state == ModelState.LIVE), None)
         cards = [model_card(model, live) for model in models]
-        return cards or [notice("There is no model yet. Upload a survey to make one.")], if_changed(
-            models, shown
-        )
+        return cards or [_no_model()], if_changed(models, shown)
 
     @app.callback(row_clicks("use-model"))
     def use_model(_: Any) -> None:

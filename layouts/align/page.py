@@ -12,7 +12,6 @@ from dash.exceptions import PreventUpdate
 from layouts import charts
 from layouts.align.drawing import Point, plan_patch, survey_figure
 from layouts.align.fit import fit_parts, pair_rows
-from layouts.guide import next_step
 from layouts.parts import PULSE, clicked_row, field, if_changed, notice, panel, row_clicks
 from layouts.site import SiteInfo
 from layouts.stage import stage
@@ -76,7 +75,6 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         ),
         html.Div(buttons, className="buttons"),
         job_list("survey"),
-        next_step.layout(),
     )
     stores = [dcc.Store(id="align-pairs", data=[]), dcc.Store(id="align-picked"), dcc.Store(id="align-site")]
     return html.Div(

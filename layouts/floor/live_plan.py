@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 from layouts import figures
 from layouts.guide import next_step
 from layouts.parts import PULSE, field, if_changed, notice, select
+from layouts.plan.details import misfit_notice
 from layouts.radio_figures import SIGNAL, map_traces
 from layouts.site import SiteInfo
 from layouts.stage import stage
@@ -56,10 +57,8 @@ def layout(snapshot: Snapshot, site: SiteInfo, legend: Sequence[tuple[str, str]]
 
 
 def what_is_missing(twin: Twin) -> Component | None:
-    now = twin.snapshot
-    if now.misfit:
-        return notice([now.misfit, " ", dcc.Link("Align it to the plan", href="/align"), "."], "warning")
-    return next_step.reminder(twin)
+    misfit = twin.snapshot.misfit
+    return misfit_notice(misfit) if misfit else next_step.reminder(twin)
 
 
 def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[Patch, Component | None]:

@@ -1,6 +1,6 @@
 """The way back to the next step, for other pages to show until the site is live."""
 
-from dash import Dash, dcc
+from dash import Dash, dcc, html, remount
 from dash.development.base_component import Component
 
 from layouts.guide.steps import GUIDE_PATH, is_live, next_of, steps
@@ -9,7 +9,9 @@ from twin.twin import Twin
 
 
 def layout() -> Component:
-    return live_part("guide-next")
+    """Mounted anew with each page, or it would take its emptied self for drawn."""
+    part: Component = remount(live_part("guide-next"))
+    return part
 
 
 def reminder(twin: Twin) -> Component | None:
@@ -19,7 +21,8 @@ def reminder(twin: Twin) -> Component | None:
     if (step := next_of(all_steps)) is None:
         return None
     guide = dcc.Link(f"Set-up, step {all_steps.index(step) + 1} of {len(all_steps)}", href=GUIDE_PATH)
-    words = [guide, f": {step.words} ", dcc.Link(step.link.words, href=step.link.path), "."]
+    onward = dcc.Link(step.link.words, href=step.link.path)
+    words = [guide, html.Span(f": {step.words} ", title=step.words), onward]
     return notice(words, "warning" if step.needs_person else "calm")
 
 

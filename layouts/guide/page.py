@@ -1,6 +1,6 @@
 """The Guide: from an empty site to live positions."""
 
-from dash import Dash, dcc, html
+from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from layouts.guide import next_step
@@ -20,13 +20,14 @@ WAYS = {
     ],
     "Survey": [
         (
-            Link("Predict a model", "/radio"),
-            "from placed access points, under Place. It is quick, and rough.",
+            Link("Predict a model", "/radio#Place"),
+            "from placed access points. It is quick, and rough.",
         ),
-        (Link("Survey on the map", "/radio"), "under Survey: pick a tag, click a spot, record."),
+        (Link("Survey on the map", "/radio#Survey"), "with a tag: click a spot, and record."),
         (Link("Upload a file", "/surveys"), "of readings at known places. It may have any coordinates."),
     ],
 }
+OPEN_NAMED_TAB = "(tabs, hash) => tabs.find((tab) => `#${tab}` === hash) ?? window.dash_clientside.no_update"
 AFTERWARDS = [
     Link("Name your tags", "/tags"),
     Link("Draw zones and stations", "/editor"),
@@ -86,3 +87,6 @@ def guide(all_steps: list[Step]) -> list[Component]:
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     add_live_part(app, "guide-steps", lambda: guide(steps(twin)))
     next_step.add_callbacks(app, twin)
+    app.clientside_callback(
+        OPEN_NAMED_TAB, Output("radio-tab", "value"), Input("radio-tab", "options"), State("address", "hash")
+    )

@@ -53,7 +53,7 @@ def _plan_and_scale(twin: Twin) -> tuple[Step, Step]:
             "Plan", True, f"{_listed([each.name for each in drawings])}.", Link("Open the plan", "/plan")
         )
     if unfinished := next((each for each in drawings if each.stored.problem), None):
-        words = f"{unfinished.name} is not in use yet. The Plan page says what it lacks."
+        words = f"{unfinished.name} is not in use yet. Check its unit, scale and crop."
         if needs_scale(unfinished):
             words = f"Click two points of {unfinished.name}, and give the distance between them."
         scale = Step("Scale", False, words, Link("Set the scale", "/plan"))

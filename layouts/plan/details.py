@@ -36,7 +36,9 @@ def question(drawing: Drawing) -> list[Component | None]:
         asked = notice(f"{drawing.name} needs a scale.{meanwhile}")
     elif stored.problem:
         choose = re.sub(
-            r"(?:give|say so with) the option unit (\w+)", r"choose \1 under Unit", stored.problem
+            rf"(?:give|say so with) the option unit ({'|'.join(get_args(Unit))})\b",
+            lambda named: f"choose {UNIT_WORDS[named[1]].capitalize()} under Unit",
+            stored.problem,
         )
         choose = choose.replace("the option metres_per_pixel", "the two points and their distance")
         asked = notice(choose + meanwhile, "warning")
@@ -75,10 +77,14 @@ def _summary(twin: Twin, drawing: Drawing, plan: Plan, simulated: bool) -> Compo
     return panel(
         drawing.name,
         html.Div(sizes, className="figures compact"),
-        notice(misfit, "warning") if misfit else None,
+        misfit_notice(misfit) if misfit else None,
         *(notice(note) for note in plan.notes),
         None if drawing.stored.sheet or simulated else reopen,
     )
+
+
+def misfit_notice(misfit: str) -> Component:
+    return notice([misfit, " ", dcc.Link("Align it to the plan", href="/align"), "."], "warning")
 
 
 def _units(drawing: Drawing, plan: Plan | None) -> Component:
