@@ -127,6 +127,17 @@ def test_the_present_has_lots_where_the_counts_leave_them_also_after_a_restart(s
         assert [machine.queue for machine in each.machines.now().values()] == [0, 1, 0, 1]
 
 
+def test_a_running_lot_began_at_its_own_machines_last_count_of_any_order(site):
+    site.tell("Saw", 800, order="A1", made=20)
+    site.tell("Mill 1", 800, state="running", order="A2")
+    site.tell("Mill 1", 100, made=5)
+    site.tell("Mill 1", 99, order="A1")
+    site.tell("Mill 2", 800, state="running", order="A1")
+    site.tell("Mill 2", 60, made=5)
+    lots = site.machines.present()[1].lots
+    assert {lot.at: lot.left_s for lot in lots if lot.left_s} == {"Mill 1": 200, "Mill 2": 240}
+
+
 def test_stock_starts_again_from_each_count(site, database):
     site.tell("Saw", 10, order="A1", made=5)
     site.machines.receive_delivery("steel", 50)

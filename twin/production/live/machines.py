@@ -117,7 +117,7 @@ class LiveMachines:
                 self._recall_due_s = self._count_due_s = 0.0
             memory = self._caught_up()
             shop, on_hand = memory.shop, self._stock.on_hand(memory.shop, memory.counted_s, self._worked)
-            standing = standing_of(shop, self._progress, self._machines(memory), self._clock())
+            standing = standing_of(shop, self._progress, self._worked, self._machines(memory), self._clock())
         if any(each.on_hand != on_hand[each.name] for each in shop.materials):
             materials = tuple(
                 each.model_copy(update={"on_hand": on_hand[each.name]}) for each in shop.materials

@@ -91,13 +91,18 @@ def queues(shop: Shop, orders: Sequence[Progress], machines: Mapping[str, Machin
 
 
 def standing_of(
-    shop: Shop, orders: Sequence[Progress], machines: Mapping[str, MachineNow], now_s: float
+    shop: Shop,
+    orders: Sequence[Progress],
+    worked: Sequence[Worked],
+    machines: Mapping[str, MachineNow],
+    now_s: float,
 ) -> Standing:
+    counted_s = {each.machine: each.last_s for each in sorted(worked, key=lambda each: each.last_s)}
     busy = _at_work(machines, shop)
     own = [machines[name] for name in shop.machine_named]
     return Standing(
         now_s=now_s,
-        lots=tuple(lot for each in orders for lot in _lots(each, shop, busy, now_s)),
+        lots=tuple(lot for each in orders for lot in _lots(each, shop, busy, counted_s, now_s)),
         done={each.order.name: done for each in orders if (done := each.order.quantity - sum(each.waiting))},
         down_until_s={
             each.name: now_s + (shop.machine_named[each.name].mttr_s or USUAL_REPAIR_S)
@@ -118,18 +123,22 @@ def _is_planned(machine: str, shop: Shop, now_s: float) -> bool:
 
 
 def _lots(
-    progress: Progress, shop: Shop, busy: Mapping[tuple[str, str, int], list[MachineNow]], now_s: float
+    progress: Progress,
+    shop: Shop,
+    busy: Mapping[tuple[str, str, int], list[MachineNow]],
+    counted_s: Mapping[str, float],
+    now_s: float,
 ) -> Iterator[Lot]:
     """The furthest first. A lot that waits is taken to lie where it was last worked."""
     order, product = progress.order.name, shop.product_named[progress.order.product]
     for at in reversed(range(len(product.steps))):
-        rest, last = progress.waiting[at], progress.last[at]
+        rest = progress.waiting[at]
         for machine in busy.get((order, product.name, at), ()):
             if parts := min(rest, product.lot_size):
                 rest -= parts
                 cycle_s = next(way.cycle_s for way in product.steps[at].ways if way.machine == machine.name)
-                counted_s = last.last_s if last and last.machine == machine.name else 0.0
-                spent_s = max(0.0, now_s - max(machine.since_s or now_s, counted_s))
+                began_s = max(machine.since_s or now_s, counted_s.get(machine.name, 0.0))
+                spent_s = max(0.0, now_s - began_s)
                 left_s = (
                     max(SHORTEST_REST_S, parts * cycle_s - spent_s) if machine.state == "running" else None
                 )
