@@ -16,6 +16,7 @@ function send(zone, file) {
   function finish(problem) {
     status.className = problem ? "sending notice danger" : "sending";
     status.textContent = problem ?? "";
+    if (!problem) zone.closest('[data-answers="on-top"]')?.firstChild.scrollIntoView({ block: "nearest" });
   }
   request.responseType = "json";
   request.upload.onprogress = ({ loaded, total }) => Object.assign(bar, { max: total, value: loaded });

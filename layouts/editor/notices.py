@@ -18,6 +18,7 @@ IN_THE_DEMO = (
     "The simulated world keeps its walls, so those of the drawing cannot be moved, removed or cut here. "
     "Robots drive round what you draw, but simulated people and radio pass through it."
 )
+STALE = "The live model was predicted from other walls or access points than these."
 KEYS = (
     "Ctrl+Z undoes, and Ctrl+Y redoes. On the plan, the arrow keys move the selection by one snap step, or "
     "ten with Shift, and Delete removes it. Enter finishes a shape, and Escape gives it up. Alt turns "
@@ -67,9 +68,7 @@ def concerns(twin: Twin, floor: LevelName, is_stale: bool) -> list[Component]:
     if is_stale and twin.training.busy:
         said.append(notice(["A model is being trained: see ", dcc.Link("Surveys", href="/surveys"), "."]))
     elif is_stale:
-        said.append(
-            notice("The live model was predicted before walls or access points were edited.", "warning")
-        )
+        said.append(notice(STALE, "warning"))
     return said
 
 

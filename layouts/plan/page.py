@@ -6,14 +6,17 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
+from layouts.editor.notices import STALE
 from layouts.parts import (
     PULSE,
     add_live_part,
     aria,
+    data,
     field,
     if_changed,
     in_name_order,
     live_part,
+    notice,
     panel,
     select,
     tabs,
@@ -53,7 +56,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     ]
     stores = [dcc.Store(id=f"plan{name}") for name in ("s-shown", "-viewed", "-newest", "-places-shown")]
     return html.Div(
-        [stage("plan-preview", LEGEND), html.Aside(side), *stores],
+        [stage("plan-preview", LEGEND), html.Aside(side, **data(answers="on-top")), *stores],
         id="plan-page",
         className="workspace wide-side",
     )
@@ -156,7 +159,9 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         PULSE,
         State("plan-places-shown", "data"),
     )
-    def show_misplaced(_: Any, shown: str | None) -> tuple[Component | None, str]:
+    def show_misplaced(_: Any, shown: str | None) -> tuple[list[Component], str]:
         revisions = twin.snapshot.site_revision, twin.editor.revision, twin.jobs.recent(KIND)
         key = if_changed(revisions, shown)
-        return details.misplaced_notice(misplaced(twin)), key
+        again = [STALE, " ", dcc.Link("Predict again", href="/radio#Place"), "."]
+        stale = notice(again, "warning") if twin.training.prediction_is_stale else None
+        return [each for each in (details.misplaced_notice(misplaced(twin)), stale) if each], key

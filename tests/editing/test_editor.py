@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 import shapely
@@ -22,7 +21,8 @@ from twin.radio import open_floor
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
-from twin.radio.trained import train_on_file
+from twin.radio.trained import Lesson, train_on_file
+from twin.radio.workbench.path_loss import AccessPoint
 from twin.radio.workbench.walls import WallsAround, wall_faces
 
 LEFT, RIGHT = (1, 1), (9, 1)
@@ -215,14 +215,19 @@ def test_routes_edit_undo_and_explain(bench):
     assert bench.twin.editor.things_on(0) == []
 
 
-def test_a_predicted_model_is_stale_once_a_wall_is_drawn(bench, monkeypatch):
-    predicted = SimpleNamespace(predicted=True, created_s=bench.now_s)
-    monkeypatch.setattr(ModelShelf, "live_record", lambda _: predicted)
-    bench.run(0.1)
-    add(bench, "stop", points=[(8, 1)])
-    assert not bench.twin.editor.prediction_is_stale
-    add(bench, "wall", points=[(6, 3), (9, 3)])
-    assert bench.twin.editor.prediction_is_stale
+def test_a_prediction_is_stale_while_walls_or_access_points_differ(bench, monkeypatch):
+    twin = bench.twin
+    twin.siting.place([AccessPoint("ap1", 1, 1)])
+    lesson = Lesson(**twin.training.with_samples(predicted=True).options["lesson"])
+    monkeypatch.setattr(ModelShelf, "live_record", lambda _: lesson)
+    add(bench, "obstacle", outline=[(7, 4), (8, 5)])
+    assert not twin.editor.prediction_is_stale
+    step = add(bench, "wall", points=[(6, 3), (9, 3)])
+    assert twin.editor.prediction_is_stale
+    twin.editor.undo(step.id)
+    assert not twin.editor.prediction_is_stale
+    twin.siting.place([AccessPoint("ap1", 2, 1)])
+    assert twin.editor.prediction_is_stale
 
 
 def test_a_footprint_follows_its_machine_in_the_tables_unless_it_would_bury_something(bench):

@@ -20,14 +20,11 @@ from twin.messages import Point
 from twin.places import Places
 from twin.production.tables.shelf import ShopTables
 from twin.radio.retraining import Retraining
-from twin.radio.shelf import ModelShelf
 from twin.radio.siting import Siting
 from twin.snapshot import Snapshot
 from twin.store.database import Database
 
 STEPS_KEPT = 500
-RADIO_EDITED = "radio edited s"
-SHAPE_RADIO = (Kind.WALL, Kind.DOORWAY, Kind.GAP, Kind.ACCESS_POINT)
 ALIKE = (STATIONS, ZONES, (Kind.DRAWING_WALL, Kind.WALL))
 """A thing can become another kind only within these."""
 
@@ -54,7 +51,7 @@ class Editor:
         load_plans: Callable[[], None],
     ) -> None:
         self._database, self._snapshot, self._load_plans = database, snapshot, load_plans
-        self._places, self._siting, self._tables = places, siting, tables
+        self._places, self._siting, self._tables, self._training = places, siting, tables, training
         self._structure = Structure(database, snapshot, load_plans)
         self._machines = Machines(tables, self._structure, snapshot)
         self._footprints = Footprints(tables, self._structure)
@@ -81,10 +78,7 @@ class Editor:
 
     @property
     def prediction_is_stale(self) -> bool:
-        """Whether the live model was predicted from walls or access points that have been edited since."""
-        edited_s = self._database.setting(RADIO_EDITED)
-        live = ModelShelf(self._database).live_record() if edited_s else None
-        return live is not None and live.predicted and live.created_s < edited_s
+        return self._training.prediction_is_stale
 
     def start_floor(self, blank: BlankFloor) -> None:
         with self._lock:
@@ -162,8 +156,6 @@ class Editor:
             did(f"{words} on floor {thing.floor}")
         else:
             changes = [Change(was=change.was, now=self._hand_over(change, undoing)) for change in changes]
-        if thing.kind in SHAPE_RADIO:
-            self._database.set_setting(RADIO_EDITED, self._snapshot().now_s)
         step = Step(secrets.token_hex(8), words, tuple(changes))  # a count would begin again at a restart
         self._steps = dict(list(self._steps.items())[1 - STEPS_KEPT :]) | {step.id: step}
         self._edits_made += 1

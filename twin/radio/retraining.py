@@ -1,5 +1,6 @@
 """Every way to a new live model: an upload, another recipe, samples from the map, or a prediction."""
 
+import hashlib
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
@@ -15,6 +16,7 @@ from twin.jobs import Job, JobKind, Jobs
 from twin.levels import LevelName
 from twin.plan.archive import plan_to_bytes
 from twin.plan.model import Plan
+from twin.plan.model import Role as LayerRole
 from twin.radio.alignment import Alignment
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
@@ -137,6 +139,14 @@ class Retraining:
     def can_predict(self) -> bool:
         return bool(self._predictable_floors())
 
+    @property
+    def prediction_is_stale(self) -> bool:
+        """Whether the live model was predicted from other walls or access points than there are now."""
+        live = self._shelf.live_record()
+        return bool(
+            live and live.predicted_from and live.predicted_from != _digest(self._predictable_floors())
+        )
+
     def use(self, model_id: int) -> StoredModel:
         stored = self._shelf.use(model_id)
         self._changed()
@@ -160,6 +170,7 @@ class Retraining:
                 raise InputError(
                     "A prediction needs a plan with access points on it. Place them first, in metres."
                 )
+            options["lesson"]["predicted_from"] = _digest(floors)
             options["access_points"] = [[asdict(point) for point in points] for points, _ in floors]
             file_ids += [
                 add_file(self._database, "plan", io.BytesIO(plan_to_bytes(plan))) for _, plan in floors
@@ -210,6 +221,13 @@ def _files_of(model: StoredModel | None) -> Files:
 def _unfiltered(model: StoredModel | None) -> Recipe:
     """Filters were chosen for one survey, and may not apply to another."""
     return Recipe(model=model.recipe.model, grid_search=model.recipe.grid_search) if model else Recipe()
+
+
+def _digest(floors: Sequence[tuple[list[AccessPoint], Plan]]) -> str:
+    digest = hashlib.sha256()
+    for points, plan in floors:
+        digest.update(repr(points).encode() + plan.shapes(LayerRole.WALL).wkb)
+    return digest.hexdigest()[:16]
 
 
 def _mostly_on(plan: Plan, points: Sequence[AccessPoint]) -> bool:

@@ -34,6 +34,7 @@ class StoredModel(Record):
     """One for each source."""
     recipe: Recipe
     predicted: bool
+    predicted_from: str = ""
     sample_ids: tuple[int, ...]
     names_places: bool
     report: SurveyReport
@@ -87,6 +88,7 @@ class ModelShelf:
             file_ids=tuple(file_ids),
             recipe=lesson.recipe,
             predicted=lesson.predicted,
+            predicted_from=lesson.predicted_from,
             sample_ids=lesson.sample_ids,
             names_places=model.names_places,
             report=trained.report,

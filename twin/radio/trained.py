@@ -39,6 +39,8 @@ class Lesson(BaseModel):
     recipe: Recipe = Recipe()
     predicted: bool = False
     """The sources only correct a survey that is predicted from the plan and the access points."""
+    predicted_from: str = ""
+    """A digest of those walls and access points."""
     sample_ids: tuple[int, ...] = ()
     """The samples from the map that one of the sources holds."""
     chosen: bool = False
