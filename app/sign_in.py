@@ -100,7 +100,7 @@ class Guard:
         if (secret := request.environ.pop(PATH_SECRET_KEY, None)) is not None:
             yield "path", cookie_of(secret)
             return
-        if secret := request.args.get("token"):
+        if request.query_string and (secret := request.args.get("token")):
             yield "query", cookie_of(secret)
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
@@ -113,6 +113,8 @@ class Guard:
         actor = Actor(token.name, token.role, visitor=self._demo)
         with acting(actor), self._watching(environ.get("werkzeug.socket"), token):
             content = self._application(environ, start_response)
+        if actor.reporting:  # its reply is made already, and every scan would pay for the wrapping
+            return content
         return ClosingIterator(_streamed_as(actor, iter(content)), getattr(content, "close", None))
 
     @contextmanager

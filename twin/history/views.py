@@ -17,7 +17,7 @@ from twin.history.rows import FINEST_S, GAP_S, LONGEST_SILENCE_S, STARTS, STEPS_
 from twin.history.selection import Selection
 from twin.messages import Kind
 
-MOST_SUMMED, MOST_DRAWN, MOST_SEARCHED = 1_000_000, 100_000, 20_000_000
+MOST_SUMMED, MOST_REPLAYED, MOST_DRAWN, MOST_SEARCHED = 1_000_000, 100_000, 50_000, 20_000_000
 FEW_ASSETS, FEW_ARE_QUICKER = 10, 4
 SMALLEST_CELL_CM, MOST_CELLS = 50, 12_000
 MOST_STRETCHES, SHORTEST_STRETCH = 12, 40
@@ -124,7 +124,7 @@ def paths(history: History, selection: Selection) -> Tracks:
 
 def replay(history: History, selection: Selection) -> Tracks:
     """With each asset's row before and after the period, so that every moment of it can be drawn."""
-    step_s = history.finest_step_s(selection, MOST_SUMMED if _is_few(selection) else MOST_DRAWN)
+    step_s = history.finest_step_s(selection, MOST_SUMMED if _is_few(selection) else MOST_REPLAYED)
     if step_s == STEPS_S[-1] and selection.until_s - selection.since_s > LONGEST_REPLAYED_S:
         raise InputError("That is too much to replay at once. Ask for a day or less.")
     margin_s = step_s + STILL_S + GAP_S
