@@ -19,7 +19,7 @@ from benchmarks.running import RunningTwin, launch_browser
 from benchmarks.walks import Feeder, Walkers, Walks, length_m, recorded
 from twin.demo.site import LAB
 from twin.floors import add_plan_file
-from twin.history.history import DAY_S, History
+from twin.history.history import History
 from twin.plan.options import PlanOptions
 from twin.plan.read import read_plan
 from twin.radio.reading import read_survey
@@ -27,6 +27,7 @@ from twin.radio.tracking import track
 from twin.radio.training import train
 from twin.store.database import Database
 from twin.twin import Twin
+from twin.units import DAY_S
 
 SEED = 101
 """The odometer was tuned on seeds 1 and 2."""

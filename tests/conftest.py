@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 from hypothesis import settings
@@ -69,7 +70,8 @@ def start(tmp_path):
     yield start_twin
     for twin in started:
         twin.stop()
-        assert "Traceback" not in twin.log()
+        was_killed = twin.process.returncode == -signal.SIGKILL  # a child that was just starting complains
+        assert was_killed or "Traceback" not in twin.log()
 
 
 @pytest.fixture(scope="session")

@@ -84,7 +84,8 @@ def _live(work: Callable[..., None], parent: Connection, arguments: tuple[object
     multiprocessing.current_process().daemon = False  # or it could have no children of its own
     threading.Thread(target=_end_with_parent, daemon=True).start()
     ends = (parent.send, parent.recv) if parent.readable else (parent.send,)
-    work(*ends, *arguments)
+    with suppress(BrokenPipeError):  # the parent has gone
+        work(*ends, *arguments)
 
 
 def _end_with_parent() -> None:

@@ -244,3 +244,17 @@ def test_a_slow_agent_holds_up_neither_another_nor_its_own_removal(plant):
     plant.now_s += 1
     plant.twin.production.machines.step()
     assert plant.twin.production.machines.now()["Lathe"].state == "unknown"
+
+
+def test_the_step_to_another_devices_counter_is_no_parts(plant):
+    plant.poll()
+    plant.tell("PartCount", 103)
+    plant.poll()
+    other = MockAgent(lambda: plant.now_s)
+    other.tell("PartCount", 5000)
+    plant.poller = Poller(plant.twin, "cell", Agent(url=other.url), {})
+    plant.poll()
+    other.tell("PartCount", 5002)
+    plant.poll()
+    other.close()
+    assert plant.made() == 5

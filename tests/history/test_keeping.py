@@ -7,9 +7,10 @@ from tests.history.yard import START_S, Yard
 from twin.access.acting import Actor, Role, acting
 from twin.errors import Forbidden
 from twin.history import blocks, views
-from twin.history.history import DAY_S, Retention
+from twin.history.history import Retention
 from twin.history.rows import SCHEMA, STEPS_S
 from twin.store.schema import position_blocks
+from twin.units import DAY_S
 
 SECONDS = 7_500
 

@@ -7,8 +7,8 @@ import numpy as np
 from twin.demo.places import LAB_PLACES
 from twin.plan.places import Station
 from twin.production.shop import Machine, Maintenance, Material, Order, Product, Shift, Shop, Step, Way
+from twin.units import DAY_S, HOUR_S, MINUTE_S
 
-MINUTE_S, HOUR_S, DAY_S = 60, 3600, 86_400
 WEEKDAYS = (0, 1, 2, 3, 4)
 SHIFTS = (
     Shift(name="Early", days=WEEKDAYS, start=time(6), end=time(14)),

@@ -19,9 +19,9 @@ from twin.history.selection import Selection
 from twin.store.blocks import BlockTable, unpacked
 from twin.store.database import Database
 from twin.store.schema import position_blocks
+from twin.units import HOUR_S
 
 LOOSE = 0.0
-HOUR_S = 3600
 FULL_BLOCK, MOST_SMALL_BLOCKS = 100_000, 8
 ROW_GROUP = 20_000
 """A block is sorted by asset, so reading one asset unpacks only this many rows."""

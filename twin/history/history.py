@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import ConfigDict, Field
 
 from twin.access.acting import Role, did, require
-from twin.history.blocks import FULL_BLOCK, HOUR_S, Blocks
+from twin.history.blocks import FULL_BLOCK, Blocks
 from twin.history.recorder import Recorder, ends_lost_in_crash
 from twin.history.rows import FINEST_S, GAP_S, STEPS_S, STILL_S
 from twin.history.selection import Query, Selection, selection_of
@@ -20,10 +20,11 @@ from twin.snapshot import Snapshot
 from twin.store.assets import Assets
 from twin.store.database import Database
 from twin.tags import Tags
+from twin.units import DAY_S, HOUR_S
 
 RETENTION = "history_retention"
 TIDY_EVERY_S = 30.0
-DAY_S, MEGABYTE = 86_400, 10**6
+MEGABYTE = 10**6
 
 
 class Retention(Message):

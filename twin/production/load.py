@@ -4,7 +4,7 @@ from collections import Counter
 
 from twin.production.calendar import shift_spans, working_spans
 from twin.production.shop import Machine, Part, Shop, Way
-from twin.production.units import WEEK_S
+from twin.units import WEEK_S
 
 SLICES = 100
 """A step's work is handed to its machines in this many parts."""

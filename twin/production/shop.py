@@ -25,7 +25,7 @@ from twin.production.rules import (
     rule,
     within,
 )
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 MOST_MACHINES, MOST_STEPS, MOST_ROBOTS, MOST_LOTS = 500, 200, 500, 500_000
 _LONGEST_S = 100 * 366 * DAY_S

@@ -9,11 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from twin.tables.table import Column
+from twin.units import DAY_S
 
 DateOrder = Literal["dmy", "mdy", "either"]
 """With "either", dates that can be read both ways are not refused."""
 
-DAY_S = 86_400
 _QUARTER_S = 900
 """Clocks change on a quarter of an hour."""
 _SECONDS_IN = {"h": 3600.0, "min": 60.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}

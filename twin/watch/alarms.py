@@ -16,11 +16,11 @@ from twin.store import schema
 from twin.store.database import Database
 from twin.store.records import Records
 from twin.tags import Tags
+from twin.units import DAY_S
 from twin.watch.alarm import OPEN, Alarm, Report, State
 from twin.watch.judge import FLOOD_S, Judge
 from twin.watch.webhook import Webhook
 
-DAY_S = 24 * 3600.0
 LONGEST_SHELF_S = 7 * DAY_S
 RETURNED_KEPT_S = DAY_S
 """After so long, one that has returned to normal is cleared without anyone's word."""

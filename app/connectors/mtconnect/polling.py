@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from uuid import NAMESPACE_URL, uuid5
 
 from app.connectors.mtconnect.asking import NoAnswer, ask, ask_unless_out_of_range
 from app.connectors.mtconnect.streams import AgentError, Streams
@@ -116,7 +117,8 @@ class Poller:
             if machine := self.agent.machine_of(device):
                 speaker = self.source.name, device
                 if (holder := self._claims.setdefault(key := name_key(machine), speaker)) == speaker:
-                    self._timelines[device] = before.get(device) or Timeline(machine)
+                    counter_id = uuid5(NAMESPACE_URL, f"{self.agent.url} {device}").hex
+                    self._timelines[device] = before.get(device) or Timeline(machine, counter_id)
                     self._timelines[device].begin(streams.devices[device], now_s)
                 else:
                     self._clashes[key] = f"{device} is left out: {holder[0]} speaks for {machine}."

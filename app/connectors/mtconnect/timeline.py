@@ -22,9 +22,9 @@ APART_S = 1e-4
 class Timeline:
     """Events gather in `events`, for the caller to take."""
 
-    def __init__(self, machine: str) -> None:
+    def __init__(self, machine: str, counter_id: str) -> None:
         self.events: list[MachineEvent] = []
-        self._machine, self._device = machine, Device()
+        self._machine, self._counter_id, self._device = machine, counter_id, Device()
         self._told: Status | None = None
         self._told_s = self._known_s = 0.0
         self._is_cut = False
@@ -84,6 +84,7 @@ class Timeline:
         said = status._asdict()
         said |= said.pop("counters") | {
             "machine": self._machine,
+            "counter_id": self._counter_id,
             "time": self._told_s,
             "silence_s": silence_s,
         }

@@ -18,8 +18,8 @@ from twin.production.rules import name_key
 from twin.production.schedules.plan import Operation
 from twin.production.sensors import sensor_words
 from twin.production.shop import Shop
-from twin.production.units import DAY_S
 from twin.twin import Twin
+from twin.units import DAY_S
 
 CARDS_A_PAGE, SENSORS_SHOWN = 21, 4
 ALL, ATTENTION = "all", "attention"

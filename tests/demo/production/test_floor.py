@@ -10,10 +10,10 @@ import pytest
 from twin.demo.production.floor import Floor
 from twin.demo.production.live_shop import AHEAD_S, live_shop, local_time_zone, renewed
 from twin.demo.production.state import Book, PlantState
-from twin.demo.shop import DAY_S, HOUR_S
 from twin.plan.places import Station
 from twin.production.shop import Machine, Order, Product, Shop, Step, Way
 from twin.production.standing import Standing, lots_to_make
+from twin.units import DAY_S, HOUR_S
 
 NOW_S = 1_800_000_000.0
 

@@ -5,13 +5,13 @@ import pytest
 
 from tests.bench import Bench
 from twin.demo.production.plant import Plant
-from twin.demo.shop import DAY_S, HOUR_S
 from twin.messages import MissionRequest
 from twin.plan.places import Station
 from twin.production.actions import SUGGESTING_JOB
 from twin.production.forecasts.shelf import FORECASTER_JOB
 from twin.production.schedules.plan import Operation
 from twin.production.shop import Machine, Maintenance, Material, Order, Product, Shift, Shop, Step, Way
+from twin.units import DAY_S, HOUR_S
 
 SAW, DRILL = (2.0, 2.0), (4.0, 2.0)
 

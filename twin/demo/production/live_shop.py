@@ -11,9 +11,10 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from twin.demo.places import FINISHED_GOODS
 from twin.demo.production.state import Book
-from twin.demo.shop import DAY_S, HOUR_S, SHIFTS, WEEKDAYS, lab_shop
+from twin.demo.shop import SHIFTS, WEEKDAYS, lab_shop
 from twin.plan.places import Station
 from twin.production.shop import Maintenance, Material, Order, Product, Shop
+from twin.units import DAY_S, HOUR_S
 
 PACE = 3
 """Cycles, set-ups and handling are so many times shorter than the lab's, so that a visitor sees lots move."""

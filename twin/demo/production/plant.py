@@ -14,7 +14,6 @@ from twin.demo.production.floor import Floor
 from twin.demo.production.live_shop import AHEAD_S, LAB_DAY_S, live_shop, local_time_zone, renewed
 from twin.demo.production.state import Book, PlantState
 from twin.demo.production.wear import sensor_history
-from twin.demo.shop import DAY_S, HOUR_S
 from twin.errors import InputError
 from twin.plan.places import StationKind
 from twin.production.events import Events
@@ -24,6 +23,7 @@ from twin.production.schedules.plan import Operation
 from twin.production.shop import Shop
 from twin.store.database import Database
 from twin.twin import Twin
+from twin.units import DAY_S, HOUR_S
 
 STEP_S = 1.0
 SETTING = "demo production"

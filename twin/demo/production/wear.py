@@ -8,8 +8,8 @@ from random import Random
 from typing import Self
 
 from twin.production.shop import Machine, Shop
+from twin.units import HOUR_S
 
-HOUR_S = 3600
 LIFE_SHAPE = 16.0
 """Of the gamma distribution of lives, which then vary by a quarter about the MTBF."""
 SENSORS = (

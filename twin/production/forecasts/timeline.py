@@ -11,8 +11,8 @@ from models.locating.readings import Floats, Indices
 from twin.production.forecasts.options import FileOptions
 from twin.production.forecasts.roles import Roles, failure_marks, is_dated
 from twin.production.rules import name_key
-from twin.production.units import HOUR_S
 from twin.tables import Column, Table, epoch_seconds
+from twin.units import HOUR_S
 
 _EPOCH_1990_S = 6.3e8
 _SPREADSHEET_DAYS = 32_874, 73_051

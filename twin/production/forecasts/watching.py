@@ -14,7 +14,7 @@ from twin.production.forecasts.inputs import Input
 from twin.production.forecasts.outlook import LiveForecast, Status, Trace
 from twin.production.forecasts.sampling import Sampled, Streams
 from twin.production.live.archive import READING_DAYS
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 LIVES_READ, RISK_STEPS_READ = 3, 50
 LONGEST_READ_S = 400 * DAY_S

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from twin.production.kpis.steps import Floats
-from twin.production.units import DAY_S, HOUR_S
+from twin.units import DAY_S, HOUR_S
 
 COUNTS = ("made", "good", "scrap")
 COUNTERS = [f"{name}_counter" for name in COUNTS]

@@ -11,7 +11,7 @@ from twin.production.kpis.results import Flow, Link, OrderKpis
 from twin.production.kpis.steps import Floats, Steps
 from twin.production.kpis.tally import known_rows, ratio, sums
 from twin.production.shop import Shop
-from twin.production.units import HOUR_S
+from twin.units import HOUR_S
 
 _TIME, _STAGE = pl.col("time"), pl.col("stage")
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from twin.errors import InputError
 from twin.production.calendar import Span, shift_spans
 from twin.production.shop import Shop
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 PeriodName = Literal["this-shift", "last-shift", "today", "yesterday", "7-days", "30-days", "everything"]
 PERIOD_NAMES: tuple[PeriodName, ...] = get_args(PeriodName)

@@ -17,7 +17,7 @@ from twin.production.kpis.results import Period, Report
 from twin.production.kpis.steps import from_spans
 from twin.production.kpis.tally import Plan, kpis_of, pooled, tally_of
 from twin.production.shop import Shop
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 MOST_MACHINES = 1_000
 MOST_YEARS = 5

@@ -20,7 +20,7 @@ from twin.production.live.archive import EventArchive
 from twin.production.live.names import Spelling
 from twin.production.shop import Shop
 from twin.production.tables.shelf import ShopTables
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 PERIODS_KEPT = 12
 REFRESH_S = 10.0

@@ -15,7 +15,7 @@ from twin.production.kpis.history import History
 from twin.production.kpis.results import Kpis
 from twin.production.kpis.states import DOWN, RUNNING, UNKNOWN
 from twin.production.kpis.steps import Floats, Steps, shared_starts
-from twin.production.units import HOUR_S
+from twin.units import HOUR_S
 
 
 class Plan(NamedTuple):

@@ -17,9 +17,9 @@ from twin.production.kpis.counts import COUNTERS
 from twin.production.kpis.logs.overlap import covered_by, outside
 from twin.production.live.blocks import DIGEST, LIVE, READINGS, Block, Blocks, packed
 from twin.production.live.thinning import in_order, steadied, thinned
-from twin.production.units import DAY_S
 from twin.store.blocks import unpacked
 from twin.store.database import Database
+from twin.units import DAY_S
 
 EVENT_DAYS, MOST_EVENTS = 400, 50_000_000
 READING_DAYS, MOST_READINGS = 30, 20_000_000

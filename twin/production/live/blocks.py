@@ -8,10 +8,10 @@ import polars as pl
 import sqlalchemy as sql
 
 from twin.production.events import END_S
-from twin.production.units import DAY_S
 from twin.store.blocks import BlockTable
 from twin.store.database import Database
 from twin.store.schema import event_blocks
+from twin.units import DAY_S
 
 LIVE, READINGS, DIGEST = None, -1, -2
 """What a block holds is told by its `log_id`: one of these, or an uploaded log's own."""

@@ -4,7 +4,7 @@ import polars as pl
 
 from twin.errors import InputError
 from twin.production.live.archive import EVENT_DAYS
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 AHEAD_S = 60.0
 LONGEST_STRETCH_DAYS = 31

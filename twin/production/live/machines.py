@@ -24,8 +24,8 @@ from twin.production.rules import name_key
 from twin.production.shop import Shop
 from twin.production.standing import Standing
 from twin.production.tables.shelf import ShopTables
-from twin.production.units import DAY_S
 from twin.store.database import Database
+from twin.units import DAY_S
 
 STRANGER_DAYS = 7
 """After so long a silence, a machine that is not in the shop is forgotten."""

@@ -12,7 +12,7 @@ from twin.production.calendar import working_spans
 from twin.production.schedules.plan import MOST_OPERATIONS, Goal, Operation, Schedule
 from twin.production.shop import Machine, Shop
 from twin.production.standing import LotToMake, Standing, lots_to_make
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 TICKS_A_SECOND = 1000
 GOAL_UNITS = (TICKS_A_SECOND, TICKS_A_SECOND, TICKS_A_SECOND * 3600)

@@ -13,9 +13,9 @@ from twin.errors import InputError
 from twin.production.tables.quantities import Values
 from twin.production.tables.rows import WEEKDAYS
 from twin.production.tables.sheet import Sheet
-from twin.production.units import DAY_S
 from twin.tables import Column, epoch_seconds
 from twin.tables.times import DateOrder
+from twin.units import DAY_S
 
 _DAY_GROUPS = {
     r"(?:week|work(?:ing)?) ?days": "mon-fri",

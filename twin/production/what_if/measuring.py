@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from twin.production.units import HOUR_S
 from twin.production.what_if.results import Measure, Outcome, State
 from twin.production.what_if.robots import Robots
 from twin.production.what_if.stations import LiveLot, Station
 from twin.production.what_if.workload import Workload
+from twin.units import HOUR_S
 
 
 @dataclass(slots=True)

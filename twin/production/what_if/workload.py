@@ -10,10 +10,10 @@ from twin.errors import InputError
 from twin.production.calendar import shift_spans, working_spans
 from twin.production.shop import Shop, Way
 from twin.production.standing import LotToMake, Standing, lots_to_make
-from twin.production.units import DAY_S
 from twin.production.what_if.timetable import Timetable
 from twin.production.what_if.trial import Trial
 from twin.production.what_if.wear import ComingFailure, WornStanding
+from twin.units import DAY_S
 
 if TYPE_CHECKING:
     from twin.fleet.routes import RouteMap

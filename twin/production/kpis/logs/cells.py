@@ -16,8 +16,8 @@ from twin.production.kpis.steps import Floats
 from twin.production.rules import name_key
 from twin.production.shop import Shop
 from twin.production.tables.quantities import require_plain_counts
-from twin.production.units import DAY_S
 from twin.tables import Column, epoch_seconds
+from twin.units import DAY_S
 
 _CONVERTED = {
     "duration_s": ("holds_s", 1.0),

@@ -12,7 +12,7 @@ from twin.production.kpis.logs.cells import fields_of
 from twin.production.kpis.logs.contents import Log, look_into
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.shop import Shop
-from twin.production.units import DAY_S
+from twin.units import DAY_S
 
 MISSED_ROWS = 3
 """A regular log is silent after this many of its usual intervals."""

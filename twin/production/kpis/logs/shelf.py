@@ -20,11 +20,11 @@ from twin.production.kpis.logs.overlap import covered_by, outside
 from twin.production.kpis.logs.work import Outcome, Remembered, Survey, Task, look_and_read
 from twin.production.live.archive import EventArchive
 from twin.production.tables.shelf import ShopTables
-from twin.production.units import DAY_S
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import add_file, drop_unused_files
 from twin.store.records import Record, Records
+from twin.units import DAY_S
 
 KIND = "log"
 MOST_LOGS = 500

@@ -16,8 +16,8 @@ from twin.production.kpis.logs.read import events_of
 from twin.production.kpis.logs.vocabulary import state_named
 from twin.production.kpis.report import MOST_MACHINES, MOST_YEARS
 from twin.production.shop import Part, Shop
-from twin.production.units import DAY_S
 from twin.tables import Column
+from twin.units import DAY_S
 
 MOST_OFFERED_VALUES = 60
 _YEAR_S = 366 * DAY_S
