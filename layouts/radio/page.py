@@ -47,9 +47,12 @@ def _site_key(twin: Twin, shown: str | None) -> str:
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     @app.callback(
-        Output("radio-stage", "children"), Output("radio-panel", "children"), Input("radio-tab", "value")
+        Output("radio-stage", "children"),
+        Output("radio-panel", "children"),
+        Input("radio-tab", "value"),
+        Input("radio-panel", "id"),  # a link may choose the tab, and when none does, Dash would skip this
     )
-    def show_tab(name: str) -> tuple[Component, Component]:
+    def show_tab(name: str, _: str) -> tuple[Component, Component]:
         tab = TABS[name]
         return stage(tab.GRAPH, tab.LEGEND, html.Div(id=f"{tab.GRAPH}-cover", className="cover")), tab.layout(
             twin
