@@ -38,7 +38,8 @@ def active_scan(post: Post) -> ScanMessage:
 
 def passive_scans(post: Post) -> list[ScanMessage]:
     """The roles are swapped: the device is a fixed receiver, and each name is a tag that it heard."""
-    return [ScanMessage(tag=tag_key(name), rssi={post.d: dbm}) for name, dbm in post.all_readings().items()]
+    heard = post.all_readings().items()
+    return [parse(ScanMessage, {"tag": tag_key(name), "rssi": {post.d: dbm}}) for name, dbm in heard]
 
 
 def echo(post: Post, now_s: float) -> dict[str, Any]:

@@ -36,6 +36,8 @@ def test_replies_are_those_of_find3(surveyed):
     assert answer.json == {"success": True, "message": "inserted 2 fingerprints for p"}
     answer = surveyed.post("/data", {"f": "p", "d": " ", "s": {}})
     assert answer.json["success"] is False and answer.json["message"].startswith("d: ")
+    too_long_in_one_case = {"d": "gate", "s": {"wifi": {"ß" * 128: -50}}}
+    assert surveyed.post("/passive", too_long_in_one_case).status_code == 422
     assert surveyed.client.get(f"/t/{surveyed.device}/ping").text == "pong"
     assert int(surveyed.client.get(f"/t/{surveyed.device}/now").text) == round(surveyed.bench.now_s * 1000)
 
