@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from layouts.plan.details import needs_scale
+from models.locating.fitting import FEWEST_PLACES
 from twin.connections import BrokerState
 from twin.radio.aligning import why_unalignable
 from twin.radio.retraining import KIND as SURVEY_JOB
@@ -67,9 +68,9 @@ def _plan_and_scale(twin: Twin) -> tuple[Step, Step]:
 
 def _devices(twin: Twin) -> Step:
     status, devices = twin.connections.status, Link("Open Devices", "/devices")
-    own = {*twin.sampling.recent_tags(), *twin.snapshot.assets.ids}
-    if own:
-        return Step("Devices", True, f"{_counted(len(own), 'tag')} heard from.", devices)
+    adopted = [name for name, tag in twin.tags.naming.tags.items() if tag.adopted]
+    if own := {*adopted, *twin.sampling.recent_tags(), *twin.snapshot.assets.ids}:
+        return Step("Devices", True, f"{_counted(len(own), 'tag')} heard from or adopted.", devices)
     if strangers := twin.overheard.count():
         words = f"Receivers overhear {_counted(strangers, 'tag')}. Only those that you adopt are tracked."
         return Step("Devices", False, words, Link("Adopt your tags", "/tags"))
@@ -99,6 +100,9 @@ def _survey(twin: Twin) -> Step:
         return Step(
             "Survey", False, f"{waiting.survey_name} does not fit the plan.", align, needs_person=True
         )
+    if samples := len(twin.sampling.current(())):
+        words = f"{_counted(samples, 'sample')} recorded. A first model needs {FEWEST_PLACES} places."
+        return Step("Survey", False, words, Link("Record another", "/radio#Survey"))
     if len(now.assets.ids) and not twin.sampling.recent_tags():
         return Step("Survey", True, "Your devices send positions of their own, and need none.", surveys)
     return Step("Survey", False, "Teach the twin how each place sounds.", Link("Upload a survey", "/surveys"))

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.running import pixel_of, wait_until
 from tests.bench import add_room
 from tests.connectors.mosquitto import Mosquitto
+from twin.loop import Repeater
 from twin.store.database import Database
 from twin.store.site_file import write_site
 
@@ -33,8 +34,7 @@ def rows_of(path):
 
 
 def follow_the_guide(page, words):
-    page.click("header nav >> text=Set-up")
-    page.locator(".guide .btn-primary", has_text=words).click()
+    page.locator("#guide-next a", has_text=words).click()
 
 
 def publish(client, reading):
@@ -45,6 +45,7 @@ def publish(client, reading):
 def scale_the_picture(page):
     """Between the office's side walls."""
     expect(page.locator("#plan-scale-a")).to_be_visible()
+    expect(page.locator("#plan-jobs")).to_be_empty()  # needing a scale is no failure
     for field, column in (("a", 22), ("b", 617)):
         page.mouse.click(*pixel_of(page, column, -100))
         expect(page.locator(f"#plan-scale-{field}")).not_to_have_value("")
@@ -55,8 +56,14 @@ def scale_the_picture(page):
 
 def match(page, spot, number):
     expect(page.locator("#align-spots .point").first).to_be_visible()
-    page.mouse.move(*page.evaluate(SPOT_PIXEL, spot))
-    expect(page.locator("#align-spots .hovertext")).to_contain_text(f"{spot[0]:g}, {spot[1]:g}")
+
+    def hovers():  # a chart that is drawn again forgets the pointer
+        x, y = page.evaluate(SPOT_PIXEL, spot)
+        page.mouse.move(x + 1, y)
+        page.mouse.move(x, y)
+        return page.locator("#align-spots .hovertext", has_text=f"{spot[0]:g}, {spot[1]:g}").count()
+
+    wait_until(hovers)
     page.mouse.down()
     page.mouse.up()
     expect(page.locator("#align-spots .point")).to_have_count(81 + number)  # with the ring round it
@@ -73,7 +80,7 @@ def test_an_empty_site_goes_live_on_the_real_office_by_clicks_alone(
     request.addfinalizer(broker.close)
     receivers, twin = broker.client(), start("serve", "site")
     assert "/set-up" in twin.log()
-    page = visit(twin)
+    page = visit(twin, viewport={"width": 1280, "height": 900})
     page.set_default_timeout(SLOW_STEP_MS)
 
     page.click("#stage-hint >> text=Set-up, step 1 of 5")
@@ -85,21 +92,22 @@ def test_an_empty_site_goes_live_on_the_real_office_by_clicks_alone(
     page.fill("#broker-url", broker.url)
     page.click("#broker-connect")
     expect(page.locator("#broker-state")).to_contain_text(": connected")
-    page.click("header nav >> text=Set-up")
 
-    def overheard():
+    def keep_reporting():  # as real tags do, so that none is missed or forgotten on a slow machine
         for reading in (walk[0], walk[0] | {"tag": "a-strangers-phone"}):
             publish(receivers, reading)
-        return page.get_by_text("Receivers overhear 2 tags").count()
 
-    wait_until(overheard)
+    reporting = Repeater("reports", keep_reporting, 1.0)
+    reporting.start()
+    request.addfinalizer(reporting.stop)
+    expect(page.locator("#guide-next")).to_contain_text("Receivers overhear 2 tags")
     follow_the_guide(page, "Adopt your tags")
     page.click("#tags-heard >> text=beacon1")
     page.click("text=Adopt 1 selected")
     expect(page.locator("#tags-listed")).to_contain_text("beacon1")
-    publish(receivers, walk[0])
 
     follow_the_guide(page, "Upload a survey")
+    reporting.stop()
     expect(page.locator("#model-cards")).to_contain_text("no model yet")
     choose_file(page, office / "survey.csv")
     page.click(".model.waiting >> text=Align it to the plan")
@@ -109,7 +117,8 @@ def test_an_empty_site_goes_live_on_the_real_office_by_clicks_alone(
         match(page, spot, number)
     expect(page.locator("#align-fit")).to_contain_text("On the plan100")
     page.click("#align-apply")
-    page.click("#guide-next >> text=Watch the floor")
+    expect(page.locator("#guide-next")).to_contain_text("Watch the floor", timeout=SLOW_STEP_MS)
+    page.click("#guide-next >> text=Set-up")  # where nothing is painted during the walk
 
     errors_m, began_s = [], time.monotonic()
     for passed_s, (_, second) in enumerate(itertools.groupby(walk, lambda row: int(float(row["time"]))), 1):
@@ -125,10 +134,10 @@ def test_an_empty_site_goes_live_on_the_real_office_by_clicks_alone(
     print(f"Mean error over {len(errors_m)} s of the walk: {np.mean(errors_m):.2f} m")
     assert np.mean(errors_m) < 3.5
     assert list(twin.assets()) == ["beacon1"]
+    expect(page.locator(".guide")).to_contain_text("5 of 5 steps done")
+    page.click(".guide >> text=Watch the floor")
     expect(page.locator(".asset strong")).to_have_text(["beacon1"])
     expect(page.locator("#stage-hint")).to_be_empty()
-    page.click("header nav >> text=Set-up")
-    expect(page.locator(".guide")).to_contain_text("5 of 5 steps done")
 
 
 def test_an_import_replaces_the_running_site_and_open_pages_follow(start, visit, choose_file, tmp_path):
