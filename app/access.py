@@ -20,7 +20,6 @@ from twin.twin import Twin
 
 TOKEN_VARIABLE = "FLOORTWIN_TOKEN"
 CALLBACKS = "/_dash-update-component"
-OPEN_PATH = "/healthz"
 """The guard lets it through without a token."""
 
 View = TypeVar("View", bound=Callable[..., object])
@@ -56,7 +55,7 @@ def role_for(server: Flask, rule: Rule, method: str) -> Role:
 
 
 def guard(server: Flask, twin: Twin, site: SiteInfo, token: str) -> None:
-    from app.sources_api import note_strangers  # here, as every file of routes imports `needs`
+    from app.api.sources import note_strangers  # here, as every file of routes imports `needs`
 
     @server.before_request
     def check_role() -> None:

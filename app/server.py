@@ -15,26 +15,26 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask, Response, send_file
 
 from app.access import TOKEN_VARIABLE, guard, operator_token
-from app.access_api import access_routes
-from app.alarms_api import alarm_routes
-from app.api import api_routes, reply
-from app.comparison_api import comparison_routes
-from app.connections_api import connection_routes
+from app.api.access import access_routes
+from app.api.alarms import alarm_routes
+from app.api.comparison import comparison_routes
+from app.api.connections import connection_routes
+from app.api.core import api_routes, reply
+from app.api.devices import device_routes
+from app.api.editor import editor_routes
+from app.api.fleet import fleet_routes
+from app.api.history import history_routes
+from app.api.kiosk import kiosk_routes
+from app.api.plans import plan_routes
+from app.api.production import production_routes
+from app.api.roads import road_routes
+from app.api.site import site_routes
+from app.api.sources import source_routes
 from app.connectors.listener import Listener
 from app.connectors.mtconnect import Pollers
 from app.connectors.vda5050 import MasterControl
-from app.devices_api import device_routes
-from app.editor_api import editor_routes
 from app.feed import Feed
-from app.fleet_api import fleet_routes
-from app.history_api import history_routes
 from app.http_server import HttpServer
-from app.kiosk_api import kiosk_routes
-from app.plans_api import plan_routes
-from app.production_api import production_routes
-from app.roads_api import road_routes
-from app.site_api import site_routes
-from app.sources_api import source_routes
 from layouts.guide.steps import GUIDE_PATH, is_empty
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
@@ -64,10 +64,6 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     for routes in (access_routes, editor_routes, alarm_routes, history_routes, kiosk_routes):
         server.register_blueprint(routes(twin))
     add_pages(server, twin, site)
-
-    @server.get("/healthz")
-    def health() -> Response:
-        return reply({"running": twin.running}, 200 if twin.running else 503)
 
     @server.get(SCANNER_PATH)
     def download_scanner() -> Response:

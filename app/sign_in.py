@@ -17,6 +17,7 @@ from twin.access.tokens import START_TOKEN_NAME, Token, Tokens, cookie_of, diges
 
 TOKEN_KEY, PATH_SECRET_KEY = "floortwin.token", "floortwin.path_secret"
 """In the WSGI environment."""
+OPEN_PATH = "/healthz"
 COOKIE_LASTS_S = 400 * 24 * 3600  # the most that browsers allow
 HEADERS = [
     # Dash and Plotly need inline code. What this policy is for is that no page reaches another host.
@@ -67,7 +68,7 @@ class Guard:
         )
 
     def _answer(self, request: Request, added: list[tuple[str, str]]) -> WSGIApplication:
-        if request.path == "/healthz":
+        if request.path == OPEN_PATH:
             return self._application
         if _from_another_site(request):
             return _refusal(403, "Requests from other sites are refused.")

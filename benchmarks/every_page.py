@@ -50,7 +50,8 @@ def run() -> Iterator[Row]:
         page = twin.open(browser, "/no-page")
         page.wait_for_selector("#page > *")
         page.add_script_tag(path=AXE)
-        usable_s, faults = {}, {}
+        usable_s: dict[str, float] = {}
+        faults: dict[str, list[str]] = {}
         for path in PAGES:
             page.set_viewport_size({"width": 1600, "height": 900})
             usable_s[path] = page.evaluate(GO_TO, path)

@@ -1,4 +1,4 @@
-// Reads the routes of app/history_api.py that exist for this page.
+// Reads the routes of app/api/history.py that exist for this page.
 import { unpackColumns } from "../packed.js";
 
 const COLUMNS = ["time", "x", "y", "radius", "joined"];

@@ -1,7 +1,7 @@
 from flask import Flask
 
-from app.alarms_api import alarm_routes
-from app.api import api_routes
+from app.api.alarms import alarm_routes
+from app.api.core import api_routes
 from tests.watch.control_room import INSIDE, ControlRoom
 
 

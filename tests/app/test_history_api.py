@@ -4,8 +4,8 @@ import io
 import pytest
 from flask import Flask
 
-from app import history_api
-from app.api import api_routes
+from app.api import history as history_api
+from app.api.core import api_routes
 from tests.history.yard import START_S, Yard
 from twin.tags import TagChange
 

@@ -4,9 +4,9 @@ from jsonschema import Draft202012Validator
 from openapi_spec_validator import OpenAPIV31SpecValidator
 from pydantic import ConfigDict
 
-from app.api import api_routes, reply
-from app.inputs import Query, Routes
-from app.openapi import PATH_PART, operations
+from app.api.core import api_routes, reply
+from app.api.inputs import Query, Routes
+from app.api.openapi import PATH_PART, operations
 from tests.access.plant import Plant
 from tests.bench import rssi_at, survey_csv
 from twin.access.acting import Role

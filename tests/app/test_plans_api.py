@@ -5,7 +5,7 @@ import pytest
 from flask import Flask
 from PIL import Image, ImageDraw
 
-from app.plans_api import plan_routes
+from app.api.plans import plan_routes
 from twin.errors import InputError
 from twin.plan.places import Station
 from twin.radio.workbench.path_loss import AccessPoint

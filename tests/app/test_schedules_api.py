@@ -4,7 +4,7 @@ import io
 import pytest
 from flask import Flask
 
-from app.production_api import production_routes
+from app.api.production import production_routes
 from tests.bench import Bench
 from tests.production.what_if.shops import line, step
 from twin.errors import InputError, NotFound

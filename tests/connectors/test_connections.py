@@ -5,7 +5,7 @@ from flask import Flask
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.connections_api import connection_routes
+from app.api.connections import connection_routes
 from tests.bench import Bench
 from twin.connections import BrokerRequest, BrokerState, Connections, FoundRobot, Frame, RobotUse
 from twin.errors import InputError, NotFound

@@ -4,8 +4,8 @@ import pytest
 import shapely
 from flask import Flask
 
-from app.api import api_routes
-from app.editor_api import editor_routes
+from app.api.core import api_routes
+from app.api.editor import editor_routes
 from tests.bench import Bench, add_room, room, rssi_at, survey_csv
 from twin.demo import simulation
 from twin.editing import editor as editing

@@ -1,7 +1,7 @@
 import pytest
 from flask import Flask
 
-from app.production_api import production_routes
+from app.api.production import production_routes
 from tests.bench import Bench
 from tests.production.forecasts.sites import HOUR, add_forecaster, by_the_hour, wearing
 from tests.production.what_if.shops import line, step

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from flask import Flask
 
-from app.production_api import production_routes
+from app.api.production import production_routes
 from tests.bench import Bench
 from tests.production.forecasts.plants import presses
 from tests.production.forecasts.sites import HOUR, add_forecaster, by_cycles, by_the_hour, learnt, wearing

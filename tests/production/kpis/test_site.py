@@ -8,8 +8,8 @@ from datetime import UTC, datetime, time
 import pytest
 from flask import Flask
 
-from app.api import api_routes
-from app.production_api import production_routes
+from app.api.core import api_routes
+from app.api.production import production_routes
 from tests.bench import Bench
 from twin.errors import InputError
 from twin.jobs import Job, JobState

@@ -5,8 +5,8 @@ import pytest
 from flask import Flask
 from openpyxl import load_workbook
 
-from app.api import api_routes
-from app.production_api import production_routes
+from app.api.core import api_routes
+from app.api.production import production_routes
 from tests.bench import Bench
 from twin.demo.shop import generated_shop, lab_shop
 from twin.errors import InputError

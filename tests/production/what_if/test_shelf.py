@@ -1,8 +1,8 @@
 import pytest
 from flask import Flask
 
-from app.api import reply
-from app.production_api import production_routes
+from app.api.core import reply
+from app.api.production import production_routes
 from tests.bench import Bench
 from tests.production.what_if.shops import HOUR, MONDAY, line, step
 from twin.errors import InputError, NotFound

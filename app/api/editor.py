@@ -5,9 +5,9 @@ from typing import Annotated
 from flask import Blueprint, Response
 from pydantic import BeforeValidator, Field
 
-from app.api import reply
-from app.inputs import Body, Query, Routes
-from app.replies import Shape, replies
+from app.api.core import reply
+from app.api.inputs import Body, Query, Routes
+from app.api.replies import Shape, replies
 from twin.editing.blank import BlankFloor
 from twin.editing.editor import Step
 from twin.editing.things import Change, Thing

@@ -9,9 +9,9 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
-from app.api import reply
-from app.inputs import Body, Query, Routes
-from app.replies import Shape, downloads, replies
+from app.api.core import reply
+from app.api.inputs import Body, Query, Routes
+from app.api.replies import Shape, downloads, replies
 from twin.access.acting import Role, current
 from twin.access.deeds import MAX_DEEDS, Deed
 from twin.access.tokens import Token

@@ -7,9 +7,9 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
-from app.api import reply
-from app.inputs import Body, Query, Routes
-from app.replies import Shape, replies
+from app.api.core import reply
+from app.api.inputs import Body, Query, Routes
+from app.api.replies import Shape, replies
 from twin.access.acting import Role
 from twin.messages import Message
 from twin.plan.places import Zone

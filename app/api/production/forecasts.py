@@ -2,9 +2,9 @@
 
 from flask import Response
 
-from app.api import reply
-from app.inputs import Query, Routes, Upload
-from app.replies import Shape, downloads, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import Query, Routes, Upload
+from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.production.forecasts.options import HistoryOptions
 from twin.production.forecasts.outlook import LiveForecast
 from twin.production.forecasts.shelf import StoredForecaster

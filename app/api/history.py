@@ -9,10 +9,10 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
-from app.api import reply
+from app.api.core import reply
+from app.api.inputs import Body, Query, Routes
+from app.api.replies import Shape, downloads, replies
 from app.frames import origin_near, packed
-from app.inputs import Body, Query, Routes
-from app.replies import Shape, downloads, replies
 from twin.access.acting import Role
 from twin.errors import InputError
 from twin.history import views

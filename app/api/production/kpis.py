@@ -5,9 +5,9 @@ from typing import Any, Literal
 from flask import Response
 from pydantic import Field
 
-from app.api import reply
-from app.inputs import OptionalBody, Query, Routes, Upload
-from app.replies import Shape, downloads, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import OptionalBody, Query, Routes, Upload
+from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import InputError, NotFound
 from twin.production.kpis.logs.contents import Contents
 from twin.production.kpis.logs.options import LogOptions

@@ -6,9 +6,9 @@ from flask import Response
 from pydantic import Field
 
 from app.access import needs
-from app.api import reply
-from app.inputs import Body, Routes
-from app.replies import Shape, replies
+from app.api.core import reply
+from app.api.inputs import Body, Routes
+from app.api.replies import Shape, replies
 from twin.access.acting import Role
 from twin.messages import Message, Name, Time
 from twin.production.events import LARGEST_AMOUNT, MachineEvents

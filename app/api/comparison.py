@@ -5,9 +5,9 @@ from typing import Any
 
 from flask import Blueprint, Response
 
-from app.api import reply
-from app.inputs import OptionalBody, Query, Routes, Upload
-from app.replies import Shape, downloads, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import OptionalBody, Query, Routes, Upload
+from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import NotFound
 from twin.radio.comparing import report
 from twin.radio.comparing.request import ComparisonRequest, Split

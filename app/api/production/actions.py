@@ -2,9 +2,9 @@
 
 from flask import Response
 
-from app.api import reply
-from app.inputs import OptionalBody, Routes
-from app.replies import Shape, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import OptionalBody, Routes
+from app.api.replies import Shape, replies, starts_a_job
 from twin.errors import NotFound
 from twin.production.actions import Search
 from twin.production.production import Production

@@ -8,11 +8,12 @@ from flask import Blueprint, Response, abort, current_app
 from pydantic import Field
 from werkzeug.exceptions import HTTPException
 
-from app.access import OPEN_PATH, needs
+from app.access import needs
+from app.api.inputs import Body, Query, Routes, Upload
+from app.api.replies import JSON, Shape, replies, starts_a_job
 from app.feed import Feed
 from app.frames import assets_json
-from app.inputs import Body, Query, Routes, Upload
-from app.replies import JSON, Shape, replies, starts_a_job
+from app.sign_in import OPEN_PATH
 from twin.access.acting import Role
 from twin.errors import Forbidden, InputError, NotFound
 from twin.jobs import Job
@@ -63,7 +64,7 @@ def _server_routes(twin: Twin) -> Blueprint:
 
     @cache
     def description() -> bytes:
-        from app.openapi import describe
+        from app.api.openapi import describe
 
         return orjson.dumps(describe(current_app))
 

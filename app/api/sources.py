@@ -7,9 +7,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Blueprint, Response, request
 
 from app.access import needs
-from app.api import reply
-from app.inputs import MAX_JSON_BYTES, Body, Routes
-from app.replies import Shape, replies
+from app.api.core import reply
+from app.api.inputs import MAX_JSON_BYTES, Body, Routes
+from app.api.replies import Shape, replies
 from twin.access.acting import Role
 from twin.agents import Agent
 from twin.sources import Link, Refused, Source, SourceReport, Sources

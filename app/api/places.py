@@ -2,9 +2,9 @@
 
 from flask import Response
 
-from app.api import reply
-from app.inputs import Body, Routes
-from app.replies import replies
+from app.api.core import reply
+from app.api.inputs import Body, Routes
+from app.api.replies import replies
 from twin.plan.places import Station, Zone
 from twin.twin import Twin
 

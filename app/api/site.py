@@ -9,9 +9,9 @@ import orjson
 from flask import Blueprint, Response, request, send_file
 
 from app.access import needs
-from app.api import reply
-from app.inputs import Body, FileBody, Query, Routes
-from app.replies import downloads, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import Body, FileBody, Query, Routes
+from app.api.replies import downloads, replies, starts_a_job
 from twin.access.acting import Role
 from twin.errors import InputError
 from twin.geojson import plan_geojson

@@ -5,9 +5,9 @@ from typing import Any
 from flask import Response
 from pydantic import Field
 
-from app.api import reply
-from app.inputs import Body, Query, Routes
-from app.replies import Shape, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import Body, Query, Routes
+from app.api.replies import Shape, replies, starts_a_job
 from twin.jobs import JobState
 from twin.messages import Message, Point
 from twin.production.production import Production

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, TypeAdapter, create_model
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from app.replies import Shape
+from app.api.replies import Shape
 
 Json = dict[str, Any]
 

@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint, Response, request
 from pydantic import Field
 
-from app.api import reply
-from app.inputs import Body, OptionalBody, Query, Routes, Upload
-from app.replies import Shape, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import Body, OptionalBody, Query, Routes, Upload
+from app.api.replies import Shape, replies, starts_a_job
 from twin.drawings import Drawing, Drawings, Title
 from twin.errors import InputError
 from twin.floors import StoredPlan

@@ -5,13 +5,13 @@ from flask import Blueprint, Response, abort, request
 from pydantic import Field
 
 from app.access import needs
-from app.api import SCANS_TAKEN, reply
+from app.api.core import SCANS_TAKEN, reply
+from app.api.inputs import Body, LateBody, Query, Routes
+from app.api.replies import Reply, Shape, downloads, replies
+from app.api.tags import tag_routes
 from app.connectors import find3, lorawan, omlox
 from app.connectors.echoes import Echoes, Scanner
 from app.feed import Feed
-from app.inputs import Body, LateBody, Query, Routes
-from app.replies import Reply, Shape, downloads, replies
-from app.tags_api import tag_routes
 from twin.access.acting import Role, current
 from twin.errors import Forbidden, InputError
 from twin.messages import Message, PositionBatch, ScanBatch

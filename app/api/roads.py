@@ -6,10 +6,10 @@ from typing import Any
 from flask import Blueprint, Response
 
 from app.access import needs
-from app.api import reply
-from app.inputs import Body, Query, Routes, Upload
-from app.replies import Shape, downloads, replies, starts_a_job
-from app.road_control_api import TRAFFIC, add_control_routes, traffic_json
+from app.api.core import reply
+from app.api.inputs import Body, Query, Routes, Upload
+from app.api.replies import Shape, downloads, replies, starts_a_job
+from app.api.road_control import TRAFFIC, add_control_routes, traffic_json
 from twin.access.acting import Role
 from twin.messages import Message, Time
 from twin.traffic.events import TrafficEvents

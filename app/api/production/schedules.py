@@ -5,9 +5,9 @@ from typing import Any
 
 from flask import Response
 
-from app.api import reply
-from app.inputs import OptionalBody, Routes
-from app.replies import Shape, downloads, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import OptionalBody, Routes
+from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import NotFound
 from twin.production.production import Production
 from twin.production.schedules.plan import Operation

@@ -3,9 +3,9 @@
 from flask import Blueprint, Response
 
 from app.access import needs
-from app.api import reply
-from app.inputs import Body, LateBody, Query, Routes
-from app.replies import replies
+from app.api.core import reply
+from app.api.inputs import Body, LateBody, Query, Routes
+from app.api.replies import replies
 from twin.access.acting import Role
 from twin.messages import Message, Name, parse
 from twin.overheard import Receiver, Stranger

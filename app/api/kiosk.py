@@ -2,9 +2,9 @@
 
 from flask import Blueprint, Response
 
-from app.api import reply
-from app.inputs import Routes
-from app.replies import replies
+from app.api.core import reply
+from app.api.inputs import Routes
+from app.api.replies import replies
 from layouts.kiosk.edition import edition
 from twin.twin import Twin
 

@@ -2,8 +2,8 @@
 
 from flask import Blueprint
 
-from app.inputs import Routes
-from app.production_api import actions, forecasts, kpis, machines, schedules, tables, what_ifs
+from app.api.inputs import Routes
+from app.api.production import actions, forecasts, kpis, machines, schedules, tables, what_ifs
 from twin.production.production import Production
 
 

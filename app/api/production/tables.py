@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from flask import Response, send_file
 
-from app.api import reply
-from app.inputs import Body, Query, Routes, Upload
-from app.replies import Shape, downloads, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import Body, Query, Routes, Upload
+from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.production.production import Production
 from twin.production.shop import Shop
 from twin.production.tables.edits import Conflict, Edits, RefusedRow

@@ -12,10 +12,11 @@ from flask import Flask
 from pydantic.fields import FieldInfo
 from werkzeug.routing import Rule
 
-from app.access import OPEN_PATH, role_for
-from app.inputs import FileBody, Input, JsonBody, QueryOptions, Routes, View, inputs_of, is_repeated
-from app.openapi_schemas import Json, Schemas, constrained
-from app.replies import JSON, Reply, Shape
+from app.access import role_for
+from app.api.inputs import FileBody, Input, JsonBody, QueryOptions, Routes, View, inputs_of, is_repeated
+from app.api.openapi_schemas import Json, Schemas, constrained
+from app.api.replies import JSON, Reply, Shape
+from app.sign_in import OPEN_PATH
 from twin.access.acting import Role
 
 ABOUT = (

@@ -6,10 +6,10 @@ from typing import Any
 from flask import Blueprint, Response
 
 from app.access import needs
-from app.api import reply
-from app.inputs import Body, LateBody, Query, Routes
-from app.places_api import add_place_routes
-from app.replies import Shape, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import Body, LateBody, Query, Routes
+from app.api.places import add_place_routes
+from app.api.replies import Shape, replies, starts_a_job
 from twin.access.acting import Role, acting, open_to_visitors, require
 from twin.fleet.drivers import Training
 from twin.fleet.driving_school import Course

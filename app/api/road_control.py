@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from flask import Response
 from pydantic import Field, RootModel
 
-from app.api import reply
-from app.inputs import Body, OptionalBody, Routes
-from app.replies import Shape, downloads, replies, starts_a_job
+from app.api.core import reply
+from app.api.inputs import Body, OptionalBody, Routes
+from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import NotFound
 from twin.messages import Message
 from twin.traffic.results import Choice, Comparison, CurvePoint, Schooling, Verdict

@@ -6,9 +6,9 @@ from typing import Annotated
 from flask import Blueprint, Response
 
 from app.access import needs
-from app.api import reply
-from app.inputs import JsonBody, Routes
-from app.replies import Shape, replies
+from app.api.core import reply
+from app.api.inputs import JsonBody, Routes
+from app.api.replies import Shape, replies
 from twin.access.acting import Role
 from twin.connections import Broker, BrokerRequest, BrokerState, Connections, FoundRobot, Refusal, RobotUse
 from twin.twin import Twin
