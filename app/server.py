@@ -44,8 +44,6 @@ from twin.loop import Repeater
 from twin.store.files import MAX_FILE_BYTES
 from twin.twin import Twin
 
-FOLLOW_TABLES_S = 0.5
-
 
 def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed]:
     server = Flask(__name__, static_folder=None)
@@ -91,8 +89,7 @@ def serve(
     gc.freeze()  # or each full collection would pause the feed to walk every module
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
-    footprints = Repeater("following of machines", twin.editor.follow_tables, FOLLOW_TABLES_S)
-    threads = [feed.thread, footprints, MasterControl(twin), Listener(twin), Pollers(twin), *devices]
+    threads = [feed.thread, MasterControl(twin), Listener(twin), Pollers(twin), *devices]
     with twin:
         try:
             for thread in threads:

@@ -25,6 +25,7 @@ from twin.places import Places
 from twin.posted_survey import PostedSurvey
 from twin.presence import clean_scan
 from twin.production.production import Production
+from twin.radio.aligning import Aligning
 from twin.radio.comparing.shelf import Comparisons
 from twin.radio.map_survey import MapSurvey
 from twin.radio.retraining import Retraining
@@ -67,6 +68,7 @@ class Twin(MissionDesk):
         self.comparisons = Comparisons(database, jobs, self.models)
         self.siting, self.sampling = self.training.siting, self.training.sampling
         self.map_survey = MapSurvey(self.training, self.models, now)
+        self.aligning = Aligning(self.training, self.models, now)
         self.drivers = Drivers(database, jobs, now)
         self.pilots = Pilots(lambda: self.drivers.live)
         self.roads = Roads(database, jobs, clock)
@@ -77,14 +79,7 @@ class Twin(MissionDesk):
             database, lambda: now().floors, lambda: now().fleet.robots, live.show_places, live.loading
         )
         self.editor = Editor(
-            database,
-            jobs,
-            now,
-            self.places,
-            self.siting,
-            self.production.tables,
-            self.training,
-            live.load_plans,
+            database, now, self.places, self.siting, self.production.tables, self.training, live.load_plans
         )
         self.tokens, self.deeds = Tokens(database, clock), Deeds(database, clock)
         self.transfer = Transfer(database, jobs)
@@ -104,6 +99,7 @@ class Twin(MissionDesk):
             Repeater("recording of samples", self.map_survey.step, SAVE_POSITIONS_S),
             Repeater("placing of posted scans", self.posted_survey.step, PLACE_POSTED_S),
             Repeater("forgetting of passers-by", self.overheard.expire, WATCH_S),
+            Repeater("following of machines", self.editor.follow_tables, WATCH_S),
             self.production.thread,
         ]
 

@@ -113,4 +113,4 @@ def _plan_routes(api: Routes, twin: Twin) -> None:
     @starts_a_job
     def align_survey(model_id: int, pairs: Body[AlignRequest]) -> Response:
         """Align one floor of a model's survey to the plan by pairs of points, or with none undo that."""
-        return reply({"job": twin.map_survey.aligning.apply(model_id, pairs).id})
+        return reply({"job": twin.aligning.apply(model_id, pairs).id})

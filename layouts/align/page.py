@@ -112,11 +112,11 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     )
     def apply_or_undo(_: int, __: int, survey: str, floor: str, pairs: list[Any], *options: Any) -> None:
         undone = ctx.triggered_id == "align-undo"
-        twin.map_survey.aligning.apply(int(survey), _request(floor, [] if undone else pairs, *options))
+        twin.aligning.apply(int(survey), _request(floor, [] if undone else pairs, *options))
 
 
 def _add_choosing(app: Dash, twin: Twin) -> None:
-    aligning = twin.map_survey.aligning
+    aligning = twin.aligning
 
     @app.callback(
         Output("align-site", "data"),
@@ -208,7 +208,7 @@ def _add_pairing(app: Dash) -> None:
 
 
 def _add_showing(app: Dash, twin: Twin) -> None:
-    aligning = twin.map_survey.aligning
+    aligning = twin.aligning
 
     @app.callback(
         Output("align-plan", "figure"),

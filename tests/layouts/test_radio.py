@@ -46,7 +46,7 @@ def test_maps_planning_and_health_on_the_demo(start, visit):
 
     open_tab(page, "Health", "health")
     expect(page.locator("#health li.ok")).to_have_count(8)
-    assert [radio["state"] for radio in twin.get("radio/health")["radios"]] == ["ok"] * 8
+    wait_until(lambda: [radio["state"] for radio in twin.get("radio/health")["radios"]] == ["ok"] * 8)
     with page.expect_download() as download:
         page.click("text=Download the scanner")
     assert "/api/v1/scans" in download.value.path().read_text()

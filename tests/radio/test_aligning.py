@@ -54,7 +54,7 @@ def upload(twin, name="feet.csv", add=False, **written):
 
 
 def align(twin, model, **request):
-    return finished(twin, twin.map_survey.aligning.apply(model.id, AlignRequest(**request)))
+    return finished(twin, twin.aligning.apply(model.id, AlignRequest(**request)))
 
 
 def located(twin, x, y):
@@ -92,15 +92,13 @@ def test_an_aligned_survey_stays_in_the_plans_coordinates_until_it_is_undone(twi
     assert waiting.is_off_the_plan
     twin.siting.place([AccessPoint(name, *elsewhere(*point)) for name, point in RECEIVERS.items()])
     along_a_wall = AlignRequest(pairs=pairs_at((0.5, 0.5), (9.5, 0.5)))
-    assert twin.map_survey.aligning.fit(waiting.id, along_a_wall).alignment.mirrored
+    assert twin.aligning.fit(waiting.id, along_a_wall).alignment.mirrored
 
     live = align(twin, waiting, pairs=pairs_at((0.5, 0.5), (9.5, 0.5), (2.5, 5.5)), with_access_points=True)
     assert [model.state for model in twin.models.records.latest()] == ["live"]
     assert math.dist(located(twin, 8, 4), (8, 4)) < 1
     assert [(point.x, point.y) for point in twin.siting.points()] == list(RECEIVERS.values())
-    assert twin.map_survey.aligning.spots(live.id)[0].min(axis=0) == pytest.approx(
-        elsewhere(0.5, 0.5), abs=0.1
-    )
+    assert twin.aligning.spots(live.id)[0].min(axis=0) == pytest.approx(elsewhere(0.5, 0.5), abs=0.1)
 
     twin.training.use(upload(twin, "more.csv", add=True, noise_db=1.9).id)
     readings = "".join(f"1800000000,t,{name},{dbm},,3,3,0,\r\n" for name, dbm in rssi_at(3, 3).items())

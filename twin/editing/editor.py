@@ -14,7 +14,6 @@ from twin.editing.machines import Machines
 from twin.editing.structure import Structure
 from twin.editing.things import STATIONS, STRUCTURE, WORDS, ZONES, Change, Kind, Thing, unused_name
 from twin.errors import InputError, NotFound
-from twin.jobs import Jobs
 from twin.levels import LevelName
 from twin.messages import Point
 from twin.places import Places
@@ -42,7 +41,6 @@ class Editor:
     def __init__(
         self,
         database: Database,
-        jobs: Jobs,
         snapshot: Callable[[], Snapshot],
         places: Places,
         siting: Siting,

@@ -9,7 +9,6 @@ from models.locating.fitting import FEWEST_PLACES
 from twin.access.acting import did
 from twin.errors import InputError
 from twin.levels import LevelName
-from twin.radio.aligning import Aligning
 from twin.radio.maps import places_on
 from twin.radio.retraining import Retraining
 from twin.radio.sampling import SampleRequest
@@ -25,7 +24,6 @@ class MapSurvey:
     def __init__(self, training: Retraining, shelf: ModelShelf, snapshot: Callable[[], Snapshot]) -> None:
         self._training, self._sampling = training, training.sampling
         self._shelf, self._snapshot = shelf, snapshot
-        self.aligning = Aligning(training, shelf, snapshot)
 
     def record(self, request: SampleRequest) -> None:
         now = self._snapshot()
