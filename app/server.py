@@ -87,6 +87,7 @@ def serve(
     application, feed = web_application(twin, site, token)
     twin.snapshot.floors.prepare_routes()
     gc.freeze()  # or each full collection would pause the feed to walk every module
+    gc.enable()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     threads = [feed.thread, MasterControl(twin), Listener(twin), Pollers(twin), *devices]

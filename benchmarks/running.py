@@ -92,9 +92,15 @@ class RunningTwin:
             client.connect(self.url, **{"headers": dict(self.session.headers), **options})
             yield client
 
-    def open(self, browser: Browser, path: str = "/", **options: Any) -> Page:
+    def signed_in(self, browser: Browser, **options: Any) -> Page:
+        """A blank page that has the cookie."""
         page = browser.new_page(**{"viewport": {"width": 1600, "height": 900}, **options})
-        page.goto(f"{self.url}{path}?token={TOKEN}")
+        page.request.get(f"{self.url}/?token={TOKEN}", max_redirects=0)
+        return page
+
+    def open(self, browser: Browser, path: str = "/", **options: Any) -> Page:
+        page = self.signed_in(browser, **options)
+        page.goto(self.url + path)
         return page
 
 

@@ -1,10 +1,12 @@
 """Commands that run a twin."""
 
 import gc
+import gc
 import os
 import sys
 import time
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -18,11 +20,22 @@ from twin.plan.options import PlanOptions
 if TYPE_CHECKING:
     from twin.store.database import Database
 
-DEMO_ROADS_AFTER_S, DEMO_PRODUCTION_AFTER_S, DEMO_TRIAL_AFTER_S = 2.0, 3.0, 45.0
+DEMO_ROADS_AFTER_S, DEMO_PRODUCTION_AFTER_S, DEMO_TRIAL_AFTER_S = 4.0, 4.0, 45.0
 """Counted from when the server answers. The first look at the demo gets the cores to itself."""
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Loading makes many objects and no garbage, so the collector rests until the server wakes it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 @takes_plan_options
+@_loading()
 def demo(
     options: PlanOptions,
     plan: Annotated[Path | None, Option(metavar="FILE", help="Simulate on your own plan.")] = None,
@@ -88,6 +101,7 @@ def _compile_pilot(_: object) -> None:
     rehearse()
 
 
+@_loading()
 def serve(
     site: Annotated[str, Argument(help="A site file, made if missing, or a database URL.")],
     host: Host = "127.0.0.1",

@@ -72,7 +72,7 @@ def test_robots_stop_while_nothing_can_be_stored(database, monkeypatch):
 
 
 def test_people_go_first_while_the_roadmap_is_built(database, monkeypatch):
-    monkeypatch.setattr("twin.twin.at_once", lambda work: Future())
+    monkeypatch.setattr("twin.live_floor.at_once", lambda work: Future())
     bench = Bench(database)
     mission = bench.send((1, 5))
     bench.run(0.2)

@@ -10,7 +10,7 @@ def visit(browser):
     pages, faults = [], []
 
     def open_page(twin, path="/", **options):
-        page = twin.open(browser, **options)
+        page = twin.signed_in(browser, **options)
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
         page.on(

@@ -122,6 +122,7 @@ def test_a_robot_crosses_the_real_factory_from_its_hall_into_its_offices(start, 
     expect(page.locator("#start")).not_to_have_value("")
     page.click("#send")
     expect(page.locator("#missions")).to_contain_text("Driving")
+    page.close()  # painting the whole drive would take a core
     mission = twin.ended("missions/1")
     robot = twin.assets()[mission["robot"]]
     assert mission["state"] == "done"

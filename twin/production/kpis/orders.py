@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import networkx as nx
 import numpy as np
 import polars as pl
 
@@ -137,6 +136,8 @@ def flow_of(parts: pl.DataFrame, since_s: float, until_s: float) -> Flow:
         .filter(pl.col("parts") > 0, pl.col("source") != pl.col("target"))
         .sort(-pl.col("parts"), "source", "target")
     )
+    import networkx as nx  # here, or it would slow the server's start
+
     loops = nx.condensation(nx.DiGraph(links.select("source", "target").rows()))
     layers = [
         sorted(machine for loop in layer for machine in loops.nodes[loop]["members"])
