@@ -1,7 +1,6 @@
 """Commands that run a twin."""
 
 import gc
-import gc
 import os
 import sys
 import time
