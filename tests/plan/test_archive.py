@@ -27,10 +27,10 @@ def test_a_stored_plan_comes_back_exactly():
 
 def test_a_newer_format_asks_for_an_upgrade():
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
-        plan_from_bytes(gzip.compress(b'{"version": 99}'))
+        plan_from_bytes(gzip.compress(b'{"version": 99}', mtime=0))
 
 
-@pytest.mark.parametrize("data", [b"", b"junk", plan_to_bytes(PLAN)[:-20], gzip.compress(b'{"version": 1}')])
+@pytest.mark.parametrize("data", [b"", b"junk", plan_to_bytes(PLAN)[:-20], gzip.compress(b'{"version": 1}', mtime=0)])
 def test_a_damaged_plan_says_so(data):
     with pytest.raises(InputError, match="damaged"):
         plan_from_bytes(data)
