@@ -30,7 +30,9 @@ def test_a_newer_format_asks_for_an_upgrade():
         plan_from_bytes(gzip.compress(b'{"version": 99}', mtime=0))
 
 
-@pytest.mark.parametrize("data", [b"", b"junk", plan_to_bytes(PLAN)[:-20], gzip.compress(b'{"version": 1}', mtime=0)])
+@pytest.mark.parametrize(
+    "data", [b"", b"junk", plan_to_bytes(PLAN)[:-20], gzip.compress(b'{"version": 1}', mtime=0)]
+)
 def test_a_damaged_plan_says_so(data):
     with pytest.raises(InputError, match="damaged"):
         plan_from_bytes(data)
