@@ -23,11 +23,6 @@ def pytest_addoption(parser):
     )
 
 
-def pytest_collection_modifyitems(items):
-    """The browser's tests take longest, and must not be left for the end."""
-    items.sort(key=lambda item: item.path.parent.name != "layouts")
-
-
 @pytest.fixture(scope="session")
 def data():
     """The folder of real plans and surveys."""

@@ -15,9 +15,9 @@ from twin.twin import Twin
 
 
 class Demo:
-    def __init__(self, database, **options):
+    def __init__(self, database, plan=LAB, **options):
         self.now_s = 1_800_000_000.0
-        radio = fill_demo_site(database, LAB, PlanOptions(), self.now_s)
+        radio = fill_demo_site(database, plan, PlanOptions(), self.now_s)
         self.twin = Twin(database, lambda: self.now_s)
         self.simulation = Simulation(self.twin, radio, seed=0, **options)
         self.world = self.simulation.world
@@ -71,6 +71,19 @@ def test_piloted_robots_share_the_lab_and_a_low_one_charges(site):
         if robots[0].charging and not demo.twin.snapshot.fleet.missions:
             break
     assert robots[0].charging and demo.twin.snapshot.fleet.missions_done == 4
+
+
+def test_a_robot_crosses_the_real_factory_from_its_hall_into_its_offices(site, data):
+    demo = Demo(site, data / "plans" / "factory_furnished.dxf", robots=1)
+    routes = demo.twin.snapshot.floors.routes_on(0)
+    hall, offices = routes.nearest_free((75, 35), 2), routes.nearest_free((40, 38), 2)
+    demo.twin.send_robot(MissionRequest(start=hall, goal=offices))
+    for _ in range(4000):
+        demo.step()
+        if not demo.twin.snapshot.fleet.missions:
+            break
+    assert demo.twin.snapshot.fleet.missions_done == 1
+    assert math.dist(demo.world.robots[0].position, offices) < 0.5
 
 
 def test_the_lab_gets_its_places_once(site):
