@@ -105,9 +105,11 @@ class RunningTwin:
 
 
 @contextmanager
-def launch_browser(executable: str) -> Iterator[Browser]:
+def launch_browser(executable: str, *flags: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=executable, args=["--disable-background-networking", *flags]
+        )
 
 
 def pixel_of(page: Page, x: float, y: float) -> tuple[float, float]:

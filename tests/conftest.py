@@ -46,7 +46,8 @@ def program(pytestconfig):
 
 @pytest.fixture(scope="session")
 def browser(program):
-    with launch_browser(program("chromium", "chromium-browser", "google-chrome", "chrome")) as launched:
+    executable = program("chromium", "chromium-browser", "google-chrome", "chrome")
+    with launch_browser(executable, "--disable-gpu") as launched:  # an emulated GPU costs more than none
         yield launched
 
 
