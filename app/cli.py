@@ -8,6 +8,7 @@ import typer
 
 from app.commands import (
     compare,
+    demo,
     driver,
     forecast,
     kpis,
@@ -32,7 +33,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    serving.demo,
+    demo.demo,
     serving.serve,
     plans.plan,
     plans.route,

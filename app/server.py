@@ -25,6 +25,7 @@ from app.api.editor import editor_routes
 from app.api.fleet import fleet_routes
 from app.api.history import history_routes
 from app.api.kiosk import kiosk_routes
+from app.api.monitoring import monitoring_routes
 from app.api.plans import plan_routes
 from app.api.production import production_routes
 from app.api.roads import road_routes
@@ -50,6 +51,7 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
     server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
     feed = Feed(server, twin)
     server.register_blueprint(api_routes(twin, feed))
+    server.register_blueprint(monitoring_routes(twin, feed))
     server.register_blueprint(fleet_routes(twin))
     server.register_blueprint(comparison_routes(twin))
     server.register_blueprint(connection_routes(twin))

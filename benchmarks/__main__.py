@@ -35,6 +35,12 @@ Name = Literal[
     "schedule",
     "what_if",
     "server",
+    "viewers",
+    "month",
+    "scale",
+    "kills",
+    "week",
+    "bad_input",
 ]
 
 

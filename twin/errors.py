@@ -12,5 +12,17 @@ class NotFound(InputError):
     """The thing that was named does not exist. The API replies 404."""
 
 
+class Unavailable(InputError):
+    """Nothing is wrong with the request, and it may succeed if it is sent again after `retry_s`."""
+
+    retry_s = 5
+
+
+class Busy(Unavailable):
+    """More is asked than can be done. It is refused at once, and not queued."""
+
+    retry_s = 1
+
+
 class Forbidden(InputError):
     """The token's role does not allow it. The API replies 403."""

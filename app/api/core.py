@@ -1,10 +1,9 @@
 """The HTTP API. Each route declares its inputs and its reply, and calls one function of the twin."""
 
-from functools import cache
 from typing import Any, Literal
 
 import orjson
-from flask import Blueprint, Response, abort, current_app
+from flask import Blueprint, Response, abort
 from pydantic import Field
 from werkzeug.exceptions import HTTPException
 
@@ -13,9 +12,8 @@ from app.api.inputs import Body, Query, Routes, Upload
 from app.api.replies import JSON, Shape, replies, starts_a_job
 from app.feed import Feed
 from app.frames import assets_json
-from app.sign_in import OPEN_PATH
 from twin.access.acting import Role
-from twin.errors import Forbidden, InputError, NotFound
+from twin.errors import Busy, Forbidden, InputError, NotFound, Unavailable
 from twin.jobs import Job
 from twin.messages import Message, ScanBatch
 from twin.radio.reading.options import SurveyOptions
@@ -25,6 +23,7 @@ from twin.radio.workbench.health import RadioHealth
 from twin.store.assets import Asset
 from twin.twin import Twin
 
+STATUSES: dict[type, int] = {Forbidden: 403, NotFound: 404, InputError: 422, Busy: 429, Unavailable: 503}
 SCANS_TAKEN = Shape("ScansTaken", accepted=int, located=int)
 ASSET = Shape("Asset", Asset, name=str, group=str)
 MODEL = Shape("StoredModel", StoredModel, without={"file_ids"})
@@ -41,7 +40,6 @@ def api_routes(twin: Twin, feed: Feed) -> Blueprint:
     _radio_routes(api, twin)
     _job_routes(api, twin)
     whole.register_blueprint(api)
-    whole.register_blueprint(_server_routes(twin))
 
     @whole.get("/api/v1/<path:unknown>")
     def no_such_route(unknown: str) -> Response:  # or Dash would answer with a page
@@ -49,38 +47,17 @@ def api_routes(twin: Twin, feed: Feed) -> Blueprint:
 
     @whole.app_errorhandler(InputError)
     def refuse(error: InputError) -> Response:
-        status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, Forbidden) else 422
-        return reply({"error": str(error)}, status)
+        status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+        response = reply({"error": str(error)}, status)
+        if isinstance(error, Unavailable):
+            response.retry_after = error.retry_s
+        return response
 
     @whole.app_errorhandler(HTTPException)
     def explain(error: HTTPException) -> Response:
         return reply({"error": error.description}, error.code or 500)
 
     return whole
-
-
-def _server_routes(twin: Twin) -> Blueprint:
-    api = Routes("server", url_prefix=None)
-
-    @cache
-    def description() -> bytes:
-        from app.api.openapi import describe
-
-        return orjson.dumps(describe(current_app))
-
-    @api.get(OPEN_PATH)
-    @replies(running=bool)
-    def get_running() -> Response:
-        """Tell whether the twin runs. While it does not, the status is 503."""
-        return reply({"running": twin.running}, 200 if twin.running else 503)
-
-    @api.get("/api/v1/openapi.json")
-    @replies(dict[str, Any])
-    def get_description() -> Response:
-        """Read this description of the API."""
-        return Response(description(), mimetype=JSON)
-
-    return api
 
 
 def _device_routes(api: Routes, twin: Twin, feed: Feed) -> None:

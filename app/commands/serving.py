@@ -1,31 +1,23 @@
-"""Commands that run a twin."""
+"""The command that serves a site."""
 
 import gc
-import os
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from importlib.resources import files
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
-import platformdirs
 from typer import Argument, Option
 
-from app.commands.options import Host, NoBrowser, Port, takes_plan_options
-from twin.plan.options import PlanOptions
-
-if TYPE_CHECKING:
-    from twin.store.database import Database
-
-DEMO_ROADS_AFTER_S, DEMO_PRODUCTION_AFTER_S, DEMO_TRIAL_AFTER_S = 4.0, 4.0, 45.0
-"""Counted from when the server answers. The first look at the demo gets the cores to itself."""
+from app.commands.options import Host, NoBrowser, Port
 
 
 @contextmanager
-def _loading() -> Iterator[None]:
+def loading() -> Iterator[None]:
     """Loading makes many objects and no garbage, so the collector rests until the server wakes it."""
+    from app.logs import start_logging
+
+    start_logging()
     gc.disable()
     try:
         yield
@@ -33,76 +25,14 @@ def _loading() -> Iterator[None]:
         gc.enable()
 
 
-@takes_plan_options
-@_loading()
-def demo(
-    options: PlanOptions,
-    plan: Annotated[Path | None, Option(metavar="FILE", help="Simulate on your own plan.")] = None,
-    site: Annotated[str | None, Option(help="Keep the demo here, and not in your user data folder.")] = None,
-    robots: Annotated[int | None, Option(help="By default as many as suit the plan's size.")] = None,
-    sensing: Annotated[
-        Literal["scanner", "radio"], Option(help="Radio and a range scanner, or radio alone.")
-    ] = "scanner",
-    no_production: Annotated[
-        bool, Option("--no-production", help="Simulate no machines, so that the robots are all yours.")
-    ] = False,
-    host: Host = "127.0.0.1",
-    port: Port = 8050,
-    no_browser: NoBrowser = False,
-) -> None:
-    """Serve a simulated lab, or fill your own plan with simulated people, robots and machines.
-
-    Example: floortwin demo --plan hall.dxf
-    """
-    from twin.children import Child
-
-    with ExitStack() as stack:
-        # On a first start the pilot takes as long to compile as all the rest, so it gets the second core.
-        compiler = None if _pilot_is_compiled() else stack.enter_context(Child(_compile_pilot))
-
-        from app import server
-        from app.http_server import HttpServer
-        from layouts.site import SiteInfo
-        from twin.demo.plant_job import stage_plant_roads_or_upload
-        from twin.demo.production import plant
-        from twin.demo.simulation import STEP_S, Simulation
-        from twin.demo.site import LAB, fill_demo_site
-        from twin.loop import Repeater
-        from twin.store.database import Database
-        from twin.twin import Twin
-
-        http = HttpServer(host, port)
-        database = (
-            stack.enter_context(Database(site)) if site else _open_demo_site(plan or LAB, options, stack)
-        )
-        radio = fill_demo_site(database, plan or LAB, options, time.time(), sensing)
-        twin = Twin(database)
-        twin.roads.prepare_demo(stage_plant_roads_or_upload, DEMO_ROADS_AFTER_S, DEMO_TRIAL_AFTER_S)
-        info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
-        simulation = Simulation(twin, radio, None, robots, sensing, lambda: not compiler or compiler.ended)
-        devices = [Repeater("simulation", simulation.step, STEP_S)]
-        if not no_production:
-            shop = plant.Plant(twin, database, len(simulation.world.robots), DEMO_PRODUCTION_AFTER_S)
-            devices.append(Repeater("simulated production", shop.step, plant.STEP_S))
-        server.serve(twin, info, http, not no_browser, devices)
-
-
-def _pilot_is_compiled() -> bool:
-    """Whether Numba has cached the rehearsal's last kernel. Asking Numba itself would delay the compiler."""
-    pilot = Path(str(files("twin"))) / "fleet" / "pilot"
-    cached = Path(os.environ.get("NUMBA_CACHE_DIR") or pilot).rglob("orienting.*.nbi")
-    return any(index.stat().st_mtime > (pilot / "orienting.py").stat().st_mtime for index in cached)
-
-
-def _compile_pilot(_: object) -> None:
-    from twin.fleet.pilot.rehearsal import rehearse
-
-    rehearse()
-
-
-@_loading()
+@loading()
 def serve(
-    site: Annotated[str, Argument(help="A site file, made if missing, or a database URL.")],
+    site: Annotated[
+        str,
+        Argument(
+            envvar=["FLOORTWIN_SITE", "DATABASE_URL"], help="A site file, made if missing, or a database URL."
+        ),
+    ],
     host: Host = "127.0.0.1",
     port: Port = 8050,
     no_browser: NoBrowser = False,
@@ -141,17 +71,3 @@ def serve(
             del twin
             gc.unfreeze()
             gc.collect()  # before the server freezes what is left
-
-
-def _open_demo_site(plan: Path, options: PlanOptions, stack: ExitStack) -> "Database":
-    """Each plan's demo has a site of its own, so that its missions and uploads outlast a restart."""
-    from twin.demo.site import demo_identity
-    from twin.store.database import Database, SiteInUse
-    from twin.store.scratch import scratch_folder
-
-    name = f"demo-{demo_identity(plan, options)}.floortwin"
-    try:
-        return stack.enter_context(Database(platformdirs.user_data_path("floortwin") / name))
-    except SiteInUse:
-        print("This demo is running already, so the second one keeps nothing.", file=sys.stderr)
-        return stack.enter_context(Database(stack.enter_context(scratch_folder()) / name))
