@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from app.commands.options import AsJson
 from twin.errors import InputError
+from twin.wording import counted
 
 if TYPE_CHECKING:
     from twin.production.load import Load
@@ -79,10 +80,8 @@ def _print_contents(checked: "Shop", lots: int) -> None:
         "robot": checked.robots,
     }
     parts = sum(order.quantity for order in checked.orders)
-    print(", ".join(_counted(count, thing) for thing, count in counts.items()) + ".")
-    print(
-        f"{_counted(len(checked.orders), 'order')} for {_counted(parts, 'part')} in {_counted(lots, 'lot')}."
-    )
+    print(", ".join(counted(count, thing) for thing, count in counts.items()) + ".")
+    print(f"{counted(len(checked.orders), 'order')} for {counted(parts, 'part')} in {counted(lots, 'lot')}.")
 
 
 def _print_load(load: "Load", zone: ZoneInfo) -> None:
@@ -96,7 +95,3 @@ def _print_load(load: "Load", zone: ZoneInfo) -> None:
         hours = f"{each.shift_s / 3600:>11.1f}{each.work_s / 3600:>10.1f}{each.own_work_s / 3600:>15.1f}"
         share = "-" if each.share is None else f"{each.share:.0%}"
         print(f"{each.machine:<{width}}{hours}{share:>7}{'  overloaded' * (each.work_s > each.shift_s)}")
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
