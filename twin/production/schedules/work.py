@@ -21,7 +21,7 @@ def search(paths: list[Path], options: dict[str, Any], progress: Progress) -> It
     progress(0.0, "Preparing the solver. After an install it is compiled first, which adds to the wait.")
     from twin.production.schedules.search import improve
 
-    _compile_kernels()
+    compile_solver()
     progress(0.0, "Measuring the ways between the machines")
     wish, (shop, standing, routes) = Wish(**options["wish"]), read_situation(paths)
     carrying = carrying_s(shop, routes)
@@ -47,7 +47,7 @@ def search(paths: list[Path], options: dict[str, Any], progress: Progress) -> It
         )
 
 
-def _compile_kernels() -> None:
+def compile_solver() -> None:
     """Searches a toy shop, by a clock that counts. Its set-up keeps the search from meeting the bound."""
     from twin.production.schedules.search import improve
 
