@@ -20,7 +20,7 @@ from twin.jobs import Job, JobKind, Jobs, Progress
 from twin.store.database import Database
 from twin.store.files import CHUNK_BYTES
 from twin.store.replacing import backups
-from twin.store.scratch import scratch_folder
+from twin.store.scratch import needing_room, scratch_folder
 from twin.store.site_file import MAX_PACKED_BYTES, Manifest, unpack_site, write_site
 
 KIND = "site"
@@ -188,7 +188,7 @@ def _check_upload(_: list[Path], options: dict[str, Any], progress: Progress) ->
 
 def _save(stream: IO[bytes], path: Path, name: str) -> None:
     try:
-        with path.open("wb") as file:
+        with needing_room(), path.open("wb") as file:
             while chunk := stream.read(CHUNK_BYTES):
                 if file.tell() + len(chunk) > MAX_PACKED_BYTES:
                     raise InputError(f"{name} is over the limit of {MAX_PACKED_BYTES >> 30} GB.")

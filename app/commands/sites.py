@@ -12,13 +12,13 @@ from twin.errors import InputError
 
 
 def export(
-    site: Annotated[str, Argument(help="A site file or a database URL. It must not be being served.")],
+    site: Annotated[str, Argument(help="A site file or a database URL. It may be being served.")],
     file: Annotated[Path, Argument(help="The zip to write.")],
     secrets: Annotated[
         bool, Option("--secrets", help="Include the broker's password, the webhook and the tokens' hashes.")
     ] = False,
 ) -> None:
-    """Write a whole site to one file.
+    """Write a whole site to one file, as it is at one moment. For a backup, add --secrets.
 
     Example: floortwin export plant.floortwin plant.zip
     """
@@ -27,18 +27,14 @@ def export(
     from twin.store.database import Database
     from twin.store.site_file import write_site
 
-    if "://" not in site and not Path(site).exists():
-        raise InputError(f"There is no site {site}.")
     check_writable(file)
     if file.exists() and file.stat().st_size and not zipfile.is_zipfile(file):
         raise InputError(f"{file} exists, and is no earlier export. Name another file.")
-    unfinished = file.with_name(f".{file.name}.part")
-    try:
-        with Database(site) as database:
-            manifest = write_site(database, unfinished, time.time(), secrets)
-        unfinished.replace(file)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with Database(site, read_only=True) as database:
+        try:
+            manifest = write_site(database, file, time.time(), secrets)
+        except OSError as error:
+            raise InputError(f"{file} cannot be written: {error.strerror}.") from None
     print(
         f"Wrote {sum(manifest.rows.values()):,} rows to {file}, {'with' if secrets else 'without'} secrets."
     )

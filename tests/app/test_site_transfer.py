@@ -1,5 +1,6 @@
 import io
 import json
+import math
 import threading
 import zipfile
 
@@ -21,24 +22,25 @@ from twin.store.database import Database
 from twin.store.records import Records
 from twin.store.replacing import BACKUPS_KEPT, backups
 from twin.store.site_file import MANIFEST, unpack_site, write_site
-from twin.store.whole import last_ids, one_moment, rows_of
+from twin.store.whole import rows_of
 from twin.transfer import check_site
 from twin.twin import Twin
 
 BROKER, WEBHOOK = "mqtt://plant:hunter2@127.0.0.1:1", "http://127.0.0.1:1/hook-key"
 ODD_VALUES = {
     sql.Integer: 1,
+    sql.BigInteger: 2**40,
     sql.Double: 0.1 + 0.2,
-    sql.Text: "Säge \n ☃",
+    sql.Text: "Säge \n \0 ☃",
     sql.LargeBinary: bytes(range(256)),
-    sql.JSON: {"ü": [None, 2**70, 1e-300]},
+    sql.JSON: {"ü": [None, 2**70, 1e-300, math.inf, "\0\ud800"]},
 }
 
 
 def contents(database):
-    with one_moment(database) as connection:
+    with database.one_moment() as connection:
         tables = {name: list(rows_of(connection, table)) for name, table in schema.metadata.tables.items()}
-        return tables | {"last ids": last_ids(connection, schema.metadata)}
+        return tables | {"last ids": database.last_ids(connection, schema.metadata.sorted_tables)}
 
 
 def copy(source, target, folder, with_secrets=False):
@@ -84,8 +86,7 @@ def test_every_table_is_the_same_after_a_round_trip(database, other, tmp_path):
                 connection.execute(
                     table.insert(), {each.name: ODD_VALUES[type(each.type)] for each in table.c}
                 )
-            connection.execute(schema.zones.insert(), {"id": 9, "record": {}})
-            connection.execute(schema.zones.delete().where(schema.zones.c.id == 9))
+        source.set_last_ids({"zones": 9, "visits": 2**40})
         source.set_setting("held", True)
         expected, before = contents(source), contents(database)
         assert all(expected.values())

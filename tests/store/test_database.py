@@ -41,7 +41,7 @@ def test_a_site_has_one_owner_and_is_one_file_when_closed(tmp_path):
 def test_what_is_not_a_site_is_refused_and_left_whole(tmp_path):
     (tmp_path / "survey.csv").write_text("x,y\n" * 100)
     sqlite3.connect(tmp_path / "other.db").executescript("create table t (a)").connection.close()
-    newer = "create table alembic_version (version_num); insert into alembic_version values ('9999')"
+    newer = "create table file_chunks (a); create table alembic_version as select '9999' as version_num"
     sqlite3.connect(tmp_path / "newer").executescript(newer).connection.close()
     for name, reason in (
         ("survey.csv", "not a database"),

@@ -15,13 +15,13 @@ CLIENT_ID = "mqtt_client_id"
 
 
 def exported(table: sql.Table, rows: Iterable[Row], with_secrets: bool) -> Iterator[Row]:
-    if table is schema.settings:
+    if table.name == schema.settings.name:
         for row in rows:
             if row["key"] == BROKER and row["value"] and not with_secrets:
                 yield row | {"value": row["value"] | {"password": ""}}
             elif row["key"] != CLIENT_ID and (with_secrets or row["key"] != WEBHOOK):
                 yield row
-    elif with_secrets or table is not schema.tokens:
+    elif with_secrets or table.name != schema.tokens.name:
         yield from rows
 
 

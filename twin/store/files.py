@@ -4,13 +4,13 @@ import filecmp
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import sqlalchemy as sql
 
-from twin.errors import InputError
+from twin.errors import InputError, Unavailable
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.scratch import scratch_folder
@@ -30,6 +30,7 @@ def add_file(database: Database, name: str, stream: IO[bytes], most_bytes: int =
         while chunk := stream.read(CHUNK_BYTES):
             if size_bytes + len(chunk) > most_bytes:
                 raise InputError(f"{name} is over the limit of {most_bytes >> 20:,} MB.")
+            database.check_room(len(chunk))
             row = {"file_id": file_id, "position": size_bytes, "content": chunk}
             with database.write() as connection:
                 connection.execute(schema.file_chunks.insert(), row)
@@ -37,7 +38,8 @@ def add_file(database: Database, name: str, stream: IO[bytes], most_bytes: int =
         if not size_bytes:
             raise InputError(f"{name} is empty.")
     except BaseException:
-        drop_unused_files(database, [file_id])
+        with suppress(Unavailable):  # then the next start drops it
+            drop_unused_files(database, [file_id])
         raise
     return file_id
 
@@ -104,4 +106,4 @@ def drop_unused_files(database: Database, file_ids: Collection[int] | None = Non
 def _plain_name(name: str) -> str:
     """A name that is one file on any system, with its ending kept."""
     plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(" .") or "file"
-    return plain.encode()[-MAX_NAME_BYTES:].decode(errors="ignore")
+    return plain.encode(errors="replace")[-MAX_NAME_BYTES:].decode(errors="ignore")

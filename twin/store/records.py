@@ -13,7 +13,7 @@ MAX_ID = 2**31 - 1
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     id: int = 0
     """Given by the database when the record is added."""

@@ -1,8 +1,23 @@
-"""The tables of a site. A change here needs a migration in `migrations/versions`."""
+"""A site's tables. A change needs a migration in `migrations/versions`, and its number in `formats.py`."""
 
-from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
+
+_LONG_ID = BigInteger().with_variant(Integer, "sqlite")
 
 settings = Table(
     "settings",
@@ -95,36 +110,31 @@ traffic_figures = Table(
     Column("figures", JSON, nullable=False),
 )
 
-# Machine events, many to a row as Parquet, so that a month of them is read in one go.
-event_blocks = Table(
-    "event_blocks",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("log_id", Integer, index=True),  # None if they came live. See live/blocks.py for others
-    Column("first_s", Double, nullable=False),
-    Column("last_s", Double, nullable=False, index=True),
-    Column("events", Integer, nullable=False),
-    Column("content", LargeBinary, nullable=False),
-    sqlite_autoincrement=True,
-)
 
-# Where assets have been, stored like the machine events.
-position_blocks = Table(
-    "position_blocks",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("step_s", Double, nullable=False),  # between an asset's positions, at least
-    Column("first_s", Double, nullable=False),
-    Column("last_s", Double, nullable=False, index=True),
-    Column("positions", Integer, nullable=False),
-    Column("content", LargeBinary, nullable=False),
-    sqlite_autoincrement=True,
-)
+def _blocks(name: str, kind: Column[Any], counted: str) -> Table:
+    """Many rows to a block, as Parquet, so that a month of them is read in one go."""
+    return Table(
+        name,
+        metadata,
+        Column("id", _LONG_ID, primary_key=True),
+        kind,
+        Column("first_s", Double, nullable=False),
+        Column("last_s", Double, nullable=False, index=True),
+        Column(counted, Integer, nullable=False),
+        Column("content", LargeBinary, nullable=False),
+        sqlite_autoincrement=True,
+    )
+
+
+event_blocks = _blocks("event_blocks", Column("log_id", Integer, index=True), "events")
+"""Machine events. `log_id` is None if they came live; see live/blocks.py for others."""
+position_blocks = _blocks("position_blocks", Column("step_s", Double, nullable=False), "positions")
+"""Where assets have been. An asset's positions are at least `step_s` apart."""
 
 visits = Table(
     "visits",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", _LONG_ID, primary_key=True),
     Column("zone_id", Integer, nullable=False, index=True),
     Column("asset_id", Text, nullable=False, index=True),
     Column("entered_s", Double, nullable=False),

@@ -1,5 +1,6 @@
 """Temporary folders that do not pile up, even if their process is killed."""
 
+import errno
 import secrets
 import shutil
 import tempfile
@@ -10,7 +11,10 @@ from pathlib import Path
 
 import filelock
 
+from twin.errors import Unavailable
+
 PREFIX = "floortwin-scratch-"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NEW_LOCK_S = 60.0
 """A lock without a folder is left alone for this long, as its maker may be just about to take it."""
 
@@ -25,9 +29,22 @@ def scratch_folder() -> Iterator[Path]:
                 with _holding(other.with_suffix("")):
                     pass
     folder = temporary / f"{PREFIX}{secrets.token_hex(6)}"
-    with _holding(folder):
+    with needing_room(), _holding(folder):
         folder.mkdir(mode=0o700)
         yield folder
+
+
+@contextmanager
+def needing_room() -> Iterator[None]:
+    """Surrounds the writing of temporary files, as a scratch folder does."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise Unavailable(
+            f"The disk for temporary files is full: {error.strerror}. Free some space, or set TMPDIR."
+        ) from None
 
 
 @contextmanager

@@ -5,6 +5,7 @@ It does not depend on the kind of database. An older one is laid out in its own 
 
 import base64
 import json
+import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -13,10 +14,11 @@ from typing import Any
 import sqlalchemy as sql
 from pydantic import BaseModel, ConfigDict, Field
 
-from twin.errors import InputError
-from twin.store import credentials, schema
+from twin.errors import InputError, Unavailable
+from twin.store import credentials, formats, schema
 from twin.store.database import Database
-from twin.store.whole import Row, insert_rows, last_ids, one_moment, rows_of, set_last_ids
+from twin.store.sqlite import Sqlite
+from twin.store.whole import Row, insert_rows, rows_of
 
 VERSION = 1
 MANIFEST = "floortwin-site.json"
@@ -34,7 +36,7 @@ class _Stamp(BaseModel):
 class Manifest(_Stamp):
     model_config = ConfigDict(frozen=True)
 
-    format: str
+    format: str = Field(pattern=r"^\d{4}$")
     """The last migration that its tables have had."""
     exported_s: float = Field(ge=0, le=1e11)
     with_secrets: bool
@@ -44,28 +46,40 @@ class Manifest(_Stamp):
 
 
 def write_site(database: Database, path: Path, now_s: float, with_secrets: bool = False) -> Manifest:
-    """As it was at one moment. The site goes on being written to meanwhile."""
-    path.touch(mode=0o600)
-    counts = dict.fromkeys(schema.metadata.tables, 0)
-    with (
-        one_moment(database) as connection,
-        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        for table in schema.metadata.sorted_tables:
-            rows = rows_of(connection, table)
+    """As it was at one moment, while it goes on being written to. `path` changes only once all is on disk."""
+    unfinished = path.with_name(f".{path.name}.part")
+    try:
+        unfinished.touch(mode=0o600)
+        with unfinished.open("wb") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                manifest = _pack(database, archive, now_s, with_secrets)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+        return manifest
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _pack(database: Database, archive: zipfile.ZipFile, now_s: float, with_secrets: bool) -> Manifest:
+    with database.one_moment() as connection:
+        is_latest = database.format == formats.LATEST
+        tables = schema.metadata.sorted_tables if is_latest else formats.tables_of(connection)
+        counts = {table.name: 0 for table in tables}
+        for table in tables:
             with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as lines:
-                for row in credentials.exported(table, rows, with_secrets):
+                for row in credentials.exported(table, rows_of(connection, table), with_secrets):
                     lines.write(json.dumps(row, default=_base64).encode() + b"\n")
                     counts[table.name] += 1
         manifest = Manifest(
             floortwin_site=VERSION,
-            format=connection.execute(sql.text("SELECT version_num FROM alembic_version")).scalar_one(),
+            format=database.format,
             exported_s=now_s,
             with_secrets=with_secrets,
             rows=counts,
-            last_ids=last_ids(connection, schema.metadata),
+            last_ids=database.last_ids(connection, tables),
         )
-        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+    archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
 
 
@@ -90,8 +104,8 @@ def unpack_site(path: Path, site: Path, name: str, progress: Callable[[float], N
     except InputError:
         raise
     except Exception as error:  # zipfile, JSON and the database have a dozen ways to refuse damaged bytes
-        if "disk is full" in str(getattr(error, "orig", "")):
-            raise InputError(f"There is no room to unpack {name} in {site.parent.parent}.") from None
+        if str(getattr(error, "orig", "")) in ("database or disk is full", "disk I/O error"):
+            raise Unavailable(f"There is no room to unpack {name} in {site.parent.parent}.") from None
         raise InputError(f"{name} is damaged or incomplete. Export or copy it again.") from error
 
 
@@ -101,36 +115,30 @@ def _manifest(archive: zipfile.ZipFile, name: str) -> Manifest:
     with archive.open(MANIFEST) as member:
         text = member.read(MAX_MANIFEST_BYTES)
     if _Stamp.model_validate_json(text).floortwin_site > VERSION:
-        raise _too_new(name)
+        raise formats.too_new(name)
     return Manifest.model_validate_json(text)
 
 
 def _fill(
     site: Path, archive: zipfile.ZipFile, manifest: Manifest, name: str, progress: Callable[[float], None]
 ) -> None:
-    import alembic.command
-    import alembic.config
-    import alembic.script
-
-    config = alembic.config.Config()
-    config.set_main_option("script_location", "twin.store:migrations")
-    formats = [each.revision for each in alembic.script.ScriptDirectory.from_config(config).walk_revisions()]
-    if manifest.format not in formats:
-        raise _too_new(name)
-    engine = sql.create_engine(sql.URL.create("sqlite", database=str(site)), poolclass=sql.NullPool)
-    with engine.begin() as connection:
-        connection.exec_driver_sql("PRAGMA foreign_keys=ON")
-        config.attributes["connection"] = connection
-        alembic.command.upgrade(config, manifest.format)
-        tables = sql.MetaData()
-        tables.reflect(connection, only=lambda table, _: table != "alembic_version")
-        for done, table in enumerate(tables.sorted_tables):
-            progress(done / len(tables.tables))
-            with archive.open(f"{table.name}.jsonl") as member:
-                lines = iter(lambda: member.readline(MAX_ROW_BYTES), b"")
-                if insert_rows(connection, table, _parsed(lines, table)) != manifest.rows[table.name]:
-                    raise ValueError(f"rows of {table.name} are missing")
-        set_last_ids(connection, tables, manifest.last_ids)
+    if manifest.format > formats.LATEST:
+        raise formats.too_new(name)
+    file = Sqlite(site, journal="OFF")  # it is thrown away if this fails
+    try:
+        with file.writing.begin() as connection:
+            formats.migrate(connection, manifest.format)
+            tables = formats.tables_of(connection)
+            for done, table in enumerate(tables):
+                progress(done / len(tables))
+                with archive.open(f"{table.name}.jsonl") as member:
+                    lines = iter(lambda: member.readline(MAX_ROW_BYTES), b"")
+                    if insert_rows(connection, table, _parsed(lines, table)) != manifest.rows[table.name]:
+                        raise ValueError(f"rows of {table.name} are missing")
+                if table.autoincrement_column is not None:
+                    file.set_last_id(connection, table.name, manifest.last_ids[table.name])
+    finally:
+        file.close()
 
 
 def _parsed(lines: Iterable[bytes], table: sql.Table) -> Iterator[Row]:
@@ -141,7 +149,3 @@ def _parsed(lines: Iterable[bytes], table: sql.Table) -> Iterator[Row]:
 
 def _base64(content: Any) -> str:
     return base64.b64encode(content).decode()
-
-
-def _too_new(name: str) -> InputError:
-    return InputError(f"{name} was made by a newer Floortwin. Upgrade this one.")
