@@ -14,12 +14,12 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from models.driving.body import TOP_SPEED_M_S
 from twin.demo.follower import Follower
 from twin.fleet.dispatch import Dispatcher
 from twin.fleet.missions import Mission, MissionState, Stop
 from twin.fleet.right_of_way import Blockage, RightOfWay, Rulings, Traveller
 from twin.fleet.routes import Point, RouteMap
-from twin.fleet.trips import SPEED_M_S
 from twin.floors import FloorPlan, Floors, StoredPlan
 from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
@@ -155,7 +155,7 @@ def work_a_shift(
 
 def _mission(routes: RouteMap, ends: list[list[float]], now_s: float) -> Mission:
     start, goal = ((x, y) for x, y in ends)
-    driving_s = routes.route(start, goal).length_m / SPEED_M_S
+    driving_s = routes.route(start, goal).length_m / TOP_SPEED_M_S
     stops = Stop(position=start), Stop(position=goal, driving_s=driving_s)
     return Mission(stops=stops, floor=FLOOR, robot=None, any_robot=True, created_s=now_s)
 

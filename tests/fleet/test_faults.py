@@ -1,16 +1,15 @@
 import math
 from concurrent.futures import Future
-from contextlib import suppress
-from unittest.mock import Mock
+from contextlib import contextmanager, suppress
+from unittest.mock import patch
 
 import pytest
 
 from tests.bench import Bench
 from tests.test_places import box
-from twin.errors import InputError
+from twin.errors import InputError, Unavailable
 from twin.messages import PositionMessage, RobotReport
 from twin.plan.places import Station
-from twin.store.records import Records
 
 
 def add_charger(bench, name, position):
@@ -50,25 +49,84 @@ def test_an_offline_robot_keeps_its_released_stretch_when_zones_change(database)
     assert closest_m(bench, (2.5, 3)) >= 0.6
 
 
-def test_robots_stop_while_nothing_can_be_stored(database, monkeypatch):
+@contextmanager
+def full_disk(database):
+    with patch.object(database, "write", side_effect=Unavailable("The disk is full.")):
+        yield
+
+
+def run_through_errors(bench, seconds):
+    for _ in range(round(seconds * 10)):
+        with suppress(Unavailable):
+            bench.run(0.1)
+
+
+def test_robots_stop_while_nothing_can_be_stored(database):
     bench = Bench(database, [("r1", (1, 1)), ("r2", (9, 5))])
     cancelled, other = bench.send((1, 5), robot="r1"), bench.send((6, 1), robot="r2")
     bench.run(1)
-    with monkeypatch.context() as full_disk:
-        full_disk.setattr(Records, "save", Mock(side_effect=OSError("No space left on device")))
-        with pytest.raises(OSError):
+    with full_disk(database):
+        with pytest.raises(Unavailable):
+            bench.send((2, 2))
+        with pytest.raises(Unavailable):
             bench.twin.cancel_mission(cancelled)
-        with pytest.raises(OSError):
-            bench.run(0.1)
+        run_through_errors(bench, 0.1)
         assert "disk" in bench.state(other)[1]
         stopped_at = [robot.position for robot in bench.robots]
-        for _ in range(20):
-            with suppress(OSError):
-                bench.run(0.1)
+        run_through_errors(bench, 2)
         assert [robot.position for robot in bench.robots] == stopped_at
     bench.run(15)
     assert (bench.state(cancelled)[0], bench.state(other)[0]) == ("cancelled", "done")
-    assert bench.robots[0].position == stopped_at[0]
+    assert bench.robots[0].position == stopped_at[0] and len(bench.twin.snapshot.fleet.ended) == 2
+
+
+def test_a_hold_needs_no_disk_and_is_stored_later_but_a_release_does(database):
+    bench = Bench(database)
+    mission = bench.send((1, 5))
+    bench.run(1)
+    with full_disk(database):
+        with pytest.raises(Unavailable, match="are held, but that is not stored yet"):
+            bench.twin.hold_robots(True)
+        with pytest.raises(Unavailable, match="are held, and stay so"):
+            bench.twin.hold_robots(False)
+        run_through_errors(bench, 0.1)
+        stopped_at = bench.robots[0].position
+        run_through_errors(bench, 1)
+    bench.run(1)
+    assert bench.robots[0].position == stopped_at and database.setting("held")
+    bench.twin.hold_robots(False)
+    bench.run(6)
+    assert bench.state(mission) == ("done", "")
+
+
+def test_a_fault_that_passes_while_nothing_can_be_stored_still_pauses_the_mission(database):
+    bench = Bench(database)
+    mission, robot = bench.send((1, 5)), bench.robots[0]
+    bench.run(1)
+    stopped_at = robot.position
+    with full_disk(database):
+        bench.twin.receive_robot(robot.report().model_copy(update={"unavailable": "emergency stop"}))
+        with pytest.raises(Unavailable):
+            bench.twin.step()
+        run_through_errors(bench, 1)
+    bench.run(2)
+    assert robot.position == stopped_at
+    assert bench.state(mission) == ("paused", "r1 is unavailable: emergency stop")
+    bench.twin.resume_mission(mission)
+    bench.run(6)
+    assert bench.state(mission) == ("done", "") and bench.twin.snapshot.fleet.robots["r1"].idle
+
+
+def test_a_clock_that_is_set_back_hides_no_silent_robot_and_holds_up_no_other(database):
+    bench = Bench(database, [("r1", (1, 1)), ("silent", (9, 5))])
+    waiting = bench.send(stops=[{"at": (1, 2), "wait_s": 2}], robot="r1")
+    bench.run(3)
+    bench.robots.pop()
+    bench.now_s -= 3600
+    later = bench.send((1, 3), robot="r1")
+    bench.run(6)
+    assert reason(bench, "silent") == "silent went silent"
+    assert bench.state(waiting) == bench.state(later) == ("done", "")
 
 
 def test_people_go_first_while_the_roadmap_is_built(database, monkeypatch):

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from models.driving.body import TOP_TURN_RAD_S
 from twin.fleet.orders import Order
 from twin.fleet.routes import Point
-from twin.fleet.trips import TURN_RAD_S
 from twin.messages import RobotReport
 
 STATED_RADIUS_M = 0.05  # what robots with onboard navigation claim
@@ -66,9 +66,9 @@ class Follower:
         """Returns the seconds that it took."""
         bearing_rad = math.atan2(target[1] - self.position[1], target[0] - self.position[0])
         turn_rad = math.remainder(bearing_rad - self.heading_rad, math.tau)
-        took_s = min(abs(turn_rad) / TURN_RAD_S, within_s)
+        took_s = min(abs(turn_rad) / TOP_TURN_RAD_S, within_s)
         self.heading_rad = math.remainder(
-            self.heading_rad + math.copysign(took_s * TURN_RAD_S, turn_rad), math.tau
+            self.heading_rad + math.copysign(took_s * TOP_TURN_RAD_S, turn_rad), math.tau
         )
         return took_s
 

@@ -1,28 +1,23 @@
 """The dispatcher: gives missions to robots and orders for them, and says why anything waits."""
 
-import itertools
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
 
-from twin.errors import InputError, NotFound
+from twin.errors import InputError, NotFound, Unavailable
 from twin.fleet import upkeep
 from twin.fleet.assignment import assign, why_queued
-from twin.fleet.floor_control import FloorControl, InBackground
+from twin.fleet.floor_control import InBackground
 from twin.fleet.logbook import Logbook
 from twin.fleet.missions import ENDED, Mission, MissionState
-from twin.fleet.people_first import People
 from twin.fleet.queue import MissionQueue
 from twin.fleet.right_of_way import RightOfWay
-from twin.fleet.robot import Robot
-from twin.fleet.routes import RouteMap
+from twin.fleet.robot import HELD, Robot
+from twin.fleet.site_control import MakeRightOfWay, SiteControl
 from twin.fleet.state import Fleet
 from twin.fleet.supervisor import Supervisor
 from twin.floors import Floors
-from twin.levels import LevelName
 from twin.messages import Priority, RobotReport
-from twin.plan.places import ZoneKind
 from twin.store.assets import Assets
 from twin.store.database import Database
 
@@ -46,19 +41,16 @@ class Dispatcher:
         self,
         database: Database,
         now_s: float,
-        right_of_way: Callable[[RouteMap, Iterator[int]], RightOfWay] = RightOfWay,
+        right_of_way: MakeRightOfWay = RightOfWay,
         in_background: InBackground = at_once,
     ) -> None:
         self._database, self._now_s = database, now_s
-        self._right_of_way, self._in_background = right_of_way, in_background
+        self._control = SiteControl(right_of_way, in_background, now_s)
         self._queue = MissionQueue(database)
         self._robots: dict[str, Robot] = {}
         self._supervisor = Supervisor(self._queue, self._robots, self._changed, now_s)
         self._floors = Floors({})
-        self._controls: dict[LevelName, FloorControl] = {}
-        # A robot may still report an order from before a restart, so ids never repeat.
-        self._order_ids = itertools.count(int(now_s * 1000))
-        self._held = bool(database.setting("held"))
+        self._held = self._held_on_disk = bool(database.setting("held"))
         self._attended = False
         self._cancelling: set[int] = set()
         self._assigned_s = self._kept_up_s = -math.inf
@@ -82,7 +74,7 @@ class Dispatcher:
             )
         return self._fleet
 
-    # Robots
+    # Robots. Hearing of them never waits for the disk.
 
     def hear(self, report: RobotReport, now_s: float) -> None:
         robot = self._robots.get(report.id)
@@ -100,20 +92,21 @@ class Dispatcher:
             if report.position is None:
                 report = report.model_copy(update={"floor": robot.report.floor})
             else:
-                self._supervisor.pause(robot, f"{robot.id} is on another floor now")
+                self._supervisor.interrupt(robot, f"{robot.id} is on another floor now")
         robot.hear(report, now_s)
 
     def lose(self, robot_id: str, reason: str) -> None:
         """It may still drive as far as it was released, so that stretch stays its own."""
         if (robot := self._robots.get(robot_id)) and not robot.offline:
             robot.offline = reason
-            self._supervisor.pause(robot, reason)
+            self._supervisor.interrupt(robot, reason)
 
     def forget(self, robot_id: str) -> None:
         if robot_id not in self._robots:
             raise NotFound(f"There is no robot called “{robot_id}”.")
         if not self._robots[robot_id].offline:
             raise InputError(f"{robot_id} is connected. Only an offline robot can be forgotten.")
+        self._supervisor.pause_missions(self._robots[robot_id])
         del self._robots[robot_id]
         self._changed()
 
@@ -160,12 +153,17 @@ class Dispatcher:
         return self._supervisor.save(mission.changed(priority=priority))
 
     def hold(self, held: bool) -> None:
+        """Stopping does not depend on the disk, and moving again does."""
         self._changed()
-        if held:  # stopping must not depend on the disk, and moving again must
+        if held:
             self._held = True
             for robot in self._robots.values():
                 robot.allow(False)
-        self._database.set_setting("held", held)
+        try:
+            self._store_hold(held)
+        except Unavailable as error:
+            outcome = "but that is not stored yet" if held else "and stay so"
+            raise Unavailable(f"{HELD}, {outcome}. {error}") if self._held else error from None
         if self._held and not held:
             self._held = False
             for robot in self._robots.values():
@@ -173,16 +171,8 @@ class Dispatcher:
             self._attend()
 
     def use(self, floors: Floors) -> None:
-        """No robot keeps an order that was made for another plan, or for other zones."""
-        changed = {floor for floor in self._controls if not floors.drives_like(self._floors, floor)}
         self._floors = floors
-        self._controls = {floor: control for floor, control in self._controls.items() if floor not in changed}
-        for robot in self._robots.values():
-            gone = robot.station is not None and robot.station not in floors.stations
-            if gone:
-                robot.leave_station()
-            if robot.way and (robot.report.floor in changed or gone):
-                robot.withdraw(self._now_s)
+        self._control.use(floors, self._robots.values(), self._now_s)
         self._changed()
 
     # Each step
@@ -200,77 +190,37 @@ class Dispatcher:
             raise
         finally:
             for robot in self._robots.values():
-                self._write_up(robot)
+                self._revision += self._supervisor.write_up(robot, self._held)
             self._fleet = None
 
     def _step(self, assets: Assets, now_s: float) -> None:
+        robots = self._robots.values()
+        for robot in robots:  # before any write, so that no fault is missed while those fail
+            if abs(now_s - robot.heard_s) > robot.report.silent_after_s:  # the clock may be set back
+                self.lose(robot.id, f"{robot.id} went silent")
+            upkeep.check_battery(robot, self._floors)
+            self._supervisor.notice_fault(robot)
+        if self._held != self._held_on_disk:
+            self._store_hold(self._held)
         for mission_id in list(self._cancelling):
             self.cancel(mission_id)
-        for robot in self._robots.values():
-            self._follow(robot)
-        if now_s - self._assigned_s >= REVIEW_S:
+        for robot in robots:
+            self._supervisor.follow(robot, self._held)
+        if abs(now_s - self._assigned_s) >= REVIEW_S:
             self._assigned_s = now_s
-            self._assign()
-        if not self._held:
-            if self._attended and now_s - self._kept_up_s >= REVIEW_S:
-                self._kept_up_s = now_s
-                upkeep.send_to_stations(self._robots.values(), self._floors, now_s)
-            self._give_orders(assets)
+            for verdict in assign(self.snapshot(), self._floors, now_s):
+                self._supervisor.carry_out(verdict)
+        if self._held:
+            return
+        if self._attended and abs(now_s - self._kept_up_s) >= REVIEW_S:
+            self._kept_up_s = now_s
+            upkeep.send_to_stations(robots, self._floors, now_s)
+        for name, reason in self._control.step(robots, assets, self._attended, now_s).items():
+            self._supervisor.give_up(self._robots[name], reason)
 
-    def _follow(self, robot: Robot) -> None:
-        if self._now_s - robot.heard_s > robot.report.silent_after_s:
-            self.lose(robot.id, f"{robot.id} went silent")
-        upkeep.check_battery(robot, self._floors)
-        self._supervisor.follow(robot, self._held)
-
-    def _assign(self) -> None:
-        for mission, action, name, reason in assign(self.snapshot(), self._floors, self._now_s):
-            if action == "wait":
-                self._queue.explain(mission, reason, name)
-            elif action == "fail":
-                self._supervisor.move(mission, MissionState.FAILED, reason)
-            else:
-                assert name
-                robot = self._robots[name]
-                robot.mission = self._queue.save(
-                    mission.changed(state=MissionState.DRIVING, robot=name, reason="")
-                )
-                robot.paused = False
-                robot.leave_station()
-                self._changed()
-
-    def _give_orders(self, assets: Assets) -> None:
-        by_floor = defaultdict(list)
-        for robot in self._robots.values():
-            by_floor[robot.report.floor].append(robot)
-        for floor, robots in by_floor.items():
-            if self._floors.at(floor):
-                people = People(assets, floor, self._now_s)
-                refused = self._control_of(floor).step(robots, people, self._attended, self._now_s)
-            else:
-                refused = {robot.id: "Its floor has no plan any more." for robot in robots}
-            for name, reason in refused.items():
-                if mission := self._robots[name].mission:
-                    self._supervisor.move(self.get(mission.id), MissionState.FAILED, reason)
-                self._robots[name].leave_station()
-
-    def _control_of(self, floor: LevelName) -> FloorControl:
-        if floor not in self._controls:
-            right_of_way = self._right_of_way(self._floors.routes_on(floor), self._order_ids)
-            slow_zones = self._floors.zones_on(floor, ZoneKind.SLOW)
-            self._controls[floor] = FloorControl(right_of_way, slow_zones, self._in_background)
-        return self._controls[floor]
-
-    def _write_up(self, robot: Robot) -> None:
-        robot.watch_headway(self._held, self._now_s)
-        activity, reason = robot.doing(self._held)
-        timeline = robot.logbook.timeline
-        robot.logbook.write(
-            activity, robot.mission.id if robot.mission else None, robot.report.position, self._now_s
-        )
-        self._revision += robot.logbook.timeline is not timeline
-        if robot.mission:
-            self._queue.explain(self.get(robot.mission.id), reason, robot.id)
+    def _store_hold(self, held: bool) -> None:
+        self._database.set_setting("held", held)
+        self._held_on_disk = held
 
     def _attend(self, mission: Mission | None = None) -> None:
         """A person has acted. If only one robot can do their mission, that one may also charge for it."""

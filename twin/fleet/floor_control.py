@@ -7,12 +7,12 @@ from concurrent.futures import Future
 import numpy as np
 import shapely
 
+from models.driving.body import TOP_SPEED_M_S
 from twin.fleet.people_first import PERSONAL_SPACE_M, People
 from twin.fleet.right_of_way import Blockage, RightOfWay, Rulings, Traveller, Way
 from twin.fleet.robot import Robot
 from twin.fleet.routes import Point
 from twin.fleet.state import Activity
-from twin.fleet.trips import SPEED_M_S
 from twin.plan.places import Zone
 
 InBackground = Callable[[Callable[[], None]], Future[None]]
@@ -93,7 +93,7 @@ class FloorControl:
 
     def _speeds_m_s(self, points: Sequence[Point]) -> tuple[float, ...]:
         """A stretch that touches a slow zone is slow from end to end."""
-        speeds_m_s = np.full(len(points), SPEED_M_S)
+        speeds_m_s = np.full(len(points), TOP_SPEED_M_S)
         if self._slow_zones:
             stretches = shapely.linestrings(np.stack([[points[0], *points[:-1]], points], axis=1))
             for zone in self._slow_zones:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from models.driving.body import TOP_SPEED_M_S
 from twin.fleet.missions import Mission, Stop
 from twin.fleet.routes import Point, Route, RouteError, RouteMap
 from twin.fleet.state import Activity, Fleet, RobotStatus
-from twin.fleet.trips import SPEED_M_S, driving_s, route_from_robot
+from twin.fleet.trips import driving_s, route_from_robot
 from twin.levels import LevelName
 
 
@@ -21,7 +22,7 @@ class Prospect:
 
     def soonest_s(self, stop: Stop) -> float:
         """As the crow flies, which no route beats."""
-        return self.free_in_s + math.dist(self.position, stop.position) / SPEED_M_S
+        return self.free_in_s + math.dist(self.position, stop.position) / TOP_SPEED_M_S
 
     def book(self, stops: Sequence[Stop], arrives_in_s: float) -> None:
         self.free_in_s, self.position, self.idle = (
@@ -101,7 +102,7 @@ def _when_free(robot: RobotStatus, mission: Mission, fleet: Fleet, now_s: float)
     assert robot.report.position
     stops, order, last = mission.stops_left, fleet.orders.get(robot.report.id), robot.timeline[-1]
     way = (*(order.way_ahead(robot.report) if order else [robot.report.position]), stops[0].position)
-    left_s = sum(map(math.dist, way, way[1:])) / SPEED_M_S + after_arrival_s(stops)
+    left_s = sum(map(math.dist, way, way[1:])) / TOP_SPEED_M_S + after_arrival_s(stops)
     if last.activity == Activity.WAITING:  # what has lasted long is expected to last as long again
         left_s += now_s - last.start_s
     elif last.activity == Activity.AT_A_STOP:

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import sqlalchemy as sql
 
-from twin.errors import InputError
+from twin.errors import Busy
 from twin.fleet.missions import ENDED, UNFINISHED, Mission, MissionState
 from twin.store import schema
 from twin.store.database import Database
@@ -42,7 +42,7 @@ class MissionQueue:
 
     def add(self, mission: Mission) -> Mission:
         if len(self._unfinished) >= MAX_UNFINISHED:
-            raise InputError(f"{MAX_UNFINISHED:,} missions are waiting already. Cancel some, or wait.")
+            raise Busy(f"{MAX_UNFINISHED:,} missions are waiting already. Cancel some, or wait.")
         with self._database.write():
             mission = self._records.add(mission)
             if mission.id > MOST_KEPT:

@@ -40,6 +40,8 @@ class Robot:
     battery_trouble: str = ""
     paused: bool = False
     """A fault or restart took its order or mission. It does not park, charge or make way by itself."""
+    pausing: str = ""
+    """Why it was stopped, until its missions are stored as paused."""
     interrupted: int | None = None
     """The mission that a fault broke off. It takes no other until a person has resumed or cancelled that."""
     distrusted_until_s: float = -math.inf

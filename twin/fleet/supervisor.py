@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from twin.fleet import upkeep
+from twin.fleet.assignment import Verdict
 from twin.fleet.missions import ENDED, Mission, MissionState
 from twin.fleet.queue import MissionQueue
 from twin.fleet.robot import Robot
@@ -20,22 +21,55 @@ class Supervisor:
         self._queue, self._robots, self._changed = queue, robots, changed
         self.now_s = now_s
 
-    def follow(self, robot: Robot, held: bool) -> None:
+    def carry_out(self, verdict: Verdict) -> None:
+        mission, action, name, reason = verdict
+        if action == "wait":
+            self._queue.explain(mission, reason, name)
+        elif action == "fail":
+            self.move(mission, MissionState.FAILED, reason)
+        else:
+            assert name
+            robot = self._robots[name]
+            robot.mission = self._queue.save(
+                mission.changed(state=MissionState.DRIVING, robot=name, reason="")
+            )
+            robot.paused = False
+            robot.leave_station()
+            self._changed()
+
+    def notice_fault(self, robot: Robot) -> None:
         if robot.fault and (robot.mission or robot.order or robot.station):
-            self.pause(robot, robot.fault)
+            self.interrupt(robot, robot.fault)
+
+    def follow(self, robot: Robot, held: bool) -> None:
+        self.pause_missions(robot)
         if robot.stopping:
             if not robot.offline and robot.has_stopped():
                 robot.way = None
         elif robot.way:
             self._follow_order(robot, held)
-        if robot.stays_until_s is not None and self.now_s >= robot.stays_until_s:
-            self._leave_stop(robot)
+        if robot.mission and robot.stays_until_s is not None:
+            # The clock may have been set back.
+            robot.stays_until_s = min(robot.stays_until_s, self.now_s + robot.mission.stops_left[0].wait_s)
+            if self.now_s >= robot.stays_until_s:
+                self._leave_stop(robot)
+
+    def write_up(self, robot: Robot, held: bool) -> bool:
+        """Says whether it does something else than before."""
+        robot.watch_headway(held, self.now_s)
+        activity, reason = robot.doing(held)
+        timeline, mission_id = robot.logbook.timeline, robot.mission.id if robot.mission else None
+        robot.logbook.write(activity, mission_id, robot.report.position, self.now_s)
+        if mission_id:
+            self._queue.explain(self._queue.get(mission_id), reason, robot.id)
+        return robot.logbook.timeline is not timeline
 
     def _follow_order(self, robot: Robot, held: bool) -> None:
         assert robot.way
         if robot.report.order_id != robot.way.id:
             if robot.acknowledged:
-                self.pause(robot, f"{robot.id} has lost its order")
+                self.interrupt(robot, f"{robot.id} has lost its order")
+                self.pause_missions(robot)
             elif not held and self.now_s - robot.ordered_s > ACKNOWLEDGE_WITHIN_S:
                 self._fail(robot, f"{robot.id} did not take the order")
             return
@@ -68,17 +102,29 @@ class Supervisor:
             self.save(mission)
             robot.stays_until_s = None
 
-    def pause(self, robot: Robot, reason: str) -> None:
-        """Stop the robot, and every mission that only it can do, until a person resumes them."""
+    def interrupt(self, robot: Robot, reason: str) -> None:
+        """Stops the robot at once, and writes nothing. `pause_missions` does the rest."""
         self._halt(robot)
-        if robot.mission:
-            robot.interrupted = robot.mission.id
+        robot.pausing = robot.pausing or reason
         self._changed()
+
+    def pause_missions(self, robot: Robot) -> None:
+        """Every mission that only an interrupted robot can do waits until a person resumes it."""
+        if not robot.pausing:
+            return
         for mission in self._queue.in_turn():
-            owner = mission.robot if mission.state == MissionState.DRIVING else mission.bound_to
+            is_driven = mission.state == MissionState.DRIVING
+            owner = mission.robot if is_driven else mission.bound_to
             if owner == robot.id and mission.state != MissionState.PAUSED:
-                self.move(mission, MissionState.PAUSED, reason)
-                robot.paused = True
+                self.move(mission, MissionState.PAUSED, robot.pausing)
+                robot.paused, robot.interrupted = True, mission.id if is_driven else robot.interrupted
+        robot.pausing = ""
+
+    def give_up(self, robot: Robot, reason: str) -> None:
+        """On a goal that cannot be reached."""
+        if robot.mission:
+            self.move(self._queue.get(robot.mission.id), MissionState.FAILED, reason)
+        robot.leave_station()
 
     def _halt(self, robot: Robot) -> None:
         robot.paused |= robot.order is not None or robot.station is not None
@@ -88,8 +134,7 @@ class Supervisor:
     def _fail(self, robot: Robot, reason: str) -> None:
         self._halt(robot)
         robot.distrusted_until_s = self.now_s + DISTRUST_S
-        if robot.mission:
-            self.move(self._queue.get(robot.mission.id), MissionState.FAILED, reason)
+        self.give_up(robot, reason)
 
     def move(self, mission: Mission, state: MissionState, reason: str = "") -> Mission:
         """Take a mission to a state in which no robot drives it."""

@@ -1,9 +1,9 @@
 """A robot's route to a place, and how long it takes to drive."""
 
+from models.driving.body import TOP_SPEED_M_S, TOP_TURN_RAD_S
 from twin.fleet.routes import Point, Route, RouteMap, StartBlocked
 
-SPEED_M_S = 1.0
-TURN_RAD_S = 1.5
+SPEED_M_S = TOP_SPEED_M_S
 POSE_SLACK_M = 0.5
 """How far into an obstacle's margin a robot may think it stands, and still set off."""
 
@@ -17,4 +17,4 @@ def route_from_robot(routes: RouteMap, position: Point, goal: Point) -> Route:
 
 def driving_s(route: Route) -> float:
     turns_rad = sum(abs(checkpoint.turn_rad) for checkpoint in route.checkpoints)
-    return route.length_m / SPEED_M_S + turns_rad / TURN_RAD_S
+    return route.length_m / TOP_SPEED_M_S + turns_rad / TOP_TURN_RAD_S

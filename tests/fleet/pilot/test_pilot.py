@@ -169,3 +169,30 @@ def test_it_gives_up_on_a_goal_behind_a_gap_too_narrow_to_steer_through():
     assert "too narrow" in behind_the_gap.mission.reason
     assert not behind_the_gap.wall_contact
     assert nearby.arrived
+
+
+def with_clock(robot, wrong):
+    """Its senses and its scans are stamped by `wrong(seconds since it was switched on)`."""
+    world, began_s = robot.world, robot.now_s
+    senses, scans = world.senses, world.robot_scans
+    world.senses = lambda now_s: senses(wrong(now_s - began_s))
+    world.robot_scans = lambda now_s: scans(wrong(now_s - began_s))
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        pytest.param(lambda s: 1000 + s, id="never set"),
+        pytest.param(lambda s: 1.8e9 + s + 3600 * (s > 8), id="set forward"),
+        pytest.param(lambda s: 1.8e9 + s - 3600 * (s > 8), id="set back"),
+        pytest.param(lambda s: 1.8e9 + s // 1, id="in whole seconds"),
+        pytest.param(lambda s: 1.8e9 + min(s, 8), id="stopped"),
+    ],
+)
+def test_a_robot_with_a_wrong_clock_arrives_and_never_thinks_that_it_is_elsewhere(rig, wrong):
+    robot = rig()
+    with_clock(robot, wrong)
+    robot.order(*AISLE)
+    log = robot.drive(30)
+    assert math.dist(robot.robot.position, AISLE[-1]) < 0.2
+    assert all(math.dist(report.position, at) < 0.3 for report, at, speed in log if speed > 0.5)

@@ -11,7 +11,6 @@ from models.driving.pose_fixes import Heard
 from models.driving.pose_radio import RadioSlopes
 from models.locating.readings import Indices
 from twin.fleet.pilot.floor_map import clearance_of_plan, solids_of_plan
-from twin.fleet.pilot.messages import RobotSenses
 from twin.levels import Level, LevelName
 from twin.radio.inbox import Inbox, Sighting
 from twin.radio.model import RadioModel
@@ -58,11 +57,8 @@ class Bearings:
             return "Its floor has no plan"
         return obstacle_to_locating(snapshot) or "Waiting for its first radio scan"
 
-    def update(
-        self, senses: RobotSenses, ranges_m: Floats | None, snapshot: Snapshot, now_s: float
-    ) -> Pose | None:
-        time_s = senses.time or now_s
-        self.filter.move(time_s, senses.odometry, senses.speed_m_s, senses.turn_rad_s)
+    def update(self, ranges_m: Floats | None, snapshot: Snapshot, time_s: float, now_s: float) -> Pose | None:
+        """Once `filter` has been moved. `time_s` is by the clock of the robot's scans."""
         if snapshot.model is None or obstacle_to_locating(snapshot):
             self.filter.start_afresh()
             return None

@@ -43,6 +43,7 @@ class Moment(NamedTuple):
     pose: Pose
     snapshot: Snapshot
     now_s: float
+    robot_time_s: float
     period_s: float
 
 
@@ -69,7 +70,7 @@ class Helm:
 
     def steer(self, driver: Drives, course: Course, moment: Moment) -> tuple[Decision, str]:
         """Also gives the reason why the robot gets no further, if it does not."""
-        senses, ranges_m, pose, snapshot, now_s, period_s = moment
+        senses, ranges_m, pose, snapshot, now_s, _, period_s = moment
         at, sees, floor = complex(pose.x, pose.y), ranges_m is not None, course.order.floor
         routes = snapshot.floors.routes_on(floor)
         clearance = clearance_of_plan(routes.plan)
@@ -141,13 +142,13 @@ class Helm:
 
     def _look_around(self, moment: Moment, course: Course) -> tuple[list[Neighbour], Floats, Floats]:
         """Who the twin says is near, all movers, and the echoes."""
-        senses, ranges_m, pose, snapshot, now_s, _ = moment
+        _, ranges_m, pose, snapshot, now_s, robot_time_s, _ = moment
         at, floor = complex(pose.x, pose.y), course.order.floor
         neighbours = self._others.near(at, floor, snapshot, now_s)
         if ranges_m is None or (plan := snapshot.floors.plan_of(floor)) is None:
             neighbours += people_near(at, floor, snapshot, now_s)
             return neighbours, with_neighbours(NOBODY, neighbours, pose), NO_POINTS
-        seen = self._lookout.update(senses.time or now_s, *pose[:3], ranges_m, solids_of_plan(plan))
+        seen = self._lookout.update(robot_time_s, *pose[:3], ranges_m, solids_of_plan(plan))
         return neighbours, with_neighbours(seen, neighbours, pose), echo_points(*pose[:3], ranges_m)
 
 

@@ -13,6 +13,7 @@ from twin.fleet.pilot.bearings import Bearings
 from twin.fleet.pilot.course import Course
 from twin.fleet.pilot.helm import HEADING_LOST_RAD, NO_ROOM, STAND, SURE_M, TOO_UNSURE, Helm, Moment
 from twin.fleet.pilot.messages import COMMAND_VALID_S, Command, RobotSenses
+from twin.fleet.pilot.steady_clock import SteadyClock
 from twin.fleet.routes import Point
 from twin.messages import RobotReport
 from twin.snapshot import Snapshot
@@ -37,6 +38,7 @@ class Pilot:
         self.bearings = Bearings()
         self._helm = Helm(robot_id, self.bearings.filter)
         self._course: Course | None = None
+        self._clock = SteadyClock()
         self._last_s: float | None = None
         self._period_s = USUAL_PERIOD_S
         self._located_s = self._contradicted_s = self._uncharged_s = self._cramped_s = 0.0
@@ -45,9 +47,11 @@ class Pilot:
 
     def drive(self, senses: RobotSenses, snapshot: Snapshot, now_s: float) -> tuple[RobotReport, Command]:
         ranges_m, order = _ranges_of(senses), snapshot.fleet.orders.get(senses.id)
-        pose = self.bearings.update(senses, ranges_m, snapshot, now_s)
+        time_s = self._clock.read(senses.time or now_s, now_s)
+        self.bearings.filter.move(time_s, senses.odometry, senses.speed_m_s, senses.turn_rad_s)
+        pose = self.bearings.update(ranges_m, snapshot, senses.time or now_s, now_s)
         self._take(order, senses)
-        self._count_time(senses, senses.time or now_s, pose, order)
+        self._count_time(senses, time_s, pose, order)
 
         course, decision, waiting, refusal = self._course, STAND, "", ""
         if pose is None:
@@ -56,7 +60,7 @@ class Pilot:
             refusal = f"it is on floor {self.bearings.floor}"
         elif course and order and order.may_move and not course.is_done:
             if not (waiting := self._why_it_cannot_drive(senses, pose)):
-                moment = Moment(senses, ranges_m, pose, snapshot, now_s, self._period_s)
+                moment = Moment(senses, ranges_m, pose, snapshot, now_s, time_s, self._period_s)
                 decision, waiting = self._helm.steer(self.driver, course, moment)
                 if self._has_tried_enough(order, waiting, sees=ranges_m is not None):
                     decision, refusal = STAND, "every way to the goal is too narrow for it"

@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+from models.driving.body import RADIUS_M
 from twin.errors import InputError
 from twin.fleet.routes.boxes import box_tree, neighbours_together, triangle_at
 from twin.fleet.routes.free_space import fits_one_cell, free_space
@@ -23,7 +24,6 @@ from twin.fleet.routes.sight import new_sight
 from twin.fleet.routes.smoothing import with_few_turns
 from twin.plan.model import Plan
 
-ROBOT_RADIUS_M = 0.3
 LARGEST_RADIUS_M = 1000
 INSET_M = 1e-6
 """How far inside the free space a point on its edge is put, so that rounding cannot push it out."""
@@ -32,7 +32,7 @@ INSET_M = 1e-6
 class RouteMap:
     """Safe to share between threads: searches take turns at the one working memory."""
 
-    def __init__(self, plan: Plan, radius_m: float = ROBOT_RADIUS_M) -> None:
+    def __init__(self, plan: Plan, radius_m: float = RADIUS_M) -> None:
         if not 0 <= radius_m <= LARGEST_RADIUS_M:
             raise InputError(f"The robot's radius must be from 0 to {LARGEST_RADIUS_M} m, not {radius_m}.")
         self.plan = plan
