@@ -1,18 +1,21 @@
 """Puts the twin, its pages, its API and its feed together, and serves them until told to stop."""
 
 import gc
+import logging
 import os
 import signal
 import sys
 import threading
 import time
 import webbrowser
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from importlib.metadata import version
 from importlib.resources import files
+from typing import TYPE_CHECKING
 from urllib.parse import quote
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import WSGIApplication
 
-from flask import Flask, Response, send_file
+from flask import Blueprint, Flask, Response, send_file
 
 from app.access import TOKEN_VARIABLE, guard, operator_token
 from app.api.access import access_routes
@@ -22,6 +25,7 @@ from app.api.connections import connection_routes
 from app.api.core import api_routes, reply
 from app.api.devices import device_routes
 from app.api.editor import editor_routes
+from app.api.feed import feed_routes
 from app.api.fleet import fleet_routes
 from app.api.history import history_routes
 from app.api.kiosk import kiosk_routes
@@ -45,24 +49,45 @@ from twin.loop import Repeater
 from twin.store.files import MAX_FILE_BYTES
 from twin.twin import Twin
 
+if TYPE_CHECKING:
+    from app.sockets.relay import Publisher
 
-def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed]:
+BEFORE_IMPORT_S, BEFORE_STOP_S = 5.0, 0.5
+"""How long the requests that are under way may still take."""
+
+log = logging.getLogger(__name__)
+
+
+def _blueprints(twin: Twin, site: SiteInfo, feed: Feed) -> list[Blueprint]:
+    return [
+        api_routes(twin, feed),
+        monitoring_routes(twin, feed),
+        feed_routes(feed),
+        fleet_routes(twin),
+        comparison_routes(twin),
+        connection_routes(twin),
+        source_routes(twin.sources),
+        road_routes(twin.roads),
+        production_routes(twin.production),
+        plan_routes(twin, site.simulated),
+        site_routes(twin),
+        device_routes(twin, feed),
+        access_routes(twin),
+        editor_routes(twin),
+        alarm_routes(twin),
+        history_routes(twin),
+        kiosk_routes(twin),
+    ]
+
+
+def web_application(
+    twin: Twin, site: SiteInfo, token: str, publisher: "Publisher | None" = None
+) -> tuple[Flask, Feed]:
     server = Flask(__name__, static_folder=None)
     server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
-    feed = Feed(server, twin)
-    server.register_blueprint(api_routes(twin, feed))
-    server.register_blueprint(monitoring_routes(twin, feed))
-    server.register_blueprint(fleet_routes(twin))
-    server.register_blueprint(comparison_routes(twin))
-    server.register_blueprint(connection_routes(twin))
-    server.register_blueprint(source_routes(twin.sources))
-    server.register_blueprint(road_routes(twin.roads))
-    server.register_blueprint(production_routes(twin.production))
-    server.register_blueprint(plan_routes(twin, site.simulated))
-    server.register_blueprint(site_routes(twin))
-    server.register_blueprint(device_routes(twin, feed))
-    for routes in (access_routes, editor_routes, alarm_routes, history_routes, kiosk_routes):
-        server.register_blueprint(routes(twin))
+    feed = Feed(server, twin, publisher)
+    for blueprint in _blueprints(twin, site, feed):
+        server.register_blueprint(blueprint)
     add_pages(server, twin, site)
 
     @server.get(SCANNER_PATH)
@@ -82,11 +107,16 @@ def web_application(twin: Twin, site: SiteInfo, token: str) -> tuple[Flask, Feed
 
 
 def serve(
-    twin: Twin, site: SiteInfo, http: HttpServer, open_browser: bool, devices: Sequence[Repeater] = ()
+    twin: Twin,
+    site: SiteInfo,
+    http: HttpServer,
+    open_browser: bool,
+    devices: Sequence[Repeater] = (),
+    publisher: "Publisher | None" = None,
 ) -> bool:
     """Says whether the twin has stopped for an import. Until the next one is served, requests get a 503."""
     token = operator_token()
-    application, feed = web_application(twin, site, token)
+    application, feed = web_application(twin, site, token, publisher)
     twin.snapshot.floors.prepare_routes()
     gc.freeze()  # or each full collection would pause the feed to walk every module
     gc.enable()
@@ -100,27 +130,30 @@ def serve(
             first = not http.serving
             http.serve(application)
             if first:
+                log.info("Floortwin %s has started on %s.", version("floortwin"), http.url)
                 _announce(http.url + (GUIDE_PATH[1:] if is_empty(twin.snapshot) else ""), token, open_browser)
             while not twin.transfer.confirmed:
                 time.sleep(0.2)  # unlike a wait, this hears Ctrl+C on Windows too
                 if not http.serving:
                     sys.exit("The web server has failed.")
-            http.pause(_away)
+            http.pause(_away("A site is being imported."), BEFORE_IMPORT_S)
             application.extensions["socketio"].server.shutdown()
             return True
         except KeyboardInterrupt:
-            print("Stopping.", file=sys.stderr)
+            log.info("Stopping.")
+            # Nothing may be acknowledged after the twin has saved for the last time.
+            http.pause(_away("The twin is stopping."), BEFORE_STOP_S)
             return False
         finally:
             for thread in threads:
                 thread.stop()
 
 
-def _away(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+def _away(reason: str) -> WSGIApplication:
     """A page that is opened meanwhile asks again by itself."""
-    response = reply({"error": "A site is being imported. Try again in a few seconds."}, 503)
+    response = reply({"error": f"{reason} Try again in a few seconds."}, 503)
     response.headers.update({"Retry-After": "2", "Refresh": "2"})
-    return response(environ, start_response)
+    return response
 
 
 def _announce(url: str, token: str, open_browser: bool) -> None:

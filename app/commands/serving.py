@@ -1,6 +1,7 @@
 """The command that serves a site."""
 
 import gc
+import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -20,9 +21,21 @@ def loading() -> Iterator[None]:
     start_logging()
     gc.disable()
     try:
+        _load_socketio_alone()
         yield
     finally:
         gc.enable()
+
+
+def _load_socketio_alone() -> None:
+    """It would bring along what only its clients and its Redis queue need, which slows each start."""
+    hidden = [name for name in ("redis", "requests", "websocket") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        importlib.import_module("socketio")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 @loading()
@@ -42,6 +55,10 @@ def serve(
             metavar="URL", envvar="FLOORTWIN_MQTT", help="The robots' broker, as mqtts://user:password@host."
         ),
     ] = None,
+    redis: Annotated[
+        str | None,
+        Option(metavar="URL", envvar="FLOORTWIN_REDIS", help="Publish the frames here, for web nodes."),
+    ] = None,
 ) -> None:
     """Serve your own site.
 
@@ -53,6 +70,12 @@ def serve(
     from twin.store.database import Database
     from twin.twin import Twin
 
+    publisher = None
+    if redis:
+        from app.sockets.relay import Publisher
+
+        publisher = Publisher(redis)
+        publisher.thread.start()
     http = HttpServer(host, port)
     with Database(site) as database:
         name = "" if "://" in site else Path(site).stem
@@ -64,7 +87,7 @@ def serve(
                 twin.connections.set_broker(mqtt)
             with closing(twin.transfer):
                 info = SiteInfo(name, bool(database.setting("simulated")))
-                if not server.serve(twin, info, http, not no_browser):
+                if not server.serve(twin, info, http, not no_browser, publisher=publisher):
                     return
                 last_import = twin.transfer.finish()
             print(last_import.words, file=sys.stderr)

@@ -170,5 +170,5 @@ def test_sockets_let_viewers_only_listen_and_devices_only_report(plant):
                 assert BY_ROLE in answer and plant.state() == before, (role, event)
             elif event in SOCKET_REPORTS:
                 assert '"accepted"' in answer, (role, event, answer)
-        plant.feed._send_floor()
+        plant.feed.broadcast.send_floor()
         assert ('"frame"' in socket.call("paths", {})) == (role != Role.DEVICE)

@@ -4,10 +4,9 @@ import math
 import numpy as np
 import pytest
 import socketio
-import websocket
 
-from app.feed import MAX_SOCKETS
-from benchmarks.running import TOKEN, wait_until
+from benchmarks.running import TOKEN, RunningTwin, wait_until
+from tests.app.sockets import Socket
 from tests.bench import rssi_at, survey_csv
 from twin.demo.site import LAB
 
@@ -22,12 +21,14 @@ def next_event(client, name):
     return event[1]
 
 
-def raw_socket(twin):
-    address = f"{twin.url.replace('http', 'ws')}/socket.io/?EIO=4&transport=websocket&token={TOKEN}"
-    connection = websocket.create_connection(address, timeout=30)
-    connection.recv()
-    connection.send("40")
-    return connection, connection.recv()
+@pytest.fixture(scope="module")
+def twin(tmp_path_factory):
+    """For the tests that change nothing. It is stopped with sockets open that nobody reads."""
+    with RunningTwin(["serve", "site"], tmp_path_factory.mktemp("served")) as started:
+        yield started
+        stalled = [Socket(started.url, TOKEN) for _ in range(3)]
+    assert (started.process.returncode, "Traceback" in started.log()) == (0, False)
+    assert stalled[0].greeting.startswith("40")
 
 
 def test_scans_positions_and_paths_come_in_and_go_out(start):
@@ -67,8 +68,7 @@ def test_scans_positions_and_paths_come_in_and_go_out(start):
         assert "roster" not in next_event(viewer, "frame")
 
 
-def test_bad_requests_get_their_reason(start):
-    twin = start("serve", "site")
+def test_bad_requests_get_their_reason(twin):
     for method, route, body, status, reason in [
         ("POST", "scans", b"{", 422, "JSON"),
         ("POST", "scans", b" " * 2**25, 413, "limit"),
@@ -84,8 +84,7 @@ def test_bad_requests_get_their_reason(start):
         assert (response.status_code, reason in response.json()["error"]) == (status, True), response.text
 
 
-def test_sockets_need_the_token_and_this_origin(start):
-    twin = start("serve", "site")
+def test_sockets_need_the_token_and_this_origin(twin):
     for options in ({"headers": {}}, {"headers": {**twin.session.headers, "Origin": "http://localhost:9"}}):
         for transport in ("polling", "websocket"):
             with (
@@ -93,18 +92,6 @@ def test_sockets_need_the_token_and_this_origin(start):
                 twin.socket(transports=[transport], **options),
             ):
                 pass
-
-
-def test_viewers_that_stall_or_vanish_harm_neither_http_nor_stopping(start):
-    twin = start("serve", "site")
-    stalled = [raw_socket(twin)[0] for _ in range(MAX_SOCKETS)]
-    assert "sockets at most" in raw_socket(twin)[1]
-    assert twin.assets() == {}
-    for connection in stalled[:10]:
-        connection.shutdown()
-    wait_until(lambda: raw_socket(twin)[1].startswith("40"))
-    twin.stop()
-    assert twin.process.returncode == 0
 
 
 def test_what_was_acknowledged_outlasts_a_kill(start):

@@ -1,0 +1,163 @@
+"""Which connections get a thread. None waits for one, and neither idle nor slow ones can take them all."""
+
+import queue
+import socket
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from cheroot import wsgi
+from cheroot.server import HTTPConnection
+from cheroot.workers.threadpool import WorkerThread
+
+from twin.errors import Busy
+
+MAX_REQUESTS = 128
+"""Under way at once, not counting sockets."""
+HEALTH_CHECK, FOR_HEALTH_CHECKS = b"GET /healthz ", 8
+"""These get some more, or a twin that is only busy would be taken for dead."""
+MAX_IDLE = 500
+"""Windows can watch no more."""
+SLOW_BYTES, SLOW_S = 16 * 2**10, 2.0
+"""A client that moves less than this in this time gives way to a newcomer, if there is no other room."""
+
+BUSY_BODY = orjson.dumps({"error": "The server is answering all the requests that it can. Try again."})
+BUSY = (
+    b"HTTP/1.1 429 Too Many Requests\r\nRetry-After: %d\r\nConnection: close\r\n"
+    b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%b"
+) % (Busy.retry_s, len(BUSY_BODY), BUSY_BODY)
+
+
+class ClientSocket(socket.socket):
+    """Knows whether a thread is waiting for its client, and since when the client has moved little."""
+
+    waiting = False
+    _since_s, _moved_bytes = 0.0, 0
+
+    def start_timing(self) -> None:
+        self._since_s, self._moved_bytes = time.monotonic(), 0
+
+    @property
+    def slow(self) -> bool:
+        return self.waiting and time.monotonic() - self._since_s > SLOW_S
+
+    def recv_into(self, *arguments: Any, **options: Any) -> int:
+        return self._timed(super().recv_into, *arguments, **options)
+
+    def send(self, *arguments: Any) -> int:
+        return self._timed(super().send, *arguments)
+
+    def cut_off(self) -> None:
+        with suppress(OSError):  # the other side was quicker
+            self.shutdown(socket.SHUT_RDWR)
+
+    def _timed(self, move: Any, *arguments: Any, **options: Any) -> int:
+        self.waiting = True
+        try:
+            count: int = move(*arguments, **options)
+        finally:
+            self.waiting = False
+        self._moved_bytes += count
+        if self._moved_bytes >= SLOW_BYTES:
+            self.start_timing()
+        return count
+
+
+class Connection(HTTPConnection):
+    refused = False
+
+    def __init__(self, server: "AdmittingServer", accepted: socket.socket, makefile: Any) -> None:
+        client = ClientSocket(accepted.family, accepted.type, accepted.proto, accepted.detach())
+        client.settimeout(server.timeout)
+        super().__init__(server, client, makefile)
+
+    def communicate(self) -> bool:
+        try:
+            return bool(super().communicate())
+        finally:
+            self.server.answering.discard(self)
+
+
+class Workers:
+    """Stands in for Cheroot's pool, which starts every thread beforehand and queues without limit."""
+
+    def __init__(self, server: wsgi.Server) -> None:
+        self._server = server
+        self._handed: queue.SimpleQueue[Connection] = queue.SimpleQueue()
+        self._idle = threading.Semaphore(0)
+        self._worker = threading.local()
+
+    def start(self) -> None:
+        """Threads start when they are first needed."""
+
+    def stop(self, timeout_s: float) -> None:
+        """They are daemons, and end with the process."""
+
+    def put(self, connection: Connection) -> None:
+        if not self._idle.acquire(blocking=False):
+            worker = WorkerThread(self._server)
+            worker.daemon = True
+            worker.start()
+        self._handed.put(connection)
+
+    def get(self) -> Connection:
+        if hasattr(self._worker, "has_worked"):  # a new one is spoken for
+            self._idle.release()
+        self._worker.has_worked = True
+        return self._handed.get()
+
+
+class AdmittingServer(wsgi.Server):
+    ConnectionClass = Connection
+    keep_alive_conn_limit = MAX_IDLE
+
+    def __init__(self, host: str, port: int) -> None:
+        super().__init__((host, port), None, request_queue_size=512, timeout=30)
+        self.requests = Workers(self)
+        self.answering: set[Connection] = set()
+        """Those that count against `MAX_REQUESTS`."""
+
+    def process_conn(self, conn: Connection) -> None:
+        """Cheroot calls this with each new connection, and with an idle one that has sent something."""
+        if conn.last_used is None and self.can_add_keepalive_connection:
+            self.put_conn(conn)  # until it sends something, it needs no thread
+        elif not conn.refused and self._has_room_for(conn):
+            conn.socket.start_timing()
+            self.answering.add(conn)
+            self.requests.put(conn)
+        else:
+            self._refuse(conn)
+
+    def _has_room_for(self, conn: Connection) -> bool:
+        if (over := len(self.answering) - MAX_REQUESTS) < 0:
+            return True
+        if slow := next((each for each in self.answering.copy() if each.socket.slow), None):
+            self.answering.discard(slow)
+            slow.socket.cut_off()
+            return True
+        return over < FOR_HEALTH_CHECKS and self._peek(conn).startswith(HEALTH_CHECK)
+
+    def _peek(self, conn: Connection) -> bytes:
+        conn.socket.setblocking(False)
+        try:
+            return bytes(conn.socket.recv(len(HEALTH_CHECK), socket.MSG_PEEK))
+        except OSError:
+            return b""
+        finally:
+            conn.socket.settimeout(self.timeout)
+
+    def _refuse(self, conn: Connection) -> None:
+        """What it still sends is thrown away: closing on unread bytes could make it miss the answer."""
+        conn.socket.setblocking(False)
+        with suppress(OSError):
+            if not conn.refused:
+                conn.refused = True
+                conn.socket.send(BUSY)
+                conn.socket.shutdown(socket.SHUT_WR)
+            if conn.socket.recv(2**16) and self.can_add_keepalive_connection and not conn.rfile.has_data():
+                self.put_conn(conn)
+                return
+        with suppress(OSError):
+            conn.close()

@@ -1,0 +1,86 @@
+import socket
+import threading
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+from werkzeug import Request, Response
+
+from app import http_admission
+from app.http_server import HttpServer
+from benchmarks.running import wait_until
+
+ROOM = 4
+
+
+class Served(ExitStack):
+    """A server with room for a few requests. /wait is answered once `release` is set."""
+
+    def __init__(self):
+        super().__init__()
+        self.release, self.http = threading.Event(), HttpServer("127.0.0.1", 0)
+        self.http.serve(Request.application(self._answer))
+        self.callback(self.http._server.stop)
+        self.callback(self.release.set)
+
+    def _answer(self, request):
+        if request.path == "/wait":
+            self.release.wait()
+        if request.path == "/endless":
+            return Response(iter(lambda: b"x" * 2**16, None))
+        return Response(str(len(request.get_data())))
+
+    def connect(self, sent):
+        connection = self.enter_context(socket.create_connection(("127.0.0.1", urlsplit(self.http.url).port)))
+        connection.sendall(sent)
+        return connection
+
+    def fill(self, sent):
+        connections = [self.connect(sent) for _ in range(ROOM)]
+        wait_until(lambda: len(self.http._server.answering) == ROOM)
+        return connections
+
+    def post(self, body=b"abc"):
+        return requests.post(self.http.url, body, timeout=60)
+
+
+@pytest.fixture
+def served(monkeypatch):
+    monkeypatch.setattr(http_admission, "MAX_REQUESTS", ROOM)
+    with Served() as made:
+        yield made
+
+
+def test_past_the_limit_a_request_is_told_to_come_back_and_a_health_check_is_answered(served):
+    waiting = served.fill(b"GET /wait HTTP/1.1\r\nHost: a\r\n\r\n")
+    for body in (b"", b"x" * 2**22):
+        refused = served.post(body)
+        assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+        assert "Try again" in refused.json()["error"]
+    assert requests.get(served.http.url + "healthz", timeout=60).ok
+    served.release.set()
+    assert all(each.recv(12) == b"HTTP/1.1 200" for each in waiting)
+    wait_until(lambda: served.post().text == "3")
+
+
+def test_idle_connections_hold_no_thread(served):
+    idle = [served.connect(b"") for _ in range(5 * ROOM)]
+    assert served.post().text == "3"
+    idle[0].sendall(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+    assert idle[0].recv(12) == b"HTTP/1.1 200"
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b"GET / HTTP/1.1\r\nHo",
+        b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nab",
+        b"GET /endless HTTP/1.1\r\nHost: a\r\n\r\n",
+    ],
+    ids=["head", "body", "answer"],
+)
+def test_clients_that_stall_give_way_to_others(served, monkeypatch, sent):
+    served.fill(sent)
+    monkeypatch.setattr(http_admission, "SLOW_S", 0.05)
+    wait_until(lambda: served.post().text == "3", 20)  # well before they would time out
