@@ -11,6 +11,8 @@ from twin.store.database import Database
 from twin.traffic.scenarios.sketch import Sketch, add
 from twin.traffic.scenarios.staging import stage
 
+pytest_plugins = ["tests.postgresql.plugin"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -51,11 +53,17 @@ def browser(program):
         yield launched
 
 
-@pytest.fixture
-def database(tmp_path):
-    """A site that holds the bench's room."""
-    with Database(tmp_path / "bench.floortwin") as opened:
+@pytest.fixture(scope="session")
+def bench_site(tmp_path_factory):
+    with Database(path := tmp_path_factory.mktemp("bench") / "bench.floortwin") as opened:
         add_room(opened)
+    return path
+
+
+@pytest.fixture
+def database(bench_site, tmp_path):
+    """A site that holds the bench's room."""
+    with Database(shutil.copy(bench_site, tmp_path)) as opened:
         yield opened
 
 

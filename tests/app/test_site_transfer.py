@@ -196,7 +196,7 @@ def test_a_file_that_is_no_whole_site_is_refused_with_the_cause_and_changes_noth
     for content, cause in [
         (b"", "not a Floortwin site"),
         (zipped({"survey.csv": "x,y"}), "not a Floortwin site"),
-        ((tmp_path / "site").read_bytes(), "a database, not an export"),
+        (b"SQLite format 3\0", "a database, not an export"),
         (whole[:-40], "damaged or incomplete"),
         (zipped(files).replace(b"room.dxf", b"boom.dxf"), "damaged or incomplete"),
         (zipped(files | {"plans.jsonl": ""}), "damaged or incomplete"),
