@@ -12,6 +12,7 @@ from app.commands import (
     driver,
     forecast,
     kpis,
+    locator,
     plans,
     radio,
     schedule,
@@ -19,6 +20,7 @@ from app.commands import (
     shop,
     sites,
     traffic,
+    web_node,
     what_if,
 )
 from twin.errors import InputError
@@ -35,6 +37,8 @@ cli = typer.Typer(
 for command in (
     demo.demo,
     serving.serve,
+    web_node.web_node,
+    locator.locator,
     plans.plan,
     plans.route,
     radio.train,
