@@ -1,25 +1,19 @@
-// Receives the open page's frames (see app/feed.py), keeps only the newest, and tells Dash when to look again.
+// Receives the open page's frames (see app/feed.py), and keeps only the newest.
 import { unpack, unpackColumns } from "./packed.js";
+import { pulse } from "./pulse.js";
 import { forgetRoads, receiveRoads } from "./roads/state.js";
-import { aiming } from "./rows.js";
 import { io } from "./vendor/socket.io.esm.min.js";
 
 const COLUMNS = ["x", "y", "radius", "heading", "age", "level", "kind"];
-// A busy fleet changes with every frame, so changes are followed closely only after the operator's click.
-const PULSE_MS = { afterClick: 200, changed: 1000, unchanged: 2000, aiming: 5000 };
-const AFTER_CLICK_MS = 2000;
 const LOST_AFTER_MS = 3000;
 const RETRY_MS = 5000;
 
 /** `assets` holds a typed array for each of COLUMNS. x and y count from `origin`. */
 export const live = { roster: null, assets: null, origin: [0, 0], lines: [], states: [], receivedMs: 0 };
 
-let pulsed = { revision: null, ms: -Infinity };
-let clickedMs = -Infinity;
 let subscribed = null;
 let refused = false;
-
-addEventListener("click", ({ timeStamp }) => (clickedMs = timeStamp));
+let crowding = ""; // the server's words, if it has no room for another viewer
 
 function linesOf({ lines, corners, origin }) {
   const xy = unpack(corners);
@@ -58,22 +52,6 @@ function receive(event, frame) {
   pulse(frame.revision);
 }
 
-/** Firing a callback again before it has answered would only make Dash discard the answer. */
-export const callbackUnderWay = () => window.dash_stores?.[0].getState().isLoading ?? true;
-
-function pulseWaitMs(revision) {
-  if (aiming()) return PULSE_MS.aiming;
-  if (revision === pulsed.revision) return PULSE_MS.unchanged;
-  return live.receivedMs - clickedMs < AFTER_CLICK_MS ? PULSE_MS.afterClick : PULSE_MS.changed;
-}
-
-function pulse(revision) {
-  if (live.receivedMs - pulsed.ms < pulseWaitMs(revision) || callbackUnderWay() || document.hidden) return;
-  pulsed = { revision, ms: live.receivedMs };
-  dispatchEvent(new Event("before-pulse"));
-  window.dash_clientside.set_props("pulse", { data: pulsed.ms });
-}
-
 export function ageInWords(seconds) {
   if (seconds < 90) return `${Math.round(seconds)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
@@ -82,11 +60,12 @@ export function ageInWords(seconds) {
 /** `ageS` is that of the last frame, or null before the first. A token that is `refused` has been revoked. */
 export function connection() {
   const silentMs = performance.now() - live.receivedMs;
-  return { lost: refused || silentMs > LOST_AFTER_MS, refused, ageS: live.receivedMs ? silentMs / 1000 : null };
+  return { lost: refused || Boolean(crowding) || silentMs > LOST_AFTER_MS, refused, crowding, ageS: live.receivedMs ? silentMs / 1000 : null };
 }
 
-/** A browser does not say why a socket was turned away. */
-async function askWhy() {
+/** A browser does not say why a socket was turned away before it opened. */
+async function askWhy({ message, data }) {
+  crowding = data?.retry_s ? message : "";
   refused = (await fetch("/api/v1/kiosk", { signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null))?.status === 401;
 }
 
@@ -94,16 +73,17 @@ function showConnection() {
   const { lost, ageS } = connection();
   document.body.classList.toggle("lost", lost);
   let words = ageS === null ? "Connecting" : "Live";
-  if (lost) words = `${refused ? "Token revoked" : "No connection"}${ageS === null ? "" : `: ${ageInWords(ageS)} old`}`;
+  const cause = refused ? "Token revoked" : crowding ? "Too many viewers" : "No connection";
+  if (lost) words = `${cause}${ageS === null ? "" : `: ${ageInWords(ageS)} old`}`;
   const status = document.getElementById("connection");
-  if (status && status.textContent !== words) status.textContent = words;
+  if (status && status.textContent !== words) Object.assign(status, { textContent: words, title: crowding });
 }
 
 const socket = io({ transports: ["websocket"], reconnectionDelayMax: RETRY_MS });
 for (const event of ["frame", "road-frame"]) socket.on(event, (frame) => receive(event, frame));
 socket.on("connect", () => {
   subscribed = null; // the server forgets it with the connection
-  refused = false;
+  [refused, crowding] = [false, ""];
   subscribe();
   dispatchEvent(new Event("connected"));
 });

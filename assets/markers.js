@@ -1,7 +1,7 @@
 // Markers and lines that a page puts in its figure's `meta`, and the dragging of the markers.
 // See layouts/radio/view.py and layouts/production/what_ifs/plan.py.
-import { callbackUnderWay } from "./feed.js";
 import { fill, stroke, trace } from "./paint.js";
+import { callbackUnderWay } from "./pulse.js";
 import { theme } from "./theme.js";
 
 const REACH_PX = 16;

@@ -112,15 +112,16 @@ export function paintSprite(pen, view, sprite) {
   pen.restore();
 }
 
-/** Too many to tell apart: a plain dot each, which is far quicker to draw. */
+/** Too many to tell apart: a plain dot each. On whole pixels it needs no smoothing, and is far quicker to draw. */
 export function paintCrowd(pen, view, sprites) {
-  const half = 2.5 * view.unit;
-  for (const kind of ["tag", "person"]) {
-    pen.fillStyle = theme[kind];
+  const dots = devicePixelRatio;
+  const whole = (px) => Math.round(px * dots) / dots;
+  const side = whole(5 * view.unit);
+  for (const [kind, stale] of [["tag", true], ["person", true], ["tag", false], ["person", false]]) {
+    Object.assign(pen, { fillStyle: theme[kind], globalAlpha: stale ? 0.3 : 0.9 });
     for (const sprite of sprites) {
-      if (sprite.kind !== kind) continue;
-      pen.globalAlpha = sprite.stale ? 0.3 : 0.9;
-      pen.fillRect(view.x(sprite.x) - half, view.y(sprite.y) - half, 2 * half, 2 * half);
+      if (sprite.kind !== kind || Boolean(sprite.stale) !== stale) continue;
+      pen.fillRect(whole(view.x(sprite.x) - side / 2), whole(view.y(sprite.y) - side / 2), side, side);
     }
   }
 }

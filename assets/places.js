@@ -1,6 +1,6 @@
 // Stations and zones on the live plan.
 import { live } from "./feed.js";
-import { fill, stroke, trace } from "./paint.js";
+import { fill, freshPen, stroke, trace } from "./paint.js";
 import { theme } from "./theme.js";
 
 const STATION_PX = 10;
@@ -19,7 +19,7 @@ const STATIONS = {
 const ZONES = {
   "keep-out": { tile: new Path2D(`M0 ${TILE_PX} ${TILE_PX} 0`), tileWidth: 1, dash: [] },
   slow: { tile: new Path2D(`M${TILE_PX / 2} ${TILE_PX / 2}h.01`), tileWidth: 2, dash: [5, 5] },
-  area: { tile: new Path2D(), tileWidth: 1, dash: [1, 5] },
+  area: { dash: [1, 5] },
 };
 
 const patterns = new Map();
@@ -39,15 +39,27 @@ function patternOf(pen, kind) {
 export function paintZone(pen, view, { kind, outline }) {
   trace(pen, view, outline);
   pen.closePath();
-  fill(pen, patternOf(pen, kind), 0.5);
+  if (ZONES[kind].tile) fill(pen, patternOf(pen, kind), 0.5);
   stroke(pen, theme.muted, 1.5 * view.unit, 0.9, ZONES[kind].dash);
 }
 
-/** Returns the symbols that want a name, as `paintStations` does. */
 export function paintZones(pen, view, floor) {
-  return on(floor, live.roster?.zones).map((zone) => {
-    paintZone(pen, view, zone);
-    return { text: zone.name, x: view.x(zone.middle[0]), y: view.y(zone.middle[1]), size: 0, quiet: true };
+  for (const zone of on(floor, live.roster?.zones)) paintZone(pen, view, zone);
+}
+
+/** Hatches and dashes are slow to draw, so zones have a canvas of their own that is painted only when it must be. */
+export function keepZones(canvas, view, floor) {
+  const zones = live.roster?.zones;
+  const look = [floor, theme.name, view.bounds, view.width, view.height, view.dots, view.unit].join();
+  if (canvas.look === look && canvas.zones === zones) return;
+  Object.assign(canvas, { look, zones, hidden: !on(floor, zones).length });
+  if (!canvas.hidden) paintZones(freshPen(canvas, view), view, floor);
+}
+
+/** The symbols that want a name, as `paintStations` gives them. */
+export function zoneNames(view, floor) {
+  return on(floor, live.roster?.zones).map(({ name, middle: [x, y] }) => {
+    return { text: name, x: view.x(x), y: view.y(y), size: 0, quiet: true };
   });
 }
 

@@ -4,7 +4,7 @@ import { found } from "./found.js";
 import { paintMachines } from "./machines.js";
 import { extendTrail, moveSprites } from "./motion.js";
 import * as paint from "./paint.js";
-import { paintStations, paintZones } from "./places.js";
+import { paintStations, zoneNames } from "./places.js";
 
 const CROWD = 150; // more than this in view get no gliding, names, trails or radii until one zooms in
 const BUSY_ROBOTS = 30; // more than this in view neither glide nor leave trails among their routes
@@ -24,7 +24,6 @@ export function paintScene(pen, view, floor, nowMs) {
   const detailed = scene.crowded ? inView.filter(notable) : inView;
   const named = detailed.toSorted((a, b) => notable(b) - notable(a)).slice(0, CROWD);
 
-  const zones = paintZones(pen, view, floor);
   for (const sprite of named.filter(({ kind }) => !busy || kind !== "robot")) {
     extendTrail(sprite, nowMs);
     paint.paintSurroundings(pen, view, sprite);
@@ -47,7 +46,7 @@ export function paintScene(pen, view, floor, nowMs) {
     ...machines.filter(({ name }) => name !== place?.name),
     ...others.map((sprite) => symbol(sprite.name, sprite.x, sprite.y, paint.spriteSize(view, sprite))),
     ...stations.filter(({ text }) => text !== place?.name && !machines.some(({ name }) => name === text)),
-    ...zones,
+    ...zoneNames(view, floor),
   ];
 }
 

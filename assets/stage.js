@@ -2,7 +2,7 @@
 import { focusOnFound } from "./found.js";
 import { paintMarkers } from "./markers.js";
 import { freshPen, labeller } from "./paint.js";
-import { stationAt } from "./places.js";
+import { keepZones, stationAt } from "./places.js";
 import { roadScene } from "./roads/scene.js";
 import { paintScene, scene } from "./scene.js";
 
@@ -23,6 +23,7 @@ const liveFloor = () => document.getElementById("floor")?.value;
 const markerScene = { paint: paintMarkers };
 const floorScene = {
   paint: (pen, view, plot, nowMs) => paintScene(pen, view, liveFloor(), nowMs),
+  zonesOn: liveFloor,
   gliding: () => scene.gliding,
   focus: (view, isFitted) => focusOnFound(view, liveFloor(), isFitted),
   pick: (view, point) => ({ station: stationAt(view, liveFloor(), point) }),
@@ -34,6 +35,7 @@ const comingScene = { paint: () => [] };
  * `stage(..., scene="name")` has the default export of name/scene.js, which is fetched when it is first shown.
  *
  * paint(pen, view, plot, nowMs)  Returns the symbols that want a name. All else is optional.
+ * zonesOn()                      The floor whose zones lie under that.
  * pick(view, point)              What a click means, beside its x and y.
  * bounds(plot)                   What to fit, if not the figure's own bounds.
  * focus(view, isFitted)          Where to look instead, as x, y and pxPerM. The event "pan" tells that the user has.
@@ -146,6 +148,7 @@ function draw(nowMs) {
   if (focus) lookAt(plot, focus.x, focus.y, focus.pxPerM);
 
   const view = viewOf(plot);
+  keepZones(stage.querySelector(".zones-layer canvas"), view, sceneOf(plot).zonesOn?.());
   const pen = freshPen(stage.querySelector(":scope > canvas"), view);
   const symbols = sceneOf(plot).paint(pen, view, plot, nowMs);
   const write = labeller(pen, view, symbols);

@@ -5,9 +5,13 @@ import statistics
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import orjson
+from numpy.typing import NDArray
 from playwright.sync_api import Browser, Page
 from werkzeug.serving import make_server
 
@@ -15,6 +19,7 @@ from benchmarks.interval_peer import interval_app
 from benchmarks.report import DATA, Row
 from benchmarks.running import RunningTwin, launch_browser, pixel_of
 from layouts.figures import plan_traces
+from layouts.navigation import PAGES
 from twin.demo.site import LAB
 from twin.fleet.routes import RouteMap
 from twin.loop import Repeater
@@ -23,12 +28,14 @@ from twin.plan.read import read_plan
 FACTORY = DATA / "plans" / "factory_furnished.dxf"
 WATCHED_S = 10
 VIEW = "JSON.stringify(document.querySelector('.js-plotly-plot')._fullLayout.xaxis.range)"
+JSON = {"Content-Type": "application/json"}
+LIVE_CANVAS = ".solid-live, .stage:not(.solid) > canvas"
 COUNT_PAINTED_FRAMES = """() => {
     let fresh = false;
     addEventListener('frame', () => (fresh = true));
-    const pen = document.querySelector('.stage canvas').getContext('2d'), clear = pen.clearRect;
+    const pen = document.querySelector('LIVE_CANVAS').getContext('2d'), clear = pen.clearRect;
     pen.clearRect = (...box) => { window.updates += fresh; fresh = false; clear.apply(pen, box); };
-}"""
+}""".replace("LIVE_CANVAS", LIVE_CANVAS)
 COUNT_PLOTS = """() => {
     document.querySelector('.js-plotly-plot').on('plotly_afterplot', () => window.updates++);
 }"""
@@ -46,7 +53,8 @@ def run() -> list[Row]:
         launch_browser(shutil.which("chromium") or "chromium") as browser,
     ):
         folder = Path(name)
-        return [*_starting(browser, folder), _clicking(browser, folder), *_drawing(browser, folder)]
+        rows = [*_starting(browser, folder), _clicking(browser, folder), *_drawing(browser, folder)]
+        return [*rows, *_crowding(browser, folder)]
 
 
 def _starting(browser: Browser, folder: Path) -> list[Row]:
@@ -87,26 +95,61 @@ def _clicking(browser: Browser, folder: Path) -> Row:
     return Row("Click to drawn route on the factory", ours, "", "100 ms", median_ms < 100)
 
 
-def _drawing(browser: Browser, folder: Path) -> list[Row]:
-    plan, rng = read_plan(LAB), np.random.default_rng(0)
-    xy = rng.uniform(plan.bounds[:2], plan.bounds[2:], (2000, 2))
+@contextmanager
+def moving(twin: RunningTwin, xy: NDArray[np.float64], every_s: float = 0.1) -> Iterator[None]:
+    """A tag jitters about each point."""
+    rng = np.random.default_rng(0)
 
-    with RunningTwin(["demo", "--no-production"], folder) as twin, twin.socket() as client:
-        client.call("subscribe", [])
+    def move_all() -> None:
+        moved = (xy + rng.normal(0, 0.05, xy.shape)).round(3).tolist()
+        tags = [{"id": f"tag{number}", "x": x, "y": y} for number, (x, y) in enumerate(moved)]
+        twin.call("POST", "positions", data=orjson.dumps({"assets": tags}), headers=JSON).raise_for_status()
 
-        def move_all() -> None:
-            moved = (xy + rng.normal(0, 0.05, xy.shape)).tolist()
-            client.call(
-                "positions", {"assets": [{"id": f"tag{i}", "x": x, "y": y} for i, (x, y) in enumerate(moved)]}
+    move_all()
+    mover = Repeater("sender", move_all, every_s)
+    mover.start()
+    try:
+        yield
+    finally:
+        mover.stop()
+
+
+def _crowding(browser: Browser, folder: Path, tags: int = 10_000) -> Iterator[Row]:
+    """They report as radio tags do, once a second. Every frame holds and paints them all the same."""
+    bounds = read_plan(LAB).bounds
+    xy = np.random.default_rng(0).uniform(bounds[:2], bounds[2:], (tags, 2))
+    with RunningTwin(["demo", "--no-production"], folder) as twin, moving(twin, xy, every_s=1):
+        for path in ("/", "/3d", "/zones", "/kiosk"):
+            page = twin.open(browser, path)
+            page.wait_for_selector(LIVE_CANVAS)
+            rate, cost_ms = watch(page, COUNT_PAINTED_FRAMES)
+            ours = f"{rate:.1f}, of {cost_ms:.0f} ms each"
+            yield Row(
+                f"{tags:,} assets on {PAGES[path].name}: updates a second", ours, "", "10", round(rate) >= 10
             )
+            page.close()
+        for path, search, found in (
+            ("/", "#asset-search", "#asset-list"),
+            ("/tags", "#tags-search", "#tags-listed"),
+        ):
+            page = twin.open(browser, path)
+            page.wait_for_selector(f"{found} >> text=tag1")
+            started_s = time.perf_counter()
+            page.fill(search, f"tag{tags - 1}")
+            page.wait_for_selector(f"{found} >> text=tag{tags - 1}")
+            took_s = time.perf_counter() - started_s
+            yield Row(f"Finding one of them on {PAGES[path].name}", f"{took_s:.2f} s", "", "1 s", took_s <= 1)
+            page.close()
 
-        mover = Repeater("sender", move_all, 0.1)
-        mover.start()
+
+def _drawing(browser: Browser, folder: Path) -> list[Row]:
+    plan = read_plan(LAB)
+    xy = np.random.default_rng(0).uniform(plan.bounds[:2], plan.bounds[2:], (2000, 2))
+    with RunningTwin(["demo", "--no-production"], folder) as twin, moving(twin, xy):
         page = twin.open(browser)
         page.mouse.move(*pixel_of(page, 7, 4))
         rate, cost_ms = watch(page, COUNT_PAINTED_FRAMES)
         kept = keeps_pan_and_zoom(page)
-        mover.stop()
         page.close()
 
     peer = make_server("127.0.0.1", 0, interval_app(plan_traces(plan), xy).server, threaded=True)

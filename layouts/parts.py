@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Literal, get_args, get_origin
 
 import dash_bootstrap_components as dbc
@@ -11,7 +12,10 @@ from dash.exceptions import PreventUpdate
 from pydantic import BaseModel
 
 PULSE = Input("pulse", "data")
-"""Fires when the feed tells of a change, and every two seconds while it is connected."""
+"""Fires when the feed tells of a change, and every two seconds while it is connected.
+
+Its callbacks only read: viewers share their answers, and an answer may be thrown away. See `pulses.py`.
+"""
 
 
 def aria(**attributes: str) -> dict[str, Any]:
@@ -107,11 +111,11 @@ def _words(name: str) -> str:
     return words[0].upper() + words[1:]
 
 
-def in_name_order(name: str) -> list[str | int]:
+@lru_cache(maxsize=2**15)  # each pulse of the Tags page sorts them all
+def in_name_order(name: str) -> tuple[str | int, ...]:
     """A sort key that puts "Robot 2" before "Robot 10"."""
-    return [
-        int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.casefold()))
-    ]
+    parts = re.split(r"(\d+)", name.casefold())
+    return tuple(int(part) if index % 2 else part for index, part in enumerate(parts))
 
 
 def row_button(text: str, action: str, row_id: int, label: str, primary: bool = False) -> Component:

@@ -1,49 +1,43 @@
 """The frame around every page: navigation, the bell, the hold button, and the one place errors are shown."""
 
 import logging
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import dash_bootstrap_components as dbc
 from dash import ALL, Dash, Input, Output, dcc, html, remount, set_props
 from dash.development.base_component import Component
-from flask import Blueprint, Flask
+from flask import Flask
 
 from layouts import mission_rows
 from layouts.alarms import banner
+from layouts.edition import ASSETS, add_files, head
 from layouts.navigation import PAGES, SECTIONS, holds, page_links, section_links
 from layouts.parts import aria, icon, icon_button, notice
+from layouts.pulses import Pulses
 from layouts.site import SiteInfo
 from twin.access.acting import current
 from twin.errors import InputError
 from twin.twin import Twin
 
-ASSETS = Path(__file__).parents[1] / "assets"
 PROBLEM_SHOWN_MS = 10_000
 
 log = logging.getLogger(__name__)
 
 
 def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:
-    bootstrap = str(files("flask_bootstrap") / "static" / "bootstrap5" / "css")
-    server.register_blueprint(Blueprint("bootstrap", __name__, bootstrap, "/bootstrap"))
+    add_files(server)
     app = Dash(
         __name__,
         server=False,
         title="Floortwin",
         update_title=None,
         assets_folder=str(ASSETS),
-        assets_ignore=r"\.js$",  # modules, which main.mjs imports
-        external_stylesheets=["/bootstrap/bootstrap.min.css", "/bootstrap/font/bootstrap-icons.min.css"],
+        include_assets_files=False,  # `head` names them
         suppress_callback_exceptions=True,
         on_error=_show_error,
         enable_mcp=False,
     )
-    watchdog = (ASSETS / "kiosk" / "watchdog.js").read_text(encoding="utf-8")
-    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
-        "{%favicon%}", f'<link rel="icon" href="/assets/logo.svg"><script>{watchdog}</script>'
-    )
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace("{%favicon%}", head())
     app.layout = lambda: _frame(site)  # for each visit, as it says who is signed in
     _add_callbacks(app, twin, site)
     banner.add_callbacks(app, twin)
@@ -51,6 +45,7 @@ def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:
     for page in PAGES.values():
         page.module.add_callbacks(app, twin, site)
     app.init_app(server)
+    Pulses(server)
 
 
 def _frame(site: SiteInfo) -> Component:

@@ -25,6 +25,7 @@ def stage(graph_id: str, legend: Sequence[tuple[str, str]], *overlays: Any, scen
     return html.Div(
         [
             empty_graph(graph_id),
+            html.Div(html.Canvas(), className="zones-layer", **aria(hidden="true")),
             html.Canvas(**aria(hidden="true")),
             *overlays,
             dcc.Store(id=f"{graph_id}-click"),

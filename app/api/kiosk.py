@@ -5,7 +5,7 @@ from flask import Blueprint, Response
 from app.api.core import reply
 from app.api.inputs import Routes
 from app.api.replies import replies
-from layouts.kiosk.edition import edition
+from layouts.edition import edition
 from twin.twin import Twin
 
 

@@ -1,7 +1,7 @@
 // What the History page's stage shows, bottom to top, with the symbols of the live plan.
 import { live } from "../feed.js";
 import * as paint from "../paint.js";
-import { paintStations, paintZones } from "../places.js";
+import { paintStations, zoneNames } from "../places.js";
 import { showControls } from "./controls.js";
 import { layer, paintLayer } from "./layers.js";
 import { advance, playback, sprites } from "./playback.js";
@@ -17,7 +17,7 @@ function paintReplay(pen, view, plot, nowMs) {
   advance(nowMs);
   showControls();
   paintLayer(pen, view);
-  const places = [...paintZones(pen, view, playback.shown.floor), ...paintStations(pen, view, playback.shown.floor)];
+  const places = [...zoneNames(view, playback.shown.floor), ...paintStations(pen, view, playback.shown.floor)];
   const inView = sprites().filter(({ x, y }) => view.shows(x, y));
   const named = inView.length > MOST_NAMED ? [] : inView;
   for (const sprite of named) paint.paintSurroundings(pen, view, sprite);
@@ -32,6 +32,7 @@ function paintReplay(pen, view, plot, nowMs) {
 }
 
 export default {
+  zonesOn: () => playback.shown?.floor,
   paint: paintReplay,
   bounds: (plot) => plot.layout.meta?.bounds ?? layer.bounds,
   gliding: () => playback.isPlaying,

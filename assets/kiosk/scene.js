@@ -32,6 +32,7 @@ function pick(view, { x, y }) {
 export default {
   paint,
   pick,
+  zonesOn: () => (["roads", "radio"].includes(meta().stop) ? undefined : meta().floor),
   bounds: () => (onRoads() ? roadScene.bounds() : null),
   gliding: () => (onRoads() ? roadScene.gliding() : meta().stop !== "radio" && scene.gliding),
   frameMs: () => (onRoads() ? roadScene.frameMs() : null),

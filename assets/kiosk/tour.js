@@ -1,5 +1,6 @@
 // Moves the kiosk from stop to stop, waits for visitors, and keeps it going while nobody looks after it.
-import { ageInWords, callbackUnderWay, connection } from "../feed.js";
+import { ageInWords, connection } from "../feed.js";
+import { callbackUnderWay } from "../pulse.js";
 
 const LOOK_MS = 500;
 const RESUME_AFTER_MS = 30_000;
@@ -31,10 +32,10 @@ function moveOn(kiosk) {
   goTo(kiosk, stops[next].dataset.stop);
 }
 
-function staleWords({ lost, refused, ageS }) {
+function staleWords({ lost, refused, crowding, ageS }) {
   const age = ageS === null ? "" : ` This picture is ${ageInWords(ageS)} old.`;
   if (refused) return `This screen's token was revoked: ask an admin for a new link.${age}`;
-  return lost ? `No connection.${age} Trying again.` : "";
+  return lost ? `${crowding || "No connection."}${age} Trying again.` : "";
 }
 
 /** Only a new version needs the page loaded again. All else comes with the next pulse. */

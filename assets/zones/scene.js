@@ -62,6 +62,7 @@ export default {
     const named = new Set(counts.map(({ naming }) => naming));
     return [...counts, ...symbols.filter(({ text, size }) => size || !named.has(text))];
   },
+  zonesOn: floor,
   gliding: () => scene.gliding,
   pick: (view, point) => ({ zones: here().filter((zone) => contains(zone, point)).map(({ id }) => id) }),
 };

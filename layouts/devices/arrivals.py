@@ -11,6 +11,7 @@ from layouts.parts import add_live_part, clicked_row, icon, live_part, notice, p
 from twin.overheard import EXPIRES_S, Receiver
 from twin.posted_survey import Stay
 from twin.twin import Twin
+from twin.wording import counted
 
 MOST_RECEIVERS = 60
 NOTHING = "No tag has reported yet. Open your kind of device below, and give it the address that is shown."
@@ -27,26 +28,22 @@ def next_steps(twin: Twin) -> list[Component]:
     steps = []
     if located:
         steps.append(
-            notice([f"{_count(located, 'asset')} located. ", dcc.Link("See the floor", "/")], "good")
+            notice([f"{counted(located, 'asset')} located. ", dcc.Link("See the floor", "/")], "good")
         )
     if unlocated and not now.model:
-        words = f"Readings arrive from {_count(unlocated, 'tag')}. Nothing is located until you "
+        words = f"Readings arrive from {counted(unlocated, 'tag')}. Nothing is located until you "
         links = [dcc.Link("upload a survey", "/surveys"), " or ", dcc.Link("record one", "/radio"), "."]
         steps.append(notice([words, *links]))
     elif unlocated and now.model:
         words = (
-            f"{_count(unlocated, 'tag')} heard but not located: the readings name nothing that the survey "
+            f"{counted(unlocated, 'tag')} heard but not located: the readings name nothing that the survey "
             f"has. Its names are like {', '.join(now.model.transmitters[:3])}."
         )
         steps.append(notice(words, "warning"))
     if strangers:
-        words = f"Receivers overhear {_count(strangers, 'device')}. None is stored or located until you "
+        words = f"Receivers overhear {counted(strangers, 'device')}. None is stored or located until you "
         steps.append(notice([words, dcc.Link("adopt it", "/tags"), "."]))
     return steps or [notice(NOTHING)]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _receivers(twin: Twin) -> list[Component]:
@@ -87,7 +84,7 @@ def _posted(twin: Twin) -> list[Component]:
             fate = "A sample at {:g}, {:g} m is made once scans stop.".format(*where.spot)
         words = [
             html.Strong(stay.label),
-            html.Small(f"{_count(len(stay.scans), 'scan')}. {fate * (not names_places)}"),
+            html.Small(f"{counted(len(stay.scans), 'scan')}. {fate * (not names_places)}"),
         ]
         discard = row_button("Discard", "devices-discard", _row_of(stay.label), f"Discard {stay.label}")
         return html.Li([html.Div(words), discard], key=stay.label)

@@ -10,6 +10,7 @@ from twin.radio.retraining import KIND as SURVEY_JOB
 from twin.radio.shelf import ModelState
 from twin.snapshot import Snapshot
 from twin.twin import Twin
+from twin.wording import counted
 
 GUIDE_PATH = "/set-up"
 
@@ -70,9 +71,9 @@ def _devices(twin: Twin) -> Step:
     status, devices = twin.connections.status, Link("Open Devices", "/devices")
     adopted = [name for name, tag in twin.tags.naming.tags.items() if tag.adopted]
     if own := {*adopted, *twin.sampling.recent_tags(), *twin.snapshot.assets.ids}:
-        return Step("Devices", True, f"{_counted(len(own), 'tag')} heard from or adopted.", devices)
+        return Step("Devices", True, f"{counted(len(own), 'tag')} heard from or adopted.", devices)
     if strangers := twin.overheard.count():
-        words = f"Receivers overhear {_counted(strangers, 'tag')}. Only those that you adopt are tracked."
+        words = f"Receivers overhear {counted(strangers, 'tag')}. Only those that you adopt are tracked."
         return Step("Devices", False, words, Link("Adopt your tags", "/tags"))
     if status.state not in (BrokerState.NONE, BrokerState.CONNECTING, BrokerState.CONNECTED):
         words = f"The broker: {status.state}. {status.advice}"
@@ -101,7 +102,7 @@ def _survey(twin: Twin) -> Step:
             "Survey", False, f"{waiting.survey_name} does not fit the plan.", align, needs_person=True
         )
     if samples := len(twin.sampling.current(())):
-        words = f"{_counted(samples, 'sample')} recorded. A first model needs {FEWEST_PLACES} places."
+        words = f"{counted(samples, 'sample')} recorded. A first model needs {FEWEST_PLACES} places."
         return Step("Survey", False, words, Link("Record another", "/radio#Survey"))
     if len(now.assets.ids) and not twin.sampling.recent_tags():
         return Step("Survey", True, "Your devices send positions of their own, and need none.", surveys)
@@ -113,7 +114,7 @@ def _live(twin: Twin) -> Step:
     if is_live(now):
         heard = int(now.assets.seen(now.now_s).sum())
         return Step(
-            "Live", True, f"{_counted(len(now.assets.ids), 'asset')} located, {heard:,} just now.", floor
+            "Live", True, f"{counted(len(now.assets.ids), 'asset')} located, {heard:,} just now.", floor
         )
     if now.model and twin.sampling.recent_tags() and not now.misfit:
         words = (
@@ -122,10 +123,6 @@ def _live(twin: Twin) -> Step:
         )
         return Step("Live", False, words, floor)
     return Step("Live", False, "Tags appear on the plan with their next readings.", floor)
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _listed(names: list[str]) -> str:

@@ -12,6 +12,7 @@ from twin.access.acting import Role, may
 from twin.history.history import Retention
 from twin.messages import parse
 from twin.twin import Twin
+from twin.wording import counted
 
 
 def layout(twin: Twin) -> Component:
@@ -45,7 +46,7 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
 
 def _words(twin: Twin) -> str:
     limits, kept = twin.history.retention, twin.history.kept()
-    days = f"{limits.days} day{'s' * (limits.days > 1)}"
+    days = counted(limits.days, "day")
     rule = f"Positions are kept for {days}, up to {limits.megabytes:,} MB. Past either, the oldest go."
     if kept.since_s is None:
         return rule

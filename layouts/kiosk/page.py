@@ -6,8 +6,8 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from layouts.edition import edition
 from layouts.kiosk import boards
-from layouts.kiosk.edition import edition
 from layouts.kiosk.stops import SIGHTS, floors_by_stop, plan_patch
 from layouts.kiosk.tour import Tour, tour_of
 from layouts.kiosk.visitors import Visitors

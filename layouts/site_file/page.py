@@ -15,6 +15,7 @@ from twin.jobs import JobState
 from twin.store.replacing import BACKUPS_KEPT
 from twin.transfer import KIND, Checked, Transfer
 from twin.twin import Twin
+from twin.wording import counted
 
 COUNTED = {
     "plans": "plan",
@@ -104,10 +105,7 @@ def _import_panel(transfer: Transfer) -> Component:
 def _offer(checked: Checked) -> list[Component]:
     manifest = checked.manifest
     counts = [(manifest.rows.get(table, 0), word) for table, word in COUNTED.items()]
-    holds = (
-        ", ".join(f"{count:,} {word}{'s' * (count > 1)}" for count, word in counts if count)
-        or "no plan or model"
-    )
+    holds = ", ".join(counted(count, word) for count, word in counts if count) or "no plan or model"
     when = datetime.fromtimestamp(manifest.exported_s, UTC).strftime("%Y-%m-%d %H:%M UTC")
     buttons = [
         row_button(

@@ -16,7 +16,7 @@ from twin.plan.read import read_plan
 
 MARKUP = "<b>bold</b><img src=x>"
 PAINTED_AT = """([left, top]) => {
-    const canvas = document.querySelector('.stage canvas'), box = canvas.getBoundingClientRect();
+    const canvas = document.querySelector('.stage > canvas'), box = canvas.getBoundingClientRect();
     return canvas.getContext('2d').getImageData(left - box.left, top - box.top, 1, 1).data[3] > 200;
 }"""
 

@@ -20,6 +20,7 @@ from twin.production.sensors import sensor_words
 from twin.production.shop import Shop
 from twin.twin import Twin
 from twin.units import DAY_S
+from twin.wording import counted
 
 CARDS_A_PAGE, SENSORS_SHOWN = 21, 4
 ALL, ATTENTION = "all", "attention"
@@ -76,11 +77,7 @@ def card(shown: Card, coming: Sequence[Operation], shop: Shop, now_s: float) -> 
             f"{machine.product or ''} {job}".strip(),
         ),
         ("Next", _next_job(coming, shop, now_s), "From the adopted schedule."),
-        (
-            "Queue",
-            "" if machine.queue is None else f"{machine.queue:,} lot{'s' * (machine.queue != 1)}",
-            _QUEUE,
-        ),
+        ("Queue", "" if machine.queue is None else counted(machine.queue, "lot"), _QUEUE),
         ("Power", "" if machine.power_kw is None else f"{machine.power_kw:,.1f} kW", "The latest reading."),
     ]
     readings = [reading_words(*each) for each in machine.sensors.items()]

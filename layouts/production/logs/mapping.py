@@ -17,6 +17,7 @@ from twin.production.kpis.logs.contents import DURATIONS, MOST_STATE_VALUES, Fou
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.kpis.logs.shelf import StoredLog
 from twin.production.kpis.logs.work import Survey
+from twin.wording import counted
 
 GUESSED = "?"
 """Ends the role of a count while the reader is to tell from its values whether it is a running counter."""
@@ -66,7 +67,7 @@ def value_choices(values: list[FoundValue], are_reasons: bool) -> list[Component
     rows = []
     for each in values:
         control = _select({"log-value": each.value}, states, each.state or ("down" if are_reasons else ""))
-        rows.append(_row(each.value, f"{each.rows:,} row{'s' * (each.rows != 1)}", control))
+        rows.append(_row(each.value, counted(each.rows, "row"), control))
     title = "Which state does each reason mean?" if are_reasons else "Which state does each value mean?"
     return [html.H3(title), html.Div(rows, className="log-choices")]
 

@@ -1,0 +1,75 @@
+"""How soon each page is usable in real Chromium, on a site with a month of simulated history."""
+
+import shutil
+import statistics
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Page
+
+from benchmarks.month_site import TAGS, fill_month
+from benchmarks.page import FACTORY, moving
+from benchmarks.report import Row
+from benchmarks.running import RunningTwin, launch_browser
+from layouts.navigation import PAGES
+from twin.fleet.routes import RouteMap
+from twin.plan.read import read_plan
+
+TARGET_S = 1.0
+USABLE = """async (link) => {
+    const former = link && document.querySelector('#page > *'), beganMs = link ? performance.now() : 0;
+    const every = (selector, test) => [...document.querySelectorAll(selector)].every(test);
+    const isFitted = ({ layout, fittedTo }) => !layout.meta?.bounds || (fittedTo && fittedTo !== 'null');
+    const isUsable = () => document.querySelector('#page > *') && !former?.isConnected
+        && !dash_stores[0].getState().isLoading
+        && every('.dash-graph', (graph) => graph.querySelector('.js-plotly-plot .main-svg'))
+        && every('.stage .plan .js-plotly-plot', isFitted)
+        && every('.solid', (view) => view.hasAttribute('data-drawn'))
+        && every('#history-player', (player) => player.ariaBusy === 'false')
+        && every('#asset-list', (list) => list.children.length);
+    if (link) document.querySelector(`nav a[href="${link}"]`).click();
+    for (let frames = 0; frames < 2; frames = isUsable() ? frames + 1 : 0) {
+        if (performance.now() - beganMs > 60_000) throw new Error(`${location.pathname} is never usable.`);
+        await new Promise(requestAnimationFrame);
+    }
+    return (performance.now() - beganMs) / 1000;
+}"""
+"""No callback is under way, and every chart, plan and list is drawn. Counted from the click or the address."""
+
+
+def run() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        site = Path(folder) / "month.floortwin"
+        yield Row("The site, all simulated", fill_month(site))
+        with _opened(site) as (twin, page):
+            clicked_s = {path: page.evaluate(USABLE, path) for path in PAGES}
+            linked_s = {path: _follow_link(page, twin.url + path) for path in PAGES}
+    for way, times_s in ("by a first click", clicked_s), ("from a link, with a warm cache", linked_s):
+        median_s, slowest = statistics.median(times_s.values()), max(times_s, key=times_s.__getitem__)
+        ours = f"median {median_s:.2f} s; {PAGES[slowest].name} {times_s[slowest]:.2f} s"
+        yield Row(f"{len(PAGES)} pages {way}", ours, "", "1 s", times_s[slowest] <= TARGET_S)
+    for path, each in PAGES.items():
+        ours = f"click {clicked_s[path]:.2f} s, link {linked_s[path]:.2f} s"
+        yield Row(each.name, ours, "", "1 s", max(clicked_s[path], linked_s[path]) <= TARGET_S)
+
+
+@contextmanager
+def _opened(site: Path) -> Iterator[tuple[RunningTwin, Page]]:
+    """With the tags still moving, and a browser that has seen no page yet."""
+    xy = RouteMap(read_plan(FACTORY)).random_points(np.random.default_rng(0), TAGS)
+    with (
+        launch_browser(shutil.which("chromium") or "chromium") as browser,
+        RunningTwin(["serve", site], site.parent) as twin,
+        moving(twin, xy, every_s=1),
+    ):
+        page = twin.open(browser, "/no-page")
+        page.evaluate(USABLE)
+        yield twin, page
+
+
+def _follow_link(page: Page, url: str) -> float:
+    page.goto(url, wait_until="commit")
+    return float(page.evaluate(USABLE))
