@@ -7,6 +7,7 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
+from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes
 from app.api.replies import Shape, replies
@@ -65,6 +66,7 @@ def alarm_routes(twin: Twin) -> Blueprint:
 def _zone_routes(api: Routes, twin: Twin) -> None:
     @api.get("/zones/counts")
     @replies(zones=[COUNT])
+    @computes
     def get_zone_counts(last: Query[Period]) -> Response:
         """How many are in each zone, and the dwell times of the visits that ended in the last `period_s`."""
         return reply({"zones": list(map(_occupancy_json, twin.zones.occupancy(last.period_s)))})

@@ -9,6 +9,7 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
+from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes
 from app.api.replies import Shape, downloads, replies
@@ -84,10 +85,11 @@ def _table_routes(api: Routes, twin: Twin) -> None:
         if query.step_s not in STEPS_S:
             raise InputError(f"step_s must be one of {', '.join(f'{each:g}' for each in STEPS_S)}.")
         time_zone = twin.production.tables.shop.time_zone
-        return position_rows(twin.history, _selection(twin, query), query.step_s, time_zone)
+        return position_rows(twin.history, twin.history.select(query), query.step_s, time_zone)
 
     @api.get("/positions")
     @replies(positions=[POSITION])
+    @computes
     def get_positions(query: Query[PositionsQuery]) -> Response:
         """Where assets were during a period, in order of time."""
         found: list[dict[str, Any]] = []
@@ -102,22 +104,25 @@ def _table_routes(api: Routes, twin: Twin) -> None:
 
     @api.get("/positions.csv")
     @downloads("text/csv")
+    @computes
     def download_positions(query: Query[PositionsQuery]) -> Response:
         """Where assets were during a period, as CSV of any length."""
         return _download("positions", csv_chunks(POSITION_COLUMNS, batches(query)))
 
     @api.get("/distances")
     @replies(distances=[views.Distance])
+    @computes
     def get_distances(query: Query[Wanted]) -> Response:
         """How far each asset went during a period, and for how long it was tracked."""
-        found = views.distances(twin.history, _selection(twin, query))
+        found = views.distances(twin.history, twin.history.select(query))
         return reply({"distances": [each._asdict() for each in found]})
 
     @api.get("/distances.csv")
     @downloads("text/csv")
+    @computes
     def download_distances(query: Query[Wanted]) -> Response:
         """How far each asset went during a period, as CSV."""
-        found = views.distances(twin.history, _selection(twin, query))
+        found = views.distances(twin.history, twin.history.select(query))
         return _download("distances", csv_chunks(views.Distance._fields, [found]))
 
 
@@ -126,28 +131,27 @@ def _drawing_routes(api: Routes, twin: Twin) -> None:
 
     @api.get("/history/replay")
     @replies(TRACKS)
+    @computes
     def get_replay(query: Query[Wanted]) -> Response:
         """The tracks of a stretch of time, in the History page's own compact form."""
-        selection = _selection(twin, query)
+        selection = twin.history.select(query)
         return reply(_tracks_json(views.replay(twin.history, selection), selection))
 
     @api.get("/history/paths")
     @replies(TRACKS)
+    @computes
     def get_paths(query: Query[Wanted]) -> Response:
         """A period's spaghetti diagram, in the History page's own compact form."""
-        selection = _selection(twin, query)
+        selection = twin.history.select(query)
         return reply(_tracks_json(views.paths(twin.history, selection), selection))
 
     @api.get("/history/heat")
     @replies(cell_m=float, x=[float], y=[float], spent_s=[float])
+    @computes
     def get_heat(query: Query[Wanted]) -> Response:
         """Seconds spent in each square of the floor during a period, by its lower left corner."""
-        heat = views.heat(twin.history, _selection(twin, query))
+        heat = views.heat(twin.history, twin.history.select(query))
         return reply({"cell_m": heat.cell_m, **heat.cells.to_dict(as_series=False)})
-
-
-def _selection(twin: Twin, query: Wanted) -> Selection:
-    return twin.history.select(query, twin.production.tables.shop)
 
 
 def _download(name: str, chunks: Iterator[bytes]) -> Response:

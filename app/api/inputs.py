@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import partial, wraps
 from typing import IO, Annotated, Any, TypeVar, get_args, get_origin
 
-from flask import Blueprint, request
+from flask import Blueprint, Flask, request
 from pydantic import BaseModel
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from twin.messages import parse
 
@@ -27,7 +28,11 @@ class JsonBody:
 
     def read(self, model: type[BaseModel]) -> BaseModel:
         request.max_content_length = self.max_bytes
-        return parse(model, request.get_data() or (b"{}" if self.optional else b""))
+        try:
+            content = request.get_data()
+        except RequestEntityTooLarge:
+            raise RequestEntityTooLarge(f"The body is over the limit of {self.max_bytes >> 20} MB.") from None
+        return parse(model, content or (b"{}" if self.optional else b""))
 
 
 class FileBody:
@@ -93,6 +98,13 @@ class Routes(Blueprint):
             return view
 
         return add_view
+
+
+def operation_id(server: Flask, endpoint: str) -> str | None:
+    """Its area and its view's name. None for what belongs to the pages."""
+    blueprint, _, view = endpoint.rpartition(".")
+    is_described = isinstance(server.blueprints.get(blueprint), Routes)
+    return f"{blueprint.rpartition('.')[2]}_{view}" if is_described else None
 
 
 def _given_its_inputs(view: View) -> View:

@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 from werkzeug.routing import Rule
 
 from app.access import role_for
-from app.api.inputs import FileBody, Input, JsonBody, QueryOptions, Routes, View, inputs_of, is_repeated
+from app.api.inputs import FileBody, Input, JsonBody, QueryOptions, inputs_of, is_repeated, operation_id
 from app.api.openapi_schemas import Json, Schemas, constrained
 from app.api.replies import JSON, Reply, Shape
 from app.sign_in import OPEN_PATH
@@ -29,6 +29,8 @@ REFUSALS = {
     "403": ("Forbidden", "The token's role does not allow it, or a page of another site asked."),
     "404": ("NotFound", "What was named does not exist."),
     "422": ("BadInput", "Bad input. The error names the field and the cause."),
+    "429": ("Busy", "More is asked than can be done. Ask again after the seconds in Retry-After."),
+    "503": ("Unavailable", "The disk is full, the database is lost, or a site is being imported."),
     "default": ("Failure", "Another failure, such as 413 for a body that is too large."),
 }
 ERROR = Shape("Error", error=str)
@@ -41,7 +43,7 @@ def describe(server: Flask) -> Json:
     for rule, method in operations(server):
         path = paths.setdefault(PATH_PART.sub(r"{\g<name>}", rule.rule), {})
         role = None if rule.rule == OPEN_PATH else role_for(server, rule, method)
-        path[method.lower()] = _operation(rule, server.view_functions[rule.endpoint], role, schemas)
+        path[method.lower()] = _operation(server, rule, role, schemas)
     error = {JSON: {"schema": schemas.of_reply(ERROR, "")}}
     return {
         "openapi": "3.1.0",
@@ -58,18 +60,19 @@ def describe(server: Flask) -> Json:
 def operations(server: Flask) -> Iterator[tuple[Rule, str]]:
     """All but those of the pages."""
     for rule in server.url_map.iter_rules():
-        if isinstance(server.blueprints.get(rule.endpoint.rpartition(".")[0]), Routes):
+        if operation_id(server, rule.endpoint):
             yield from ((rule, method) for method in sorted(set(rule.methods or ()) - {"HEAD", "OPTIONS"}))
 
 
-def _operation(rule: Rule, view: View, role: Role | None, schemas: Schemas) -> Json:
+def _operation(server: Flask, rule: Rule, role: Role | None, schemas: Schemas) -> Json:
+    view = server.view_functions[rule.endpoint]
     *_, area, name = rule.endpoint.split(".")
     summary, _, more = (inspect.getdoc(view) or "").partition("\n\n")
     inputs = inputs_of(view)
     refusals = {status: {"$ref": f"#/components/responses/{each[0]}"} for status, each in REFUSALS.items()}
     reply = _reply(vars(view)["reply"], f"{name.title().replace('_', '')}Reply", schemas)
     return {
-        "operationId": f"{area}_{name}",
+        "operationId": operation_id(server, rule.endpoint),
         "tags": [area],
         "summary": summary,
         "description": f"{more}\n\nRole: {role}.".strip() if role else more,

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, Response
 
 from app.access import needs
+from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes, Upload
 from app.api.replies import Shape, downloads, replies, starts_a_job
@@ -180,6 +181,7 @@ def _reading_routes(api: Routes, roads: Roads) -> None:
 
     @api.get("/traffic/history")
     @replies(history=[Shape("StoredFigures", StoredFigures, figures=Figures)])
+    @computes
     def get_traffic_history(period: Query[Period]) -> Response:
         """List the stored traffic figures of a period."""
         rows = roads.history(period.since, period.until)

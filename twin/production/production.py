@@ -46,5 +46,6 @@ class Production:
         return sum(part.revision for part in parts) + self.actions.revision
 
     def step(self) -> None:
-        for part in (self.machines, self.archive, self.forecasts, self.schedules):
+        # The archive comes last, as it is the one that a full disk stops.
+        for part in (self.machines, self.forecasts, self.schedules, self.archive):
             part.step()

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from flask import Response
 from pydantic import Field
 
+from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import OptionalBody, Query, Routes, Upload
 from app.api.replies import Shape, downloads, replies, starts_a_job
@@ -58,12 +59,14 @@ def _kpi_routes(api: Routes, production: Production) -> None:
 
     @api.get("/kpis")
     @replies(Shape("KpiReport", Report, sometimes=("shifts",)))
+    @computes
     def get_kpis(query: Query[KpiQuery]) -> Response:
         """Read the KPIs of a period, with each shift if `by=shift`."""
         return reply(report_for(query).model_dump(exclude=None if query.by == "shift" else {"shifts"}))
 
     @api.get("/kpis.csv")
     @downloads("text/csv")
+    @computes
     def download_kpis(query: Query[KpiQuery]) -> Response:
         """Download the KPIs of a period, a row for each machine and shift."""
         text = report_csv(report_for(query))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from flask import Response, send_file
 
+from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes, Upload
 from app.api.replies import Shape, downloads, replies, starts_a_job
@@ -46,6 +47,7 @@ def _file_routes(api: Routes, production: Production) -> None:
 
     @api.get("/shop/files/<name>")
     @downloads(*TABLE_FILES)
+    @computes
     def download_tables(name: str) -> Response:
         """Download the tables as shop.xlsx or shop.zip, or one, as orders.csv or orders.xlsx."""
         from twin.production.tables.write import shop_file  # slow to import
@@ -54,6 +56,7 @@ def _file_routes(api: Routes, production: Production) -> None:
 
     @api.get("/shop/templates/<name>")
     @downloads(*TABLE_FILES)
+    @computes
     def download_template(name: str) -> Response:
         """Download the tables of a made-up shop, under the same names as your own."""
         from twin.demo.shop import lab_shop

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Response
 from pydantic import Field
 
+from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes
 from app.api.replies import Shape, replies, starts_a_job
@@ -50,12 +51,14 @@ def _saved_routes(api: Routes, what_ifs: WhatIfs) -> None:
 
     @api.post("/what-ifs")
     @replies(SUMMARY)
+    @computes
     def run_what_if(scenario: Body[Scenario]) -> Response:
         """Save a scenario, and run it."""
         return run(scenario, replacing=None)
 
     @api.put("/what-ifs/<int:what_if_id>")
     @replies(SUMMARY)
+    @computes
     def replace_what_if(what_if_id: int, scenario: Body[Scenario]) -> Response:
         """Replace a saved scenario, and run it."""
         return run(scenario, replacing=what_if_id)
@@ -77,6 +80,7 @@ def _saved_routes(api: Routes, what_ifs: WhatIfs) -> None:
 def _comparing_routes(api: Routes, what_ifs: WhatIfs) -> None:
     @api.post("/what-ifs/runs")
     @starts_a_job
+    @computes
     def run_what_ifs_again(chosen: Body[Chosen]) -> Response:
         """Run several what-ifs again, together and from now."""
         return reply({"job": what_ifs.run_again(chosen.ids).id})
@@ -91,6 +95,7 @@ def _comparing_routes(api: Routes, what_ifs: WhatIfs) -> None:
 
     @api.post("/what-ifs/preview")
     @replies(words=[str], trips=[TRIP])
+    @computes
     def preview_what_if(scenario: Body[Scenario]) -> Response:
         """Check a scenario's changes against the shop and the plan, and save nothing."""
         sketch = what_ifs.sketch(scenario.changes).checked()
