@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 LevelName = int | str
 """A floor or building as the user names it: a number where it reads as one, else text such as "G"."""
+EXACT_BELOW = 2**53
+"""A longer number stays text, as JSON would lose its last digits."""
 
 
 class Level(NamedTuple):
@@ -20,4 +22,4 @@ def level_name(value: str | float) -> LevelName:
         number = float(text)
     except ValueError:
         return text
-    return int(number) if number.is_integer() else text
+    return int(number) if number.is_integer() and abs(number) < EXACT_BELOW else text
