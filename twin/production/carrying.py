@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from models.driving.body import TOP_SPEED_M_S
 from twin.errors import InputError
 from twin.fleet.routes import RouteMap
-from twin.fleet.trips import SPEED_M_S, driving_s
+from twin.fleet.trips import driving_s
 from twin.messages import Point
 from twin.production.shop import Shop
 
@@ -39,7 +40,7 @@ def carrying_s(shop: Shop, routes: RouteMap | None) -> NDArray[np.float64]:
 
 
 def _trip_s(start: Point, goal: Point, routes: RouteMap | None) -> float:
-    return driving_s(routes.route(start, goal)) if routes else math.dist(start, goal) / SPEED_M_S
+    return driving_s(routes.route(start, goal)) if routes else math.dist(start, goal) / TOP_SPEED_M_S
 
 
 def _stop(name: str, position: Point, routes: RouteMap) -> Point:

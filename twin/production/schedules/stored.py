@@ -9,6 +9,7 @@ from twin.production.shop import Part
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.records import Record, Records
+from twin.wording import counted
 
 MOST_KEPT = 20
 MOST_CURVE_POINTS = 200
@@ -61,8 +62,7 @@ class StoredSchedule(Record):
     def why(self) -> str:
         return " ".join(
             f"{each.machine} went down{f' ({each.reason})' if each.reason else ''} with "
-            f"{each.operations:,} {'operation' if each.operations == 1 else 'operations'} of the adopted "
-            "schedule ahead."
+            f"{counted(each.operations, 'operation')} of the adopted schedule ahead."
             for each in self.breakdowns
         )
 

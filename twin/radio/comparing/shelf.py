@@ -16,6 +16,7 @@ from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import add_file, drop_unused_files
 from twin.store.records import Record, Records
+from twin.wording import counted
 
 KIND = "comparison"
 
@@ -139,8 +140,7 @@ class Comparisons:
                 self._results.add(_StoredResult(result=part.result), content)
 
     def _outcome(self, job: Job, _: None) -> str:
-        models = len(job.options["request"]["models"])
-        return f"Compared {models} {'model' if models == 1 else 'models'}."
+        return f"Compared {counted(len(job.options['request']['models']), 'model')}."
 
 
 def _compare(paths: list[Path], options: dict[str, Any], progress: Progress) -> Iterator[Setup | Finding]:
