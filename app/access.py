@@ -1,40 +1,26 @@
 """Which role each route needs, and the logging of what each request did."""
 
 import logging
-import os
-import secrets
 from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 import orjson
-import platformdirs
 from flask import Flask, Response, g, request
 from werkzeug.routing import Rule
 
 from app.sign_in import Guard, lift_token_from_path
+from app.start_token import TOKEN_VARIABLE, operator_token  # noqa: F401
 from layouts.site import SiteInfo
 from twin.access.acting import Role, current, require
 from twin.access.deeds import Deeds
 from twin.twin import Twin
 
-TOKEN_VARIABLE = "FLOORTWIN_TOKEN"
 CALLBACKS = "/_dash-update-component"
 """The guard lets it through without a token."""
 
 View = TypeVar("View", bound=Callable[..., object])
 log = logging.getLogger(__name__)
-
-
-def operator_token() -> str:
-    """The start token: from the environment, or else the one made on this user's first run."""
-    if token := os.environ.get(TOKEN_VARIABLE):
-        return token
-    path = platformdirs.user_config_path("floortwin", ensure_exists=True) / "token"
-    path.touch(mode=0o600)
-    if not path.read_text().strip():
-        path.write_text(secrets.token_urlsafe(24))
-    return path.read_text().strip()
 
 
 def needs(role: Role) -> Callable[[View], View]:

@@ -10,7 +10,7 @@ from twin.messages import PositionMessage, ScanMessage
 from twin.plan.model import Layer, Plan, Role
 from twin.radio.reading.options import SurveyOptions
 from twin.snapshot import kpis
-from twin.store import assets
+from twin import intake
 
 
 @pytest.fixture
@@ -67,14 +67,15 @@ def test_assets_come_back_after_a_restart_then_age_and_are_forgotten(database):
     after = Bench(database, [], before.now_s + 60)
     assert after.assets() == before.assets()
     assert kpis(after.twin.snapshot).assets_seen == 0
-    after.now_s += 24 * 3600
-    after.run(0.1)
+    for _ in range(2):
+        after.now_s += 12 * 3600
+        after.run(0.1)
     after.twin.save_positions()
     assert after.assets() == Bench(database, [], before.now_s).assets() == {}
 
 
 def test_past_the_limit_new_names_are_refused_and_known_ones_go_on(database, monkeypatch):
-    monkeypatch.setattr(assets, "MAX_ASSETS", 2)
+    monkeypatch.setattr(intake, "MAX_ASSETS", 2)
     bench = Bench(database, robots=[])
     bench.twin.receive_positions([PositionMessage(id=name, x=0, y=0) for name in "ab"])
     with pytest.raises(InputError, match="at most 2 assets"):

@@ -3,6 +3,7 @@
 Pages and routes change the settings here. A connector follows them, and says here what it finds.
 """
 
+import hashlib
 import math
 import secrets
 import ssl
@@ -130,6 +131,8 @@ class Connections:
 
     def __init__(self, database: Database) -> None:
         self._database, self._changing = database, threading.Lock()
+        self.share_group = ""
+        """Of the subscription to scans, once a locator worker has asked to share it."""
         stored = database.setting("broker")
         self.status = self._fresh_status(Broker(**stored) if stored else None, revision=0)
 
@@ -141,7 +144,7 @@ class Connections:
         if isinstance(request, str):
             request = parse(BrokerRequest, {"url": request})
         with self._changing:
-            broker = _broker(request, self.status.broker) if request else None
+            broker = broker_of(request, self.status.broker) if request else None
             if broker != self.status.broker:
                 self._database.set_setting("broker", broker.model_dump() if broker else {})
                 self.status = self._fresh_status(broker, self.status.revision + 1)
@@ -178,6 +181,11 @@ class Connections:
             if not self._database.setting("mqtt_client_id"):
                 self._database.set_setting("mqtt_client_id", f"floortwin{secrets.token_hex(7)}")
             return str(self._database.setting("mqtt_client_id"))
+
+    def share_scans(self) -> str:
+        """The group is this site's own, so that two twins on one broker each still hear every scan."""
+        self.share_group = self.share_group or hashlib.sha256(self.lasting_id().encode()).hexdigest()[:16]
+        return self.share_group
 
     def tell(
         self,
@@ -217,7 +225,7 @@ def _outline(status: ConnectionStatus) -> object:
     return status.state, status.advice, status.refusal and status.refusal[1:], robots
 
 
-def _broker(request: BrokerRequest, before: Broker | None) -> Broker:
+def broker_of(request: BrokerRequest, before: Broker | None) -> Broker:
     # The address may hold a password, so the refusal does not quote it.
     unreadable = InputError("The broker's address must look like mqtt://host:1883 or mqtts://host:8883.")
     try:

@@ -1,12 +1,13 @@
 """What the twin's loop owns: the assets, the robots, and the plans and the model that they go by."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from twin.ageing import Ageing
 from twin.fleet.dispatch import Dispatcher, at_once
 from twin.floors import Floors, load_floors
-from twin.loop import Clock, Loop, Result
+from twin.loop import Clock, Loop
 from twin.presence import Presence
 from twin.radio.model import RadioModel
 from twin.radio.review import off_the_plan
@@ -14,8 +15,8 @@ from twin.radio.shelf import ModelShelf
 from twin.radio.survey import Scan
 from twin.radio.tracking import Tracker
 from twin.snapshot import Snapshot
-from twin.store.assets import delete_asset, load_assets, save_assets
 from twin.store.database import Database
+from twin.store.saved_assets import load_assets, save_assets
 from twin.tags import Tags
 
 STEP_S = 0.1
@@ -27,48 +28,45 @@ class LiveFloor:
     snapshot: Snapshot
 
     def __init__(self, database: Database, models: ModelShelf, tags: Tags, clock: Clock) -> None:
-        self._database, self._models, self._tags, self._clock = database, models, tags, clock
+        self._database, self._models, self._tags, self.clock = database, models, tags, clock
         self.presence = Presence(load_assets(database))
-        tags.notice_people(
-            [each.id for each in self.presence.assets.snapshot().each() if each.kind == "person"]
-        )
+        self._saved = self.presence.assets.snapshot()
+        self._saved_ids = frozenset(self._saved.ids)
+        tags.notice_people([each.id for each in self._saved.each() if each.kind == "person"])
         self.loading, self._saving = threading.Lock(), threading.Lock()
         self._background = ThreadPoolExecutor(1, "preparation")
         self.dispatcher = Dispatcher(database, clock(), in_background=self._in_background)
         self._floors = load_floors(database)
         self._model: RadioModel | None = None
         self._misfit: str | None = None
-        self._site_revision = 0
-        self._saved_s = clock()
+        self._site_revision, self._ageing = 0, Ageing(clock)
         self.loop = Loop(self.step, self._publish, STEP_S)
         self.load_model()
 
     def step(self) -> None:
         """Within the loop."""
-        self.presence.step(self._clock())
-        self.dispatcher.step(self.snapshot.assets, self._clock())
+        self.presence.step(self._ageing.now_s())
+        self.dispatcher.step(self.snapshot.assets, self.clock())
 
     def republish(self) -> None:
         self.loop.call(lambda: None)  # each command publishes
 
-    def move_assets(self, command: Callable[[], Result]) -> Result:
-        """A new asset is on disk before it is acknowledged. Its later moves follow within a second."""
-        known = self.snapshot.assets.ids
-        result = self.loop.call(command)
-        if self.snapshot.assets.ids is not known:
-            self.save_positions()
-        return result
-
     def save_positions(self) -> None:
         with self._saving:
-            snapshot = self.snapshot
-            save_assets(self._database, snapshot.assets, self._saved_s, snapshot.now_s)
-            self._saved_s = snapshot.now_s
+            assets = self.snapshot.assets
+            save_assets(self._database, assets, self._saved)
+            if assets.ids is not self._saved.ids:
+                self._saved_ids = frozenset(assets.ids)
+            self._saved = assets
+
+    def save_if_new(self, ids: Sequence[str]) -> None:
+        unsaved = set(ids) - self._saved_ids
+        if len(self.presence.assets.unknown(unsaved)) < len(unsaved):  # a tag without a fix is no asset
+            self.save_positions()
 
     def erase(self, asset_id: str) -> None:
-        with self._saving:
-            self.loop.call(lambda: self.presence.remove(asset_id))
-            delete_asset(self._database, asset_id)
+        self.loop.call(lambda: self.presence.remove(asset_id))
+        self.save_positions()
 
     def load_model(self) -> None:
         with self.loading:
@@ -111,7 +109,7 @@ class LiveFloor:
 
     def _publish(self) -> None:
         self.snapshot = Snapshot(
-            now_s=self._clock(),
+            now_s=self.clock(),
             assets=self.presence.assets.snapshot(self._tags.naming),
             paths=self.presence.paths,
             fleet=self.dispatcher.snapshot(),

@@ -5,10 +5,11 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from twin.access.acting import changing
+from twin.errors import Unavailable
 
 Clock = Callable[[], float]
 """Gives epoch seconds. It is passed in, so that tests can run faster than real time."""
@@ -21,7 +22,7 @@ class Repeater:
     """Runs `work` on a thread of its own. A failure is logged once, as is the recovery."""
 
     def __init__(self, name: str, work: Callable[[], None], period_s: float) -> None:
-        self._work, self._period_s = work, period_s
+        self.name, self.work, self.period_s = name, work, period_s
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
@@ -42,16 +43,18 @@ class Repeater:
         due_s = time.monotonic()
         while not self._stopping.wait(due_s - time.monotonic()):
             # Late rounds are dropped, not made up for.
-            due_s = max(due_s + self._period_s, time.monotonic())
+            due_s = max(due_s + self.period_s, time.monotonic())
             try:
-                self._work()
-            except Exception:
-                if not failing:
-                    log.exception("The %s failed, and keeps trying.", self._thread.name)
+                self.work()
+            except Exception as error:
+                if not failing and isinstance(error, Unavailable):
+                    log.warning("The %s failed, and keeps trying. %s", self.name, error)
+                elif not failing:
+                    log.exception("The %s failed, and keeps trying.", self.name)
                 failing = True
             else:
                 if failing:
-                    log.warning("The %s works again.", self._thread.name)
+                    log.warning("The %s works again.", self.name)
                 failing = False
 
 
@@ -59,22 +62,32 @@ class Loop:
     """Calls `step` at a steady rate and, between steps, runs the commands of other threads.
 
     `publish` follows every change, so whoever sent a command sees its effect once `call` returns.
-    Until the loop is started, commands run on the caller's thread.
+    While the loop is not running, commands run on the caller's thread.
     """
 
     def __init__(self, step: Callable[[], None], publish: Callable[[], None], period_s: float) -> None:
         self._step, self._publish, self._period_s = step, publish, period_s
         # Callers wait for their result, so the queue holds one command for each thread at most.
         self._commands: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self._standing_in = threading.RLock()
+        self._stepped_s = time.monotonic()
         self.thread = Repeater("twin's loop", self._round, period_s=0)
+
+    @property
+    def lag_s(self) -> float:
+        """Since a step last ended well."""
+        return time.monotonic() - self._stepped_s
 
     def call(self, command: Callable[[], Result]) -> Result:
         outcome: Future[Result] = Future()
         with changing():
             if self.thread.running:
                 self._commands.put((command, outcome))
-            else:
-                self._obey(command, outcome)
+            while self.thread.running and not outcome.done():
+                wait([outcome], self._period_s)
+            if not outcome.done():  # the loop has not started, or has stopped without getting to it
+                with self._standing_in:
+                    self._obey(command, outcome)
             return outcome.result()
 
     def _round(self) -> None:
@@ -88,6 +101,7 @@ class Loop:
             self._step()
         finally:
             self._publish()
+        self._stepped_s = time.monotonic()
 
     def _obey(self, command: Callable[[], Result], outcome: Future[Result]) -> None:
         try:

@@ -29,7 +29,16 @@ MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138; as milliseconds, 1
 
 
 def _epoch_seconds(time: float) -> float:
-    return time / 1000 if time > MILLISECONDS_FROM else time
+    """From seconds, milliseconds, microseconds or nanoseconds."""
+    while time > MILLISECONDS_FROM:
+        time /= 1000
+    return time
+
+
+def _storable(name: str) -> str:
+    if "\0" in name:  # PostgreSQL would refuse it, and all that is written with it
+        raise ValueError("it holds a NUL character")
+    return name
 
 
 def _in_a_zone(moment: datetime) -> datetime:
@@ -48,11 +57,13 @@ def _kind(value: Any) -> Any:
 
 
 Kind = Literal["tag", "person", "robot"]
-AnyKind = Annotated[Kind, BeforeValidator(_kind)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128)]
+AnyKind = Annotated[Kind, BeforeValidator(_kind, json_schema_input_type=str)]
+Transmitter = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128)]
+Name = Annotated[Transmitter, AfterValidator(_storable)]
+Readings = Annotated[dict[Transmitter, float | None], Field(max_length=MAX_READINGS, fail_fast=True)]
 Metres = Annotated[float, Field(allow_inf_nan=False, ge=-1e8, le=1e8)]
 Point = tuple[Metres, Metres]
-Time = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e14), AfterValidator(_epoch_seconds)]
+Time = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e19), AfterValidator(_epoch_seconds)]
 Moment = Annotated[datetime, AfterValidator(_in_a_zone)]
 Angle = Annotated[float, Field(allow_inf_nan=False, ge=-7, le=7)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -67,25 +78,48 @@ Place = Annotated[
 """A point, or a station's name. The blank tags keep out of the place that an error names."""
 Link = Literal["pilot", "vda5050", "http"]
 """How a robot gets its orders. With "pilot", the twin's own driver steers it."""
-Floor = Annotated[Annotated[int, Field(ge=-(10**9), le=10**9)] | Name, BeforeValidator(_level_name)]
+Floor = Annotated[
+    Annotated[int, Field(ge=-(10**9), le=10**9)] | Name,
+    BeforeValidator(_level_name, json_schema_input_type=int | str),
+]
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
 
 class ScanMessage(Message):
     tag: Name
-    rssi: dict[Name, float | None] = Field(max_length=MAX_READINGS)
+    rssi: Readings
     time: Time | None = None
-    snr: dict[Name, float | None] | None = Field(default=None, max_length=MAX_READINGS)
+    snr: Readings | None = None
     kind: AnyKind | None = None
     odometry: tuple[Metres, Metres, Metres] | None = None
     """x, y and heading in radians, by the tag's own wheels."""
 
+    @property
+    def asset_id(self) -> str:
+        return self.tag
+
 
 class ScanBatch(Message):
-    scans: list[ScanMessage] = Field(max_length=MAX_BATCH)
+    scans: list[ScanMessage] = Field(max_length=MAX_BATCH, fail_fast=True)
+
+
+class LocatedBatch(ScanBatch):
+    """From a locator worker."""
+
+    model_digest: Words = ""
+    fixes: list[tuple[Metres, Metres, int, Metres] | None] = Field([], max_length=MAX_BATCH, fail_fast=True)
+    """For each scan: x, y, the number of the model's level and the radius, or null if it was not located."""
+    refusals: dict[Words, Annotated[int, Field(ge=1, le=10**9)]] = Field({}, max_length=MAX_ERRORS)
+    """How many messages the worker has refused since its last batch, by reason."""
+
+    @model_validator(mode="after")
+    def _a_fix_for_each_scan(self) -> Self:
+        if len(self.fixes) != len(self.scans):
+            raise ValueError("give as many fixes as scans")
+        return self
 
 
 class PositionMessage(Message):
@@ -101,16 +135,20 @@ class PositionMessage(Message):
     heading_rad: Angle | None = None
     time: Time | None = None
 
+    @property
+    def asset_id(self) -> str:
+        return self.id
+
 
 class PositionBatch(Message):
-    assets: list[PositionMessage] = Field(max_length=MAX_BATCH)
+    assets: list[PositionMessage] = Field(max_length=MAX_BATCH, fail_fast=True)
 
 
 class PathMessage(Message):
     """A path that was planned elsewhere. It is shown and never driven; no points clears it."""
 
     robot: Name
-    points: list[Point] = Field(max_length=MAX_PATH_POINTS)
+    points: list[Point] = Field(max_length=MAX_PATH_POINTS, fail_fast=True)
     floor: Floor | None = None
 
 
@@ -165,13 +203,14 @@ def _stop(value: Any) -> Any:
     return value if isinstance(value, dict | StopRequest) else {"at": value}
 
 
+Stop = Annotated[StopRequest, BeforeValidator(_stop, json_schema_input_type=StopRequest | Place)]
+
+
 class MissionRequest(Message):
     """The robot calls at `start`, `stops` and `goal`, in this order."""
 
     start: Place | None = None
-    stops: tuple[Annotated[StopRequest, BeforeValidator(_stop)], ...] = Field(
-        default=(), max_length=MAX_STOPS
-    )
+    stops: tuple[Stop, ...] = Field(default=(), max_length=MAX_STOPS)
     goal: Place | None = None
     robot: Name | None = None
     floor: Floor | None = None

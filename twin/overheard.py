@@ -3,7 +3,7 @@
 import statistics
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from twin.access.acting import Role, require
 from twin.loop import Clock
 from twin.messages import Message, Name, ScanMessage
 from twin.radio.inbox import WINDOW_S
-from twin.radio.names import heard_dbm, transmitter_key
+from twin.radio.names import heard_readings, transmitter_key
 from twin.tags import MAX_TAGS, Tags
 
 MAX_STRANGERS = 2_000
@@ -100,7 +100,7 @@ class Overheard:
             for message in messages:
                 key, time_s = tag_key(message.tag), message.time or now_s
                 among, most = (self._own, MAX_TAGS) if key in adopted else (self._strangers, MAX_STRANGERS)
-                for receiver, dbm in _audible(message.rssi):
+                for receiver, dbm in heard_readings(message.rssi).items():
                     self._note(receiver, heard_s=now_s)
                     heard = among.get(key) or _Heard(message.tag)
                     heard.add(receiver, dbm, time_s)
@@ -150,10 +150,6 @@ class Overheard:
         known = self._receivers.get(name) or Receiver(name)
         now = Receiver(name, known.online if online is None else online, heard_s or known.heard_s)
         _put_last(self._receivers, name, now, MAX_RECEIVERS)
-
-
-def _audible(rssi: Mapping[str, float | None]) -> list[tuple[str, float]]:
-    return [(transmitter_key(name), dbm) for name, value in rssi.items() if (dbm := heard_dbm(value or 0))]
 
 
 def _put_last(entries: OrderedDict[str, Entry], key: str, entry: Entry, most: int) -> None:

@@ -10,17 +10,21 @@ from numpy.typing import NDArray
 from twin.errors import InputError
 from twin.levels import Level, LevelName
 from twin.messages import Kind, PathMessage, PositionMessage, ScanMessage
+from twin.radio.inbox import Fix, LocatedScan
 from twin.radio.live_error import LiveError
 from twin.radio.model import RadioModel
-from twin.radio.names import heard_dbm, transmitter_key
+from twin.radio.names import heard_readings, heard_snr
 from twin.radio.survey import Scan
 from twin.radio.tracking import Placed, PlanOf, Positions, Tracker
 from twin.radio.workbench.health import Health
-from twin.store.assets import FORGET_AFTER_S, FRESH_S, KINDS, AssetTable
+from twin.store.assets import FORGET_AFTER_S, FRESH_S, KINDS, MAX_LEVELS, AssetTable
 
 PLACED_OUTRANKS_RADIO_S = 3.0
 LATE_WITHIN_S = 60.0
 """A position this much older than the last one is late. Any older, and the device's clock was reset."""
+CROWDED_FROM = 40_000
+PASSING_KEPT_S = 300.0
+"""With that many assets, one that was only passing is forgotten after this silence, to make room."""
 MAX_UNLOCATED = 500
 MAX_PATHS = 500
 PATH_SHOWN_S = 600.0
@@ -34,15 +38,10 @@ class ShownPath:
     heard_s: float
 
 
-def clean_scan(message: ScanMessage, now_s: float) -> Scan:
-    readings = {
-        transmitter_key(name): dbm
-        for name, value in message.rssi.items()
-        if value is not None and (dbm := heard_dbm(value)) is not None
-    }
-    given_db = (message.snr or {}).items()
-    snr_db = {transmitter_key(name): db for name, db in given_db if db is not None and math.isfinite(db)}
-    return Scan(message.tag, message.time or now_s, readings, snr_db or None, message.odometry)
+def clean_scan(message: ScanMessage, now_s: float, fix: Fix | None = None) -> Scan:
+    snr_db = heard_snr(message.snr) if message.snr else None
+    fields = message.tag, message.time or now_s, heard_readings(message.rssi), snr_db, message.odometry
+    return LocatedScan(*fields, fix) if fix else Scan(*fields)
 
 
 class Presence:
@@ -66,22 +65,23 @@ class Presence:
         self._levels = model.levels
         self.live_error = LiveError()
 
-    def locate(self, scans: Sequence[Scan], kinds: dict[str, Kind], now_s: float) -> int:
-        """Returns how many tags got a fix."""
+    def locate(self, scans: Sequence[Scan], kinds: dict[str, Kind], now_s: float) -> list[str]:
+        """Returns the tags that got a fix."""
         if self._tracker is None:
             self.health.hear(scans, None, now_s)
             self._note_unlocated(scans, (), now_s)
-            return 0
-        self.assets.check_room([scan.tag for scan in scans])
+            return []
         fixes = self._tracker.update(scans)
         self.health.hear(scans, fixes, now_s)
-        self._note_unlocated(scans, fixes.tags, now_s)
-        indices = self.assets.indices(fixes.tags)
+        for tag in self.assets.unknown(self._note_unlocated(scans, fixes.tags, now_s)):
+            self._tracker.forget(tag)  # only assets are counted, and so only they may take up memory
+        indices = self.assets.indices(fixes.tags, now_s)
         rows = self.assets.rows
         rows["located_s"][indices] = now_s
-        for index, tag in zip(indices.tolist(), fixes.tags, strict=True):
-            if tag in kinds:
-                rows["kind"][index] = KINDS.index(kinds[tag])
+        if kinds:
+            for index, tag in zip(indices.tolist(), fixes.tags, strict=True):
+                if tag in kinds:
+                    rows["kind"][index] = KINDS.index(kinds[tag])
 
         # Where an asset also reports a better position, its radio fix tells how good the radio is.
         outranked = now_s - rows["placed_s"][indices] <= PLACED_OUTRANKS_RADIO_S
@@ -90,13 +90,15 @@ class Presence:
             for position, fix in zip(known, fixes.xy[outranked].tolist(), strict=True):
                 self.live_error.add(position, fix, now_s)
         self._show(fixes, indices, ~outranked, now_s)
-        return len(indices)
+        return fixes.tags
 
     def place(self, positions: Sequence[PositionMessage], now_s: float, overrule: bool = False) -> None:
         """One that states its accuracy is weighed against the asset's radio fixes, unless it overrules."""
         levels = [self._level_of(position) for position in positions]
+        if not self.assets.has_room_for(levels):
+            raise InputError(f"A site holds at most {MAX_LEVELS:,} floors and named places.")
         level_codes = [self.assets.level_code(level) for level in levels]
-        indices = self.assets.indices([position.id for position in positions])
+        indices = self.assets.indices([position.id for position in positions], now_s)
         rows = self.assets.rows
         last_time_s, located_s, kinds = rows["time_s"], rows["located_s"], rows["kind"]
         weighed = []
@@ -142,19 +144,23 @@ class Presence:
             self._tracker.forget(asset_id)
 
     def step(self, now_s: float) -> None:
-        for tag in self.assets.forget(now_s - FORGET_AFTER_S):
+        gone = self.assets.forget(now_s - FORGET_AFTER_S)
+        if len(self.assets.rows) >= CROWDED_FROM:
+            gone += self.assets.forget_passing(now_s // 10 * 10 - PASSING_KEPT_S)  # not a few at each step
+        for tag in gone:
             if self._tracker:
                 self._tracker.forget(tag)
         if self.paths and now_s - self.paths[0].heard_s > PATH_SHOWN_S:
             self.paths = self.paths[1:]
         self.live_error.step(now_s)
 
-    def _note_unlocated(self, scans: Sequence[Scan], located: Sequence[str], now_s: float) -> None:
+    def _note_unlocated(self, scans: Sequence[Scan], located: Sequence[str], now_s: float) -> set[str]:
         tags = {scan.tag for scan in scans}
         missed = tags.difference(located)
         if missed or not self.unlocated.keys().isdisjoint(tags):
             others = [(tag, heard_s) for tag, heard_s in self.unlocated.items() if tag not in tags]
             self.unlocated = dict([*others, *((tag, now_s) for tag in missed)][-MAX_UNLOCATED:])
+        return missed
 
     def _show(
         self, tracked: Positions, indices: NDArray[np.intp], chosen: NDArray[np.bool_] | slice, now_s: float
@@ -164,9 +170,9 @@ class Presence:
         rows["x"][indices], rows["y"][indices] = tracked.xy[chosen].T
         rows["radius_m"][indices], rows["heading_rad"][indices] = tracked.radius_m[chosen], math.nan
         rows["time_s"][indices], rows["heard_s"][indices] = tracked.time_s[chosen], now_s
-        rows["level"][indices] = [
-            self.assets.level_code(self._levels[at]) for at in tracked.level[chosen].tolist()
-        ]
+        numbers = tracked.level[chosen].tolist()
+        codes = {number: self.assets.level_code(self._levels[number]) for number in set(numbers)}
+        rows["level"][indices] = [codes[number] for number in numbers]
 
     def _level_of(self, position: PositionMessage) -> Level:
         last = self._last_level(position.id)

@@ -3,6 +3,7 @@
 Whatever takes messages in does so inside `with sources.hearing(Source("socket", event), content):`.
 """
 
+import logging
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -23,6 +24,8 @@ REFUSALS_KEPT = 5
 LONGEST_REASON = 300
 
 Transport = Literal["http", "socket", "mqtt", "mtconnect"]
+
+log = logging.getLogger(__name__)
 
 
 class Source(NamedTuple):
@@ -105,14 +108,14 @@ class Sources:
             raise
         self.accept(source, content)
 
-    def accept(self, source: Source, content: object) -> None:
-        """`content` is JSON, as bytes or decoded."""
+    def accept(self, source: Source, content: object, messages: int = 1) -> None:
+        """`content` is the last of the messages: JSON, as bytes or decoded."""
         now_s, start = self._clock(), _head(source, content)
         with self._lock:
             tally = self._tallies[source]
-            tally.accepted += 1
+            tally.accepted += messages
             tally.heard_s, tally.head = now_s, start
-            tally.by_second[int(now_s)] = tally.by_second.get(int(now_s), 0) + 1
+            tally.by_second[int(now_s)] = tally.by_second.get(int(now_s), 0) + messages
             if len(tally.by_second) > RATE_OVER_S:
                 del tally.by_second[next(iter(tally.by_second))]
 
@@ -129,7 +132,10 @@ class Sources:
         with self._lock:
             tally = self._tallies[source]
             self._link_changes += link != tally.link
-            tally.link = link
+            before, tally.link = tally.link, link
+        if link and source.transport == "mtconnect" and link.state != (before and before.state):
+            level = logging.INFO if link.is_up else logging.WARNING
+            log.log(level, "The agent %s: %s. %s", source.name, link.state, link.advice)
 
     def forget(self, source: Source) -> None:
         with self._lock:

@@ -1,7 +1,9 @@
 """The running twin, and each thing that a page, a route or a device can ask of it."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Self
 
 from twin.access.acting import Role, did, require
@@ -10,11 +12,12 @@ from twin.access.tokens import Tokens
 from twin.connections import Connections
 from twin.drawings import Drawings
 from twin.editing.editor import Editor
-from twin.errors import InputError
+from twin.errors import InputError, Unavailable
 from twin.fleet.drivers import Drivers
 from twin.fleet.pilot.messages import Command, RobotSenses
 from twin.fleet.pilot.pilots import Pilots
 from twin.history.history import History
+from twin.intake import Intake
 from twin.jobs import Jobs
 from twin.live_floor import LiveFloor
 from twin.loop import Clock, Repeater
@@ -27,6 +30,7 @@ from twin.presence import clean_scan
 from twin.production.production import Production
 from twin.radio.aligning import Aligning
 from twin.radio.comparing.shelf import Comparisons
+from twin.radio.inbox import Fix
 from twin.radio.map_survey import MapSurvey
 from twin.radio.retraining import Retraining
 from twin.radio.shelf import ModelShelf
@@ -44,6 +48,9 @@ from twin.watch.zones import ZoneWatch
 SAVE_POSITIONS_S = 0.5
 WATCH_S = 0.5
 PLACE_POSTED_S = 2.0
+TIDY_S = 5.0
+
+log = logging.getLogger(__name__)
 
 
 class Twin(MissionDesk):
@@ -53,10 +60,11 @@ class Twin(MissionDesk):
     """
 
     def __init__(self, database: Database, clock: Clock = time.time) -> None:
-        self._database, self.models, self.jobs = database, ModelShelf(database), Jobs(database)
+        self.database, self.models, self.jobs = database, ModelShelf(database), Jobs(database)
         self.tags: Tags = Tags(database, clock, lambda: self._live.republish())
         super().__init__(live := LiveFloor(database, self.models, self.tags, clock), clock)
         self._presence, self.health = live.presence, live.presence.health
+        self.intake = Intake(live)
         self._scan_listeners: list[Callable[[Sequence[ScanMessage]], None]] = []
         jobs = self.jobs
 
@@ -85,15 +93,15 @@ class Twin(MissionDesk):
         self.transfer = Transfer(database, jobs)
         self.overheard = Overheard(self.tags, clock)
         self.posted_survey = PostedSurvey(database, self.training, now)
-        self.history = History(database, now, self.tags, clock)
+        self.history = History(database, now, self.tags, clock, lambda: self.production.tables.shop)
         self.alarms = Alarms(database, self.tags, clock)
         self.zones = ZoneWatch(database, now, self.tags, self.alarms, clock)
         watched = self.health, self.overheard, self.sources, self.connections, self.production, self.roads
         self.equipment = EquipmentWatch(self.alarms, now, *watched, clock)
-        self._threads = [
-            self._loop.thread,
+        self.chores = [
             Repeater("saving of positions", self.save_positions, SAVE_POSITIONS_S),
-            Repeater("recording of history", self.history.step, SAVE_POSITIONS_S),
+            Repeater("recording of history", self.history.record, SAVE_POSITIONS_S),
+            Repeater("tidying of history", self.history.tidy_when_due, TIDY_S),
             Repeater("watch over zones", self.zones.step, WATCH_S),
             Repeater("watch over equipment", self.equipment.step, WATCH_S),
             Repeater("recording of samples", self.map_survey.step, SAVE_POSITIONS_S),
@@ -104,7 +112,7 @@ class Twin(MissionDesk):
         ]
 
     def __enter__(self) -> Self:
-        for thread in (*self._threads, self.jobs.thread):
+        for thread in (self._loop.thread, *self.chores, self.jobs.thread):
             thread.start()
         self.roads.start()
         return self
@@ -112,11 +120,13 @@ class Twin(MissionDesk):
     def __exit__(self, *_: object) -> None:
         self.jobs.close()
         self.roads.close()
-        for thread in reversed(self._threads):
+        for thread in (*reversed(self.chores), self._loop.thread):
             thread.stop()
-        self.save_positions()
-        self.history.close()
-        self.alarms.close()
+        for close in (self.save_positions, self.history.close, self.alarms.close):
+            try:
+                close()
+            except Unavailable as error:
+                log.warning("The last moments could not be stored. %s", error)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -132,6 +142,15 @@ class Twin(MissionDesk):
     @property
     def running(self) -> bool:
         return self._loop.thread.running
+
+    @property
+    def lag_s(self) -> float:
+        """Since the loop last ended a step well. One that hangs or keeps failing is still `running`."""
+        return self._loop.lag_s
+
+    @property
+    def scans_taken(self) -> int:
+        return self.intake.scans_taken
 
     @property
     def unlocated(self) -> Mapping[str, float]:
@@ -151,17 +170,20 @@ class Twin(MissionDesk):
         """It hears the scans of tracked tags, by whichever way they came, once the twin has taken them."""
         self._scan_listeners.append(listener)
 
-    def receive_scans(self, messages: Sequence[ScanMessage]) -> int:
-        """Returns how many tags got a fix."""
-        now_s = self.clock()
-        scans = [clean_scan(message, now_s) for message in messages]
-        self.sampling.hear(scans, now_s)
-        self.pilots.hear(scans, self.snapshot)
-        kinds = {message.tag: message.kind for message in messages if message.kind}
-        self.tags.notice_people([tag for tag, kind in kinds.items() if kind == "person"])
-        located = self._live.move_assets(lambda: self._presence.locate(scans, kinds, self.clock()))
-        for listener in self._scan_listeners:
-            listener(messages)
+    def receive_scans(self, messages: Sequence[ScanMessage], fixes: Sequence[Fix | None] = ()) -> int:
+        """Returns how many tags got a fix. `fixes` are those that a locator worker has made of the scans."""
+        with self.intake.admitting([message.tag for message in messages]) as left_out:
+            now_s = self.clock()
+            taken = [pair for pair in zip_longest(messages, fixes) if pair[0].tag not in left_out]
+            scans = [clean_scan(message, now_s, fix) for message, fix in taken]
+            messages = [message for message, _ in taken]
+            self.sampling.hear(scans, now_s)
+            self.pilots.hear(scans, self.snapshot)
+            kinds = {message.tag: message.kind for message in messages if message.kind}
+            self.tags.notice_people([tag for tag, kind in kinds.items() if kind == "person"])
+            located = self.intake.locate(scans, kinds)
+            for listener in self._scan_listeners:
+                listener(messages)
         return located
 
     def overhear(self, messages: Sequence[ScanMessage]) -> None:
@@ -173,8 +195,10 @@ class Twin(MissionDesk):
         self.posted_survey.hear(label, clean_scan(message, self.clock()), self.clock())
 
     def receive_positions(self, positions: Sequence[PositionMessage]) -> None:
-        self.tags.notice_people([each.id for each in positions if each.kind == "person"])
-        self._live.move_assets(lambda: self._presence.place(positions, self.clock()))
+        with self.intake.admitting([each.id for each in positions]) as left_out:
+            taken = [each for each in positions if each.id not in left_out]
+            self.tags.notice_people([each.id for each in taken if each.kind == "person"])
+            self._loop.call(lambda: self._presence.place(taken, self.clock()))
 
     def receive_path(self, path: PathMessage) -> None:
         self._loop.call(lambda: self._presence.show_path(path, self.clock()))
@@ -228,6 +252,6 @@ class Twin(MissionDesk):
         self.tags.erase(asset_id)  # last, as it is what hides a person
         did("erased a person or a tag, with all history")
         try:
-            self._database.scrub()
+            self.database.scrub()
         finally:
-            rewrite_backups(self._database, lambda backup: Twin(backup, self.clock).erase(asset_id))
+            rewrite_backups(self.database, lambda backup: Twin(backup, self.clock).erase(asset_id))

@@ -45,13 +45,7 @@ def api_routes(twin: Twin, feed: Feed) -> Blueprint:
     def no_such_route(unknown: str) -> Response:  # or Dash would answer with a page
         abort(404)
 
-    @whole.app_errorhandler(InputError)
-    def refuse(error: InputError) -> Response:
-        status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
-        response = reply({"error": str(error)}, status)
-        if isinstance(error, Unavailable):
-            response.retry_after = error.retry_s
-        return response
+    whole.app_errorhandler(InputError)(refusal)
 
     @whole.app_errorhandler(HTTPException)
     def explain(error: HTTPException) -> Response:
@@ -126,6 +120,14 @@ def _job_routes(api: Routes, twin: Twin) -> None:
 
 def reply(content: object, status: int = 200) -> Response:
     return Response(orjson.dumps(content), status, mimetype=JSON)
+
+
+def refusal(error: InputError, **more: object) -> Response:
+    status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+    response = reply({"error": str(error), **more}, status)
+    if isinstance(error, Unavailable):
+        response.headers["Retry-After"] = error.retry_s
+    return response
 
 
 def _model_json(model: StoredModel) -> dict[str, Any]:

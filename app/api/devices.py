@@ -5,15 +5,16 @@ from flask import Blueprint, Response, abort, request
 from pydantic import Field
 
 from app.access import needs
-from app.api.core import SCANS_TAKEN, reply
+from app.api.core import SCANS_TAKEN, refusal, reply
 from app.api.inputs import Body, LateBody, Query, Routes
+from app.api.locators import locator_routes
 from app.api.replies import Reply, Shape, downloads, replies
 from app.api.tags import tag_routes
 from app.connectors import find3, lorawan, omlox
 from app.connectors.echoes import Echoes, Scanner
 from app.feed import Feed
 from twin.access.acting import Role, current
-from twin.errors import Forbidden, InputError
+from twin.errors import InputError
 from twin.messages import Message, PositionBatch, ScanBatch
 from twin.twin import Twin
 
@@ -33,6 +34,7 @@ def device_routes(twin: Twin, feed: Feed) -> Blueprint:
     api = Routes("devices", url_prefix=None)
     api.register_blueprint(_find3_routes(twin, feed))
     api.register_blueprint(tag_routes(twin))
+    api.register_blueprint(locator_routes(twin))
 
     @api.post("/api/v1/chirpstack")
     @needs(Role.DEVICE)
@@ -77,8 +79,7 @@ def _find3_routes(twin: Twin, feed: Feed) -> Blueprint:
 
     @api.errorhandler(InputError)
     def refuse(error: InputError) -> Response:
-        status = 403 if isinstance(error, Forbidden) else 422
-        return reply({"success": False, "message": str(error), "error": str(error)}, status)
+        return refusal(error, success=False, message=str(error))
 
     return api
 

@@ -14,7 +14,15 @@ from twin.access.acting import Role
 from twin.agents import Agent
 from twin.sources import Link, Refused, Source, SourceReport, Sources
 
-OWN_ROUTES = "scans", "positions", "machine-events", "deliveries", "chirpstack", "things-stack"
+OWN_ROUTES = (
+    "scans",
+    "positions",
+    "machine-events",
+    "deliveries",
+    "chirpstack",
+    "things-stack",
+    "located-scans",
+)
 WATCHED = {f"/api/v1/{name}": Source("http", name) for name in OWN_ROUTES} | {
     "/data": Source("http", "find3"),
     "/passive": Source("http", "find3-passive"),

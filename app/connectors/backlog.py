@@ -9,13 +9,19 @@ from typing import Any, NamedTuple
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.matcher import MQTTMatcher
 from paho.mqtt.reasoncodes import ReasonCode
 
 from app.connectors.mqtt import MAX_UNACKNOWLEDGED, MAX_UNREAD_BYTES, Delivery, Session
 from twin.connections import Broker
 
+MAX_UNREAD_READINGS_BYTES = 16 * 2**20
+"""Some seconds' work. More would be stale before its turn."""
+TOO_FAST = "Messages came faster than they could be stored. Send batches, or use QoS 1 for machine events."
+
 
 class Arrival(NamedTuple):
+    topic_filter: str
     delivery: Delivery | None
     """None if it has come before, and only its acknowledgement was lost."""
     acknowledge: Callable[[], None]
@@ -27,7 +33,9 @@ class Backlog:
     """It outlives each connection."""
 
     def __init__(self, filters: Sequence[str], most_bytes: int = MAX_UNREAD_BYTES) -> None:
-        self._filters, self._most_bytes, self._lock = filters, most_bytes, threading.Lock()
+        self._filters, self._most_bytes, self._lock = MQTTMatcher(), most_bytes, threading.Lock()
+        for each in filters:
+            self._filters[each] = each
         self._arrivals: list[Arrival] = []
         self._bytes, self._dropped = 0, Counter[str]()
         self._recent: dict[int, int] = {}
@@ -35,13 +43,15 @@ class Backlog:
     def put(self, message: paho.MQTTMessage, acknowledge: Callable[[], None]) -> bool:
         """False if there is no room for a message that the broker can send again."""
         delivery = Delivery(message.topic, bytes(message.payload), message.retain)
+        topic_filter = next(self._filters.iter_match(delivery.topic), "")
         with self._lock:
             if self._bytes >= self._most_bytes:
                 if not message.qos:
-                    self._dropped.update(f for f in self._filters if paho.topic_matches_sub(f, message.topic))
+                    self._dropped[topic_filter] += 1
                 return not message.qos
             is_repeat = message.qos and self._has_come(message, hash(delivery))
-            self._arrivals.append(Arrival(None if is_repeat else delivery, acknowledge, time.monotonic()))
+            arrival = Arrival(topic_filter, None if is_repeat else delivery, acknowledge, time.monotonic())
+            self._arrivals.append(arrival)
             self._bytes += delivery.size_bytes
             return True
 
@@ -88,7 +98,7 @@ class BacklogSession(Session):
         mid, qos = message.mid, message.qos
 
         def acknowledge() -> None:
-            if not self.ended.is_set():
+            if qos and not self.ended.is_set():
                 self._client.ack(mid, qos)
 
         with contextlib.suppress(UnicodeDecodeError):

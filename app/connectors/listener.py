@@ -7,28 +7,27 @@ Readings must never be old, so their connection begins afresh each time.
 import functools
 import time
 from collections.abc import Sequence
+from typing import Any
 
-from paho.mqtt.client import topic_matches_sub
-
-from app.connectors.backlog import Arrival, Backlog, BacklogSession
-from app.connectors.freshness import STALE_S, Freshness
-from app.connectors.mqtt import BrokerClient, Delivery
+from app.connectors.backlog import MAX_UNREAD_READINGS_BYTES, TOO_FAST, Arrival, Backlog, BacklogSession
+from app.connectors.freshness import Freshness
+from app.connectors.mqtt import MAX_UNREAD_BYTES, BrokerClient, Delivery
+from app.connectors.plain import SCANS_FILTER, shared
 from app.connectors.translations import TRANSLATIONS, Translation
 from twin.connections import Broker, BrokerState
-from twin.errors import InputError
+from twin.errors import InputError, Unavailable
+from twin.intake import NoRoom
 from twin.loop import Repeater
-from twin.messages import Message, PositionMessage, ScanMessage
+from twin.messages import PositionMessage, ScanMessage
 from twin.sources import Link
 from twin.twin import Twin
 
 ROUND_S = 0.05
 """What arrives within one is stored in one write."""
 APART_S = 1e-6
-TOO_FAST = "Messages came faster than they could be stored. Send batches, or use QoS 1 for machine events."
-RETAINED = "The broker had retained it, so it may be of any age. Publish readings without the retain flag."
-STALE = f"It was held up for over {STALE_S:.0f} s, and no longer tells where the tag is."
+READINGS_AT_ONCE = 2_000
 
-Translated = tuple[Delivery, Sequence[Message]]
+Translated = tuple[Delivery, Sequence[Any]]
 
 
 class Listener(Repeater):
@@ -55,25 +54,31 @@ class Line:
     """One connection, and the way from its messages into the twin."""
 
     def __init__(self, twin: Twin, translations: Sequence[Translation], lasting: bool) -> None:
-        self._twin, self._translations, self._lasting = twin, translations, lasting
-        self._filters = [each.topic_filter for each in translations]
+        self._twin, self._lasting = twin, lasting
+        self._translations = {each.topic_filter: each for each in translations}
         self.client: BrokerClient | None = None
-        self._backlog, self._freshness = Backlog(self._filters), Freshness()
+        self._subscriptions = self._wanted_subscriptions()
+        self._backlog = Backlog(
+            list(self._translations), MAX_UNREAD_BYTES if lasting else MAX_UNREAD_READINGS_BYTES
+        )
+        self._freshness = Freshness()
         self._unacknowledged: list[Arrival] = []
-        self._unstored: dict[Translation, list[Translated]] = {}
+        self._unstored: dict[str, list[Translated]] = {}
+        """By topic filter."""
         self._arrival_s = 0.0
 
     def step(self) -> None:
         broker = self._twin.connections.status.broker
-        if broker != (self.client and self.client.broker):
+        if (
+            broker != (self.client and self.client.broker)
+            or self._subscriptions != self._wanted_subscriptions()
+        ):
             self.switch_to(broker)
-        for each in self._translations:
+        for each in self._translations.values():
             self._twin.sources.tell(each.source, self._link(each))
         if not (self._lasting and self._unacknowledged):  # else the last round could not write: try again
             self._read()
-        for translation in list(self._unstored):
-            self._store(translation, self._unstored[translation])
-            del self._unstored[translation]
+        self._store_all()
         for arrival in self._unacknowledged:
             arrival.acknowledge()
         self._unacknowledged = []
@@ -81,72 +86,80 @@ class Line:
     def switch_to(self, broker: Broker | None) -> None:
         if self.client:
             self.client.stop()
-        self.client = None
-        if broker and self._filters:
+        self.client, self._subscriptions = None, self._wanted_subscriptions()
+        if broker and self._subscriptions:
             lasting_id = self._twin.connections.lasting_id() if self._lasting else ""
             new_session = functools.partial(BacklogSession, lasting_id=lasting_id, backlog=self._backlog)
-            self.client = BrokerClient(broker, self._filters, new_session)
+            self.client = BrokerClient(broker, list(self._subscriptions.values()), new_session)
             self.client.start()
+
+    def _wanted_subscriptions(self) -> dict[str, str]:
+        group = self._twin.connections.share_group
+        return {
+            each: shared(group) if group and each == SCANS_FILTER else each for each in self._translations
+        }
 
     def _read(self) -> None:
         (self._unacknowledged, dropped), self._unstored = self._backlog.take(), {}
-        for each in self._translations:
-            if dropped[each.topic_filter]:
-                self._twin.sources.refuse(each.source, TOO_FAST, messages=dropped[each.topic_filter])
-        # An empty message only clears a retained one.
-        for delivery, _, received_s in self._unacknowledged:
-            if delivery and delivery.payload and (translation := self._translation_of(delivery.topic)):
+        for topic_filter, each in self._translations.items():
+            if dropped[topic_filter]:
+                self._twin.sources.refuse(each.source, TOO_FAST, messages=dropped[topic_filter])
+        unstored = 0
+        for topic_filter, delivery, _, received_s in self._unacknowledged:
+            # An empty message only clears a retained one.
+            if delivery and delivery.payload and (translation := self._translations.get(topic_filter)):
                 try:
                     messages = self._translate(translation, delivery, time.monotonic() - received_s)
                 except InputError as error:
                     self._refuse(translation, delivery, error)
                 else:
-                    self._unstored.setdefault(translation, []).append((delivery, messages))
+                    self._unstored.setdefault(topic_filter, []).append((delivery, messages))
+                    unstored += len(messages)
+            if (
+                unstored >= READINGS_AT_ONCE and not self._lasting
+            ):  # they take far more memory than their JSON
+                self._store_all()
+                unstored = 0
 
-    def _translation_of(self, topic: str) -> Translation | None:
-        # Matching is slow, so the first word rules most out.
-        first_word = topic.partition("/")[0]
-        likely = (each for each in self._translations if each.topic_filter.startswith(first_word))
-        return next((each for each in likely if topic_matches_sub(each.topic_filter, topic)), None)
-
-    def _translate(self, translation: Translation, delivery: Delivery, waited_s: float) -> Sequence[Message]:
+    def _translate(self, translation: Translation, delivery: Delivery, waited_s: float) -> Sequence[Any]:
         arrival_s = max(self._twin.clock() - waited_s, self._arrival_s)
-        messages = translation.translate(delivery, arrival_s)
+        messages: Sequence[Any] = translation.translate(delivery, arrival_s)
         # Equal counts that arrive within one tick of the clock must not look like repeats.
         self._arrival_s = arrival_s + APART_S * (len(messages) + 1)
-        if not (messages and isinstance(messages[0], ScanMessage | PositionMessage)):
-            return messages
-        if delivery.retained:
-            raise InputError(RETAINED)
-        fresh = self._fresh(messages, arrival_s) if waited_s < STALE_S else []
-        if not fresh:
-            raise InputError(STALE)
-        return fresh
+        if messages and isinstance(messages[0], (ScanMessage, PositionMessage)):
+            return self._freshness.news(messages, delivery, arrival_s, waited_s)
+        return messages
 
-    def _fresh(self, messages: Sequence[Message], arrival_s: float) -> list[Message]:
-        def is_fresh(message: Message) -> bool:
-            match message:
-                case ScanMessage(tag=tag, time=time_s) | PositionMessage(id=tag, time=time_s):
-                    # One that is stamped on arrival tells nothing of a clock, and may be a stranger's.
-                    return (
-                        not time_s or time_s == arrival_s or self._freshness.is_fresh(tag, time_s, arrival_s)
-                    )
-            return True
-
-        return list(filter(is_fresh, messages))
+    def _store_all(self) -> None:
+        for topic_filter in list(self._unstored):
+            self._store(self._translations[topic_filter], self._unstored[topic_filter])
+            del self._unstored[topic_filter]
 
     def _store(self, translation: Translation, translated: list[Translated]) -> None:
+        sources, count = self._twin.sources, len(translated)
         try:
             translation.door(self._twin)([message for _, messages in translated for message in messages])
+        except Unavailable as error:
+            if self._lasting:
+                raise
+            sources.refuse(translation.source, str(error), messages=count)
+        except NoRoom as error:
+            taken = [
+                delivery
+                for delivery, messages in translated
+                if error.ids.isdisjoint(each.asset_id for each in messages)
+            ]
+            sources.refuse(translation.source, str(error), messages=count - len(taken))
+            if taken:
+                sources.accept(translation.source, taken[-1].payload, len(taken))
         except InputError as error:
-            if half := len(translated) // 2:  # one bad message must not cost the others
+            if half := count // 2:  # one bad message must not cost the others
                 self._store(translation, translated[:half])
                 self._store(translation, translated[half:])
             else:
                 self._refuse(translation, translated[0][0], error)
         else:
-            for delivery, _ in translated:
-                self._twin.sources.accept(translation.source, delivery.payload)
+            sources.accept(translation.source, translated[-1][0].payload, count)
 
     def _refuse(self, translation: Translation, delivery: Delivery, error: InputError) -> None:
         """A reading's topic may name a person or hold a key."""
@@ -157,7 +170,8 @@ class Line:
         if not self.client:
             return Link(BrokerState.NONE)
         session = self.client.session
-        if isinstance(session, BacklogSession) and translation.topic_filter in session.denied:
-            advice = f"Let this user read {translation.topic_filter}, then disconnect and connect again."
+        subscription = self._subscriptions[translation.topic_filter]
+        if isinstance(session, BacklogSession) and subscription in session.denied:
+            advice = f"Let this user read {subscription}, then disconnect and connect again."
             return Link(BrokerState.REFUSED, advice)
         return Link(*self.client.health)

@@ -19,6 +19,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
+from app.connectors.buffered_client import BufferedClient
 from twin.connections import Broker, BrokerState
 
 KEEPALIVE_S = 5
@@ -89,7 +90,7 @@ class Session:
         self.refusal: Health | None = None
         self._broker, self._topics, self._lasts = broker, topics, bool(lasting_id)
         self._qos = 1
-        self._client = client = paho.Client(
+        self._client = client = BufferedClient(
             CallbackAPIVersion.VERSION2,
             lasting_id or f"floortwin{secrets.token_hex(7)}",
             clean_session=None if protocol == paho.MQTTv5 else not lasting_id,
@@ -233,5 +234,6 @@ class BrokerClient:
 
     def _become(self, health: Health) -> None:
         if health != self.health and not self._stopping.is_set():
-            log.warning("The broker %s, for %s: %s. %s", self.broker.url, self._topics[0], *health)
+            level = logging.INFO if health.state == BrokerState.CONNECTED else logging.WARNING
+            log.log(level, "The broker %s, for %s: %s. %s", self.broker.url, self._topics[0], *health)
         self.health = health

@@ -32,7 +32,11 @@ def _listed(content: object) -> object:
     return [content] if isinstance(content, dict) else content
 
 
-class Locations(RootModel[Annotated[list[Location], Field(max_length=MAX_BATCH), BeforeValidator(_listed)]]):
+LocationList = Annotated[list[Location], Field(max_length=MAX_BATCH, fail_fast=True)]
+OneOrMore = Annotated[LocationList, BeforeValidator(_listed, json_schema_input_type=LocationList | Location)]
+
+
+class Locations(RootModel[OneOrMore]):
     pass
 
 

@@ -1,17 +1,15 @@
 """What each MQTT topic means. A new kind of device is one function, and one row of `TRANSLATIONS`."""
 
-import codecs
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import orjson
-
-from app.connectors import espresense, lorawan
+from app.connectors import espresense, lorawan, plain
 from app.connectors.mqtt import Delivery
+from app.connectors.plain import json_of
 from twin.errors import InputError
-from twin.messages import Message, PositionBatch, PositionMessage, ScanBatch, ScanMessage, parse
+from twin.messages import Message, ScanMessage, parse
 from twin.production.events import MachineEvent, MachineEvents, SentEvent
-from twin.sources import MACHINES_TOPIC, POSITIONS_TOPIC, SCANS_TOPIC, Source
+from twin.sources import MACHINES_TOPIC, Source
 from twin.twin import Twin
 
 
@@ -24,13 +22,6 @@ class Translation(NamedTuple):
     """The twin's function that takes a list of those messages: all of them, or none."""
     lasting: bool = False
     """The broker keeps its messages during an outage."""
-
-
-def json_of(delivery: Delivery) -> Any:
-    try:
-        return orjson.loads(delivery.payload.removeprefix(codecs.BOM_UTF8))
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"It is not JSON: {error.msg}, at character {error.pos + 1}.") from None
 
 
 def machine_events(delivery: Delivery, arrival_s: float) -> list[MachineEvent]:
@@ -48,26 +39,12 @@ def machine_events(delivery: Delivery, arrival_s: float) -> list[MachineEvent]:
     return batch.stamped(arrival_s)
 
 
-def scans(delivery: Delivery, arrival_s: float) -> list[ScanMessage]:
-    return parse(ScanBatch, _batch(delivery, "scans")).scans
-
-
-def positions(delivery: Delivery, arrival_s: float) -> list[PositionMessage]:
-    return parse(PositionBatch, _batch(delivery, "assets")).assets
-
-
 def chirpstack(delivery: Delivery, arrival_s: float) -> list[ScanMessage]:
     return lorawan.chirpstack_scans(parse(lorawan.ChirpStackUplink, json_of(delivery)))
 
 
 def things_stack(delivery: Delivery, arrival_s: float) -> list[ScanMessage]:
     return lorawan.things_stack_scans(parse(lorawan.ThingsMessage, json_of(delivery)))
-
-
-def _batch(delivery: Delivery, key: str) -> dict[str, Any]:
-    """The payload is one message, a list of them, or the body that HTTP takes."""
-    content = json_of(delivery)
-    return {key: content.get(key, [content]) if isinstance(content, dict) else content}
 
 
 def _row(name: str, *rest: Any) -> Translation:
@@ -86,6 +63,6 @@ TRANSLATIONS = (
     _row("espresense-status", espresense.STATUS_TOPIC, espresense.statuses, lambda twin: twin.overheard.tell),
     _row("chirpstack", lorawan.CHIRPSTACK_TOPIC, chirpstack, lambda twin: twin.receive_scans),
     _row("things-stack", lorawan.THINGS_STACK_TOPIC, things_stack, lambda twin: twin.receive_scans),
-    _row("scans", f"{SCANS_TOPIC}/#", scans, lambda twin: twin.receive_scans),
-    _row("positions", f"{POSITIONS_TOPIC}/#", positions, lambda twin: twin.receive_positions),
+    _row("scans", plain.SCANS_FILTER, plain.scans, lambda twin: twin.receive_scans),
+    _row("positions", plain.POSITIONS_FILTER, plain.positions, lambda twin: twin.receive_positions),
 )

@@ -10,7 +10,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from models.locating.readings import Indices
 
@@ -35,6 +34,8 @@ class OpenFloor(NamedTuple):
     @classmethod
     def of(cls, is_open: Mask, corner: complex, cell_m: float) -> Self:
         """At least one cell must be open."""
+        from scipy import ndimage  # here, to spare a start without a model
+
         rimmed = np.pad(is_open, 1)
         nearest = ndimage.distance_transform_edt(~rimmed, return_distances=False, return_indices=True)
         return cls(rimmed, nearest, corner - cell_m * (1 + 1j), cell_m)

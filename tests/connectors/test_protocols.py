@@ -6,7 +6,8 @@ import pytest
 from app.connectors import espresense, omlox
 from app.connectors.freshness import Freshness
 from app.connectors.mqtt import Delivery
-from app.connectors.translations import chirpstack, positions, scans, things_stack
+from app.connectors.plain import positions, scans
+from app.connectors.translations import chirpstack, things_stack
 from twin.errors import InputError
 from twin.messages import parse
 

@@ -8,10 +8,8 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from sqlalchemy.exc import SQLAlchemyError
-
 from twin.access.acting import Role, acting, did, require
-from twin.errors import InputError, NotFound
+from twin.errors import InputError, NotFound, Unavailable
 from twin.loop import Clock
 from twin.store import schema
 from twin.store.database import Database
@@ -107,7 +105,7 @@ class Tokens:
         token, now_s = self._by_digest.get(digest), self._clock()
         if token and (token.used_s is None or abs(now_s - token.used_s) >= LAST_USE_STEP_S):
             # A full disk must not shut anybody out.
-            with self._changing, acting(None), suppress(SQLAlchemyError):
+            with self._changing, acting(None), suppress(Unavailable):
                 if self._by_digest.get(digest) is token:
                     used = token.changed(used_s=now_s)
                     self._by_digest = {**self._by_digest, digest: used}

@@ -16,6 +16,21 @@ LATE_SPAN_S = 2.0
 """They must cover this much time, or they may be one slow receiver catching up."""
 
 
+class Fix(NamedTuple):
+    """Where a locator worker has placed a scan."""
+
+    model_digest: str
+    x: float
+    y: float
+    level: int
+    radius_m: float
+
+
+@dataclass(frozen=True, slots=True)
+class LocatedScan(Scan):
+    fix: Fix | None = None
+
+
 class Sighting(NamedTuple):
     time_s: float
     rssi_dbm: Mapping[str, float]
@@ -23,6 +38,7 @@ class Sighting(NamedTuple):
     """The share of its readings that no earlier sighting held."""
     revises: bool
     """It replaces the last sighting, which was made from the first readings of the same second."""
+    fix: Fix | None = None
 
 
 @dataclass(slots=True)
@@ -41,7 +57,7 @@ def _readings(scan: Scan) -> Mapping[str, float]:
 
 
 class Inbox:
-    """Holds one scan and one mean a receiver at most, however many arrive."""
+    """Holds one mean a receiver at most, however many arrive."""
 
     __slots__ = ("_last_whole", "_late_batches", "_late_since_s", "_open_second", "_window", "time_s")
 
@@ -51,7 +67,8 @@ class Inbox:
     def _start_afresh(self) -> None:
         self.time_s = -math.inf
         """Of the newest scan, by the device's clock."""
-        self._last_whole: Mapping[str, float] = {}
+        self._last_whole: int | None = None
+        """The hash of its readings."""
         self._window: dict[str, _Heard] = {}
         self._open_second: int | None = None
         self._late_batches = 0
@@ -74,17 +91,19 @@ class Inbox:
             self.time_s = max(self.time_s, scan.time_s)
             if is_piece:
                 unreported |= self._merge(scan, known)
-            elif scan.rssi_dbm != self._last_whole:  # Android repeats its last scan when it may not make one
-                self._last_whole, self._open_second = scan.rssi_dbm, None
+            # Android repeats its last scan when it may not make one.
+            elif (whole := hash(frozenset(scan.rssi_dbm.items()))) != self._last_whole:
+                self._last_whole, self._open_second = whole, None
                 self._window.clear()
-                sightings.append(Sighting(scan.time_s, _readings(scan), 1.0, False))
+                fix = scan.fix if isinstance(scan, LocatedScan) else None
+                sightings.append(Sighting(scan.time_s, _readings(scan), 1.0, False, fix))
         if unreported:
             sightings.append(self._report_window())
         return sightings
 
     def allow_repeat(self) -> None:
         """A new model may place the last scan elsewhere, so it is worth locating once more."""
-        self._last_whole = {}
+        self._last_whole = None
 
     def close_second(self) -> None:
         """Something else has built on the last sighting, so no later one may replace it."""
@@ -123,7 +142,7 @@ class Inbox:
             else:
                 self._window[receiver] = _Heard(second, scan.time_s, dbm, total_dbm=dbm, readings=1)
             is_news = True
-        self._last_whole = {}
+        self._last_whole = None
         return is_news
 
     def _repeats(self, heard: _Heard, time_s: float, dbm: float) -> bool:

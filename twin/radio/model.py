@@ -1,5 +1,6 @@
 """A trained locator, with the names of its transmitters and levels."""
 
+import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -42,6 +43,8 @@ class RadioModel:
     """Of a network: its training and validation loss after each epoch."""
     filtered_out: tuple[str, ...] = ()
     """Transmitters that the survey heard and the recipe left out."""
+    digest: str = ""
+    """Of the bytes that it was read from, by which two processes know that they have the same model."""
 
     @property
     def name(self) -> str:
@@ -114,6 +117,7 @@ class RadioModel:
             header.settings,
             header.learning_curve,
             header.filtered_out,
+            hashlib.sha256(data).hexdigest(),
         )
 
     @cached_property

@@ -44,6 +44,19 @@ def heard_dbm(value: float) -> float | None:
     return -float(abs(value))
 
 
+def heard_readings(rssi: Mapping[str, float | None]) -> dict[str, float]:
+    """A live scan, cleaned. Every reading passes here, so the usual one is spared a call."""
+    return {
+        transmitter_key(name): dbm
+        for name, value in rssi.items()
+        if value and (dbm := value if WEAKEST_DBM < value < 0.0 else heard_dbm(value))
+    }
+
+
+def heard_snr(snr: Mapping[str, float | None]) -> dict[str, float]:
+    return {transmitter_key(name): db for name, db in snr.items() if db is not None and math.isfinite(db)}
+
+
 def snr_name(transmitter: str) -> str:
     return transmitter + SNR_SUFFIX
 

@@ -6,7 +6,6 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import shapely
-from scipy import ndimage
 
 from models.locating.readings import Floats, Indices
 from models.locating.walls import Mask, OpenFloor
@@ -59,6 +58,8 @@ def open_floor(plan: Plan, surveyed_xy: Floats) -> OpenFloor | None:
     is_open = shapely.contains_xy(area, x, y) & ~_without_clutter(drawn, SHORTEST_WALL_M / cell_m)
     is_open[_cells_along(shapely.get_parts(area.boundary), least, cell_m, x.shape)] = False
 
+    from scipy import ndimage  # here, to spare a start without a model
+
     room, _ = ndimage.label(is_open)
     is_open &= np.bincount(room.ravel())[room] * cell_m**2 >= SMALLEST_ROOM_M2
     return OpenFloor.of(is_open, complex(*least), cell_m) if is_open.any() else None
@@ -72,6 +73,8 @@ def _cells_along(lines: Shapes, least: Floats, cell_m: float, shape: tuple[int, 
 
 
 def _without_clutter(drawn: Mask, least_cells_across: float) -> Mask:
+    from scipy import ndimage
+
     piece, _ = ndimage.label(drawn, np.ones((3, 3)))
     across = [max(side.stop - side.start for side in box) for box in ndimage.find_objects(piece)]
     return np.asarray(np.array([0, *across])[piece] >= least_cells_across)

@@ -17,7 +17,7 @@ from models.locating.readings import Floats, Indices
 from models.locating.walls import OpenFloor
 from twin.levels import Level, LevelName
 from twin.plan.model import Plan
-from twin.radio.inbox import Inbox, Sighting
+from twin.radio.inbox import Fix, Inbox, Sighting
 from twin.radio.model import RadioModel
 from twin.radio.odometer import NO_MILEAGE, Mileage, Odometer, has_odometry
 from twin.radio.open_floor import Ground, ground_of
@@ -184,8 +184,15 @@ class Tracker:
         self, slots: list[int], sightings: list[Sighting], mileages: dict[int, Mileage]
     ) -> Records:
         steps = _blank_steps(slots)
-        steps["time_s"], readings, steps["fresh_share"], steps["revises"] = zip(*sightings, strict=True)
-        heard = np.flatnonzero(steps["fresh_share"])
+        steps["time_s"], readings, steps["fresh_share"], steps["revises"], given = zip(
+            *sightings, strict=True
+        )
+        wanted = steps["fresh_share"] > 0
+        if ready := {row: fix for row, fix in enumerate(given) if fix and self._is_of_the_model(fix)}:
+            rows, (_, x, y, level, radius_m) = list(ready), zip(*ready.values(), strict=True)
+            steps["fix"][rows], wanted[rows] = np.array(x) + 1j * np.array(y), False
+            steps["level"][rows], steps["radius_m"][rows] = level, radius_m
+        heard = np.flatnonzero(wanted)
         if len(heard):
             fixes = self._model.locate_scans([readings[row] for row in heard.tolist()])
             steps["fix"][heard] = fixes.xy[:, 0] + 1j * fixes.xy[:, 1]
@@ -194,6 +201,9 @@ class Tracker:
             rows = list(mileages)
             steps["odometry_s"][rows], steps["odometry"][rows] = zip(*mileages.values(), strict=True)
         return steps
+
+    def _is_of_the_model(self, fix: Fix) -> bool:
+        return fix.model_digest == self._model.digest and 0 <= fix.level < len(self._model.levels)
 
     def _advance(self, steps: Records) -> None:
         self._markers.follow(steps, self._tracks.advance(steps), self._corners, self._floor_of)

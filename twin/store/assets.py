@@ -1,26 +1,26 @@
 """Where every asset is now, in arrays, so that thousands cost little more than one."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
-import sqlalchemy as sql
 from numpy.typing import NDArray
 
-from twin.errors import InputError
-from twin.levels import Level, LevelName, level_name
+from twin.levels import Level, LevelName
 from twin.messages import Kind
 from twin.naming import Naming
-from twin.store import schema
-from twin.store.database import Database
 
 MAX_ASSETS = 50_000
+"""Robots and described tags are taken beyond it."""
 MAX_LEVELS = 1_000
+"""That positions may name. Those of the model are always taken."""
 FRESH_S = 30.0
 """An asset heard this recently counts as seen. Android scans only about this often."""
 FORGET_AFTER_S = 24 * 3600.0
+PASSING_S = 60.0
+"""An asset that was heard for no longer than this was perhaps only passing, or a name that changes."""
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ROW = np.dtype(
@@ -86,10 +86,11 @@ class Assets:
 
 
 class AssetTable:
-    """Changed by the twin's loop alone."""
+    """Changed by the twin's loop alone. Any thread may ask what is `unknown`."""
 
     def __init__(self) -> None:
         self.rows = np.zeros(0, ROW)
+        self._first_heard_s = np.zeros(0)
         self._ids: tuple[str, ...] = ()
         self._row_of: dict[str, int] = {}
         self._levels: tuple[Level, ...] = ()
@@ -99,7 +100,7 @@ class AssetTable:
 
     def snapshot(self, naming: Naming | None = None) -> Assets:
         """The table keeps the kinds that devices report. The copy has the given ones over them."""
-        naming, rows = naming or Naming(), self.rows.copy()
+        naming, rows = naming or Naming(), _joined(self.rows)
         if self._named != (self._ids, naming):  # the same objects, as a rule, which is told at once
             self._named = self._ids, naming
             given = {self._row_of[each]: kind for each, kind in naming.kinds.items() if each in self._row_of}
@@ -108,23 +109,25 @@ class AssetTable:
         rows["kind"][self._given_rows] = self._given_kinds
         return Assets(self._ids, self._levels, rows, naming)
 
-    def check_room(self, ids: Sequence[str]) -> None:
-        if len(self._ids) + len({each for each in ids if each not in self._row_of}) > MAX_ASSETS:
-            raise InputError(f"A site holds at most {MAX_ASSETS:,} assets. Does a device change its name?")
+    def unknown(self, ids: Iterable[str]) -> list[str]:
+        row_of = self._row_of
+        return list(dict.fromkeys(each for each in ids if each not in row_of))
 
-    def indices(self, ids: Sequence[str]) -> NDArray[np.intp]:
+    def indices(self, ids: Sequence[str], now_s: float = -math.inf) -> NDArray[np.intp]:
         """The row of each id. New assets get one, which the caller must fill."""
-        if new_ids := [asset_id for asset_id in dict.fromkeys(ids) if asset_id not in self._row_of]:
-            self.check_room(new_ids)
+        if new_ids := self.unknown(ids):
             self._row_of.update((asset_id, row) for row, asset_id in enumerate(new_ids, len(self._ids)))
             self._ids += tuple(new_ids)
-            self.rows = np.concatenate([self.rows, np.zeros(len(new_ids), ROW)])
+            self.rows = _joined(self.rows, np.zeros(len(new_ids), ROW))
+            self._first_heard_s = np.append(self._first_heard_s, np.full(len(new_ids), now_s))
         return np.array([self._row_of[asset_id] for asset_id in ids], np.intp)
+
+    def has_room_for(self, levels: Iterable[Level]) -> bool:
+        new = {level for level in levels if level not in self._level_codes}
+        return not new or len(self._levels) + len(new) <= MAX_LEVELS
 
     def level_code(self, level: Level) -> int:
         if level not in self._level_codes:
-            if len(self._levels) >= MAX_LEVELS:
-                raise InputError(f"A site holds at most {MAX_LEVELS:,} floors and named places.")
             self._level_codes[level] = len(self._levels)
             self._levels += (level,)
         return self._level_codes[level]
@@ -136,6 +139,10 @@ class AssetTable:
     def forget(self, heard_before_s: float) -> list[str]:
         return self._keep(self.rows["heard_s"] >= heard_before_s)
 
+    def forget_passing(self, heard_before_s: float) -> list[str]:
+        heard_s = self.rows["heard_s"]
+        return self._keep((heard_s >= heard_before_s) | (heard_s - self._first_heard_s > PASSING_S))
+
     def remove(self, asset_id: str) -> None:
         self._keep(np.arange(len(self.rows)) != self._row_of.get(asset_id, -1))
 
@@ -144,46 +151,10 @@ class AssetTable:
         if gone:
             self._ids = tuple(self._ids[row] for row in np.flatnonzero(stays))
             self._row_of = {asset_id: row for row, asset_id in enumerate(self._ids)}
-            self.rows = self.rows[stays]
+            self.rows, self._first_heard_s = self.rows[stays], self._first_heard_s[stays]
         return gone
 
 
-def load_assets(database: Database) -> AssetTable:
-    table = AssetTable()
-    stored = database.read(
-        sql.select(schema.assets).order_by(schema.assets.c.heard_s.desc()).limit(MAX_ASSETS)
-    )
-    for index, row in zip(table.indices([row.id for row in stored]), stored, strict=True):
-        level = Level(row.building and level_name(row.building), level_name(row.floor), row.place)
-        radius_m = math.nan if row.radius_m is None else row.radius_m
-        codes = table.level_code(level), KINDS.index(row.kind)
-        table.rows[index] = (row.x, row.y, radius_m, math.nan, row.time_s, row.heard_s, 0, 0, *codes)
-    return table
-
-
-def save_assets(database: Database, assets: Assets, heard_since_s: float, now_s: float) -> None:
-    """Write what has changed, and delete what has been silent for too long."""
-    rows = [
-        {
-            "id": asset.id,
-            "kind": asset.kind,
-            "x": asset.x or 0.0,
-            "y": asset.y or 0.0,
-            "floor": str(asset.floor),
-            "building": None if asset.building is None else str(asset.building),
-            "place": asset.place,
-            "radius_m": asset.radius_m,
-            "time_s": asset.time,
-            "heard_s": asset.heard,
-        }
-        for asset in assets.each(heard_since_s)
-    ]
-    with database.write() as connection:
-        if rows:
-            database.upsert(schema.assets, rows)
-        connection.execute(schema.assets.delete().where(schema.assets.c.heard_s < now_s - FORGET_AFTER_S))
-
-
-def delete_asset(database: Database, asset_id: str) -> None:
-    with database.write() as connection:
-        connection.execute(schema.assets.delete().where(schema.assets.c.id == asset_id))
+def _joined(*parts: NDArray[Any]) -> NDArray[Any]:
+    """A copy. As bytes, since NumPy copies records field by field, ten times as slowly."""
+    return np.concatenate([rows.view(np.uint8) for rows in parts]).view(ROW)

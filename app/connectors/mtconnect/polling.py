@@ -8,7 +8,7 @@ from app.connectors.mtconnect.asking import NoAnswer, ask, ask_unless_out_of_ran
 from app.connectors.mtconnect.streams import AgentError, Streams
 from app.connectors.mtconnect.timeline import Timeline
 from twin.agents import MAX_DEVICES, Agent
-from twin.errors import InputError
+from twin.errors import InputError, Unavailable
 from twin.loop import Repeater
 from twin.production.rules import name_key
 from twin.sources import Link, Source
@@ -136,6 +136,8 @@ class Poller:
             return
         try:
             self._twin.production.machines.receive(events)
+        except Unavailable:
+            raise  # the next poll starts again from the agent's current state
         except InputError as error:
             self._twin.sources.refuse(self.source, str(error))
         else:
