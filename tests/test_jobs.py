@@ -1,6 +1,7 @@
 import io
 import multiprocessing
 import os
+import signal
 import threading
 import time
 
@@ -10,15 +11,22 @@ import sqlalchemy as sql
 
 from benchmarks.running import wait_until
 from tests.bench import Bench, survey_csv
+from tests.outage import FULL, outage
 from twin.children import Child
+from twin.errors import Busy, Unavailable
 from twin.jobs import Job, JobKind, Jobs
 from twin.radio.reading.options import SurveyOptions
 from twin.store import schema
 from twin.store.files import add_file
 
 
-def crash(path, options, progress):
-    os._exit(1)
+def lose_partner(paths, options, progress):
+    with Child(be_killed) as partner:
+        partner.receive(None)
+
+
+def be_killed(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def dawdle(path, options, progress):
@@ -59,10 +67,28 @@ def file_names(database):
     return [row.name for row in database.read(sql.select(schema.files))]
 
 
-def test_a_crashed_child_fails_its_job_and_leaves_nothing(database):
-    jobs, job = submit(database, crash)
+@pytest.mark.parametrize("work", [be_killed, lose_partner])
+def test_a_killed_process_fails_its_job_with_that_cause_and_leaves_nothing(database, work):
+    jobs, job = submit(database, work)
     jobs.run_next()
     assert (jobs.get(job).state, file_names(database)) == ("failed", ["room.dxf"])
+    assert "process was killed" in jobs.get(job).message
+
+
+def test_a_result_waits_while_nothing_can_be_stored_and_a_full_lane_refuses(database, monkeypatch):
+    monkeypatch.setattr(Unavailable, "retry_s", 0.01)
+    monkeypatch.setattr("twin.jobs.STORING_TRIES", 10**6)
+    monkeypatch.setattr("twin.jobs.MOST_IN_A_LANE", 1)
+    jobs, wanted = Jobs(database), Job(kind="test", name="", file_ids=(), options={})
+    jobs.register("test", JobKind(answer, lambda job, result: f"Got {result}."))
+    job, runner = jobs.submit(wanted).id, threading.Thread(target=jobs.run_next, daemon=True)
+    with pytest.raises(Busy):
+        jobs.submit(wanted)
+    with outage(database):
+        runner.start()
+        wait_until(lambda: (jobs.get(job).state, jobs.get(job).message) == ("queued", f"Waiting. {FULL}"))
+    runner.join()
+    assert (jobs.unfinished(), Jobs(database).get(job).message) == ([], "Got 42.")
 
 
 def test_a_job_reports_progress_and_can_be_cancelled(database):
@@ -110,7 +136,7 @@ def test_long_work_keeps_its_parts_and_holds_up_no_other_lane(database):
         assert jobs.get(short).message == "Got 42."
     finally:
         jobs.close()
-    assert multiprocessing.active_children() == []
+    wait_until(lambda: not multiprocessing.active_children())
 
 
 def test_a_child_ends_when_its_parent_is_killed(tmp_path):
@@ -130,5 +156,6 @@ def test_old_jobs_go_but_for_the_last_of_each_kind_and_those_that_a_record_names
         connection.execute(schema.schedules.insert().values(record={"job": 2}))
         connection.execute(schema.what_ifs.insert().values(record={}))
     for kind in ("rare", *["frequent"] * 5):
+        jobs.register(kind, JobKind(answer, lambda *_: ""))
         jobs.cancel(jobs.submit(Job(kind=kind, name="", file_ids=(), options={})).id, "Enough")
     assert sorted(row.id for row in database.read(sql.select(schema.jobs))) == [1, 2, 5, 6]

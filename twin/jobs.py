@@ -1,13 +1,14 @@
 """Heavy work on stored files, done in a child process that can report, be cancelled or crash."""
 
+import itertools
 import logging
-import os
-import tempfile
 import threading
+import time
 from collections.abc import Callable, Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,17 @@ import sqlalchemy as sql
 
 from twin.access.acting import did
 from twin.children import Child, ChildDied, Send
-from twin.errors import InputError
-from twin.loop import Repeater
+from twin.errors import Busy, InputError, Unavailable
+from twin.loop import Repeater, Result
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import drop_unused_files, file_on_disk
 from twin.store.records import Record, Records
-from twin.store.scratch import scratch_folder
 
-MAX_UNFINISHED = 20
+MOST_IN_A_LANE = 20
 KEPT_A_KIND = 200
-POLL_S = 0.1
+POLL_S, CLOSES_WITHIN_S, STOPPING_S = 0.1, 1.0, 3.0
+STORING_TRIES = 60
 
 Progress = Callable[[float, str], None]
 """Takes the share done, from 0 to 1, and what is being done."""
@@ -72,6 +73,10 @@ class JobKind:
     cancelled: str = "Cancelled. Nothing was changed."
 
 
+class _Closing(BaseException):
+    """Leaves a job as it is, for the next start."""
+
+
 class Jobs:
     """Runs one job at a time in each lane, oldest first. Jobs that a crash cut short start again."""
 
@@ -83,7 +88,7 @@ class Jobs:
         """While it is held, no job stores anything or ends."""
         # A running job is stored as queued, which is what it is after a restart.
         self._unfinished = {job.id: job for job in reversed(self._records.latest([JobState.QUEUED]))}
-        self._closing = False
+        self._closing = threading.Event()
         self._runners: dict[str, threading.Thread] = {}
         self.revision = 0
         self.thread = Repeater("job runner", self._fill_lanes, POLL_S)
@@ -94,10 +99,18 @@ class Jobs:
 
     def submit(self, job: Job) -> Job:
         with self.lock:
-            if len(self._unfinished) >= MAX_UNFINISHED:
-                drop_unused_files(self._database, job.file_ids)
-                raise InputError(f"{MAX_UNFINISHED} jobs are waiting already. Cancel some, or wait.")
-            job = self._records.add(job)
+            try:
+                if (
+                    sum(self._lane(each) == self._lane(job) for each in self._unfinished.values())
+                    >= MOST_IN_A_LANE
+                ):
+                    raise Busy(f"{MOST_IN_A_LANE} jobs are waiting already. Cancel some, or wait.")
+                job = self._records.add(job)
+            except Unavailable:
+                with suppress(Unavailable):  # then they go at the next start
+                    drop_unused_files(self._database, job.file_ids)
+                raise
+            self._database.on_rollback(partial(self._forget, job))
             self._show(job)
             return job
 
@@ -106,8 +119,9 @@ class Jobs:
             return self._unfinished.get(job_id) or self._records.get(job_id)
 
     def unfinished(self, *kinds: str) -> list[Job]:
+        """Of these kinds, or else of all."""
         with self.lock:
-            return [job for job in self._unfinished.values() if job.kind in kinds]
+            return [job for job in self._unfinished.values() if job.kind in kinds or not kinds]
 
     def busy(self, kind: str) -> bool:
         return bool(self.unfinished(kind))
@@ -126,10 +140,11 @@ class Jobs:
         return self.get(job_id)
 
     def close(self) -> None:
-        self._closing = True
+        self._closing.set()
         self.thread.stop()
+        until_s = time.monotonic() + CLOSES_WITHIN_S
         for runner in self._runners.values():
-            runner.join()
+            runner.join(max(until_s - time.monotonic(), 0))
 
     def run_next(self) -> None:
         """Run the oldest job on the caller's thread, for those who have not started `thread`."""
@@ -141,41 +156,74 @@ class Jobs:
     def _fill_lanes(self) -> None:
         with self.lock:
             for job in self._unfinished.values():
-                lane = self._kinds[job.kind].lane
+                lane = self._lane(job)
                 if lane not in self._runners or not self._runners[lane].is_alive():
                     self._runners[lane] = threading.Thread(target=self._run, args=(job,), daemon=True)
                     self._runners[lane].start()
 
+    def _lane(self, job: Job) -> str:
+        return self._kinds[job.kind].lane
+
     def _run(self, job: Job) -> None:
+        log.info("Job %d (%s) has started.", job.id, job.kind)
+        self._report(job, message="Starting")
+        with suppress(_Closing):
+            if failure := self._attempt(job):
+                self._patiently(job, partial(self._end, job, JobState.FAILED, failure), tries=None)
+
+    def _attempt(self, job: Job) -> str | None:
+        """Says why it failed, if it did."""
+        paths: list[Path] = []
         try:
-            self._report(job, 0.0, "Starting")
             with ExitStack() as copies:
-                paths = [copies.enter_context(file_on_disk(self._database, each)) for each in job.file_ids]
+
+                def copy(file_id: int) -> Path:
+                    return copies.enter_context(file_on_disk(self._database, file_id))
+
+                paths = [self._patiently(job, partial(copy, each)) for each in job.file_ids]
                 self._follow_child(job, paths)
-        except ChildDied:
-            self._end(job, JobState.FAILED, f"The work on {job.name} crashed. The server's log may say why.")
+        except ChildDied as death:
+            # A service manager stops the server and its children at once, and the job is not to blame.
+            if death.was_terminated and self._closing.wait(STOPPING_S):
+                return None
+            return f"The work on {job.name} stopped. {death}"
         except InputError as error:
-            self._end(job, JobState.FAILED, str(error))
+            reason = str(error)
+            for path in paths:
+                reason = reason.replace(str(path), path.name)
+            return reason
+        except OSError as error:
+            return f"{job.name} could not be handled: {error.strerror or error}."
         except Exception:
             if job.id in self._unfinished:  # a cancelled job's files may have gone from under it
                 log.exception("The work on %r failed.", job.name)
-            self._end(job, JobState.FAILED, f"{job.name} could not be handled. The server's log says why.")
+            return f"{job.name} could not be handled. The server's log says why."
+        return None
 
     def _follow_child(self, job: Job, paths: list[Path]) -> None:
-        work = self._kinds[job.kind].work
-        with scratch_folder() as folder, Child(_work_in_child, work, paths, job.options, folder) as child:
-            while job.id in self._unfinished and not self._closing:
+        with Child(_work_in_child, self._kinds[job.kind].work, paths, job.options) as child:
+            while job.id in self._unfinished and not self._closing.is_set():
                 match child.receive(POLL_S):
                     case ("progress", share, doing):
-                        self._report(job, share, doing)
+                        self._report(job, progress=share, message=doing)
                     case ("part", part):
-                        self._keep_part(job, part)
-                    case ("refused", reason):
-                        for path in paths:
-                            reason = reason.replace(str(path), path.name)
-                        raise InputError(reason)
+                        self._patiently(job, partial(self._keep_part, job, part))
                     case ("result", result):
-                        self._finish(job, result)
+                        self._patiently(job, partial(self._finish, job, result))
+
+    def _patiently(self, job: Job, step: Callable[[], Result], tries: int | None = STORING_TRIES) -> Result:
+        """While the site cannot be read or written, the job waits with what it has, and says so."""
+        for attempt in itertools.count(1):
+            if self._closing.is_set():
+                break
+            try:
+                return step()
+            except Unavailable as error:
+                if attempt == tries:
+                    raise
+                self._report(job, state=JobState.QUEUED, message=f"Waiting. {error}")
+                self._closing.wait(error.retry_s)
+        raise _Closing
 
     def _keep_part(self, job: Job, part: Any) -> None:
         with self.lock:
@@ -189,12 +237,14 @@ class Jobs:
             if job.id in self._unfinished:
                 with self._database.write():
                     self._end(job, JobState.DONE, kind.store(job, result))
-                kind.apply()
+            elif self._records.get(job.id).state != JobState.DONE:
+                return
+            kind.apply()
 
-    def _report(self, job: Job, share: float, doing: str) -> None:
+    def _report(self, job: Job, state: JobState = JobState.RUNNING, **news: object) -> None:
         with self.lock:
-            if job.id in self._unfinished:
-                self._show(job.changed(state=JobState.RUNNING, progress=share, message=doing))
+            if shown := self._unfinished.get(job.id):
+                self._show(shown.changed(state=state, **news))
 
     def _end(self, job: Job, state: JobState, message: str) -> None:
         with self.lock:
@@ -206,8 +256,10 @@ class Jobs:
                     )
                     drop_unused_files(self._database, job.file_ids)
                     self._drop_oldest(job.kind)
-                del self._unfinished[job.id]
-                self.revision += 1
+                self._database.on_rollback(partial(self._show, self._unfinished[job.id]))
+                self._forget(job)
+                level = logging.WARNING if state == JobState.FAILED else logging.INFO
+                log.log(level, "Job %d (%s) has ended as %s: %s", job.id, job.kind, state, message)
 
     def _drop_oldest(self, kind: str) -> None:
         columns = schema.jobs.c
@@ -219,24 +271,18 @@ class Jobs:
             connection.execute(schema.jobs.delete().where(*ended, *unneeded))
 
     def _show(self, job: Job) -> None:
-        self._unfinished[job.id] = job
+        self._unfinished = dict(sorted((self._unfinished | {job.id: job}).items()))
+        self.revision += 1
+
+    def _forget(self, job: Job) -> None:
+        self._unfinished = {key: each for key, each in self._unfinished.items() if key != job.id}
         self.revision += 1
 
 
-def _work_in_child(
-    send: Send,
-    work: Work,
-    paths: list[Path],
-    options: dict[str, Any],
-    scratch: Path,
-) -> None:
-    os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)  # a cancelled child cannot clear up
-    try:
-        result = work(paths, options, lambda share, doing: send(("progress", share, doing)))
-        if isinstance(result, Generator):
-            for part in result:
-                send(("part", part))
-            result = None
-        send(("result", result))
-    except InputError as error:
-        send(("refused", str(error)))
+def _work_in_child(send: Send, work: Work, paths: list[Path], options: dict[str, Any]) -> None:
+    result = work(paths, options, lambda share, doing: send(("progress", share, doing)))
+    if isinstance(result, Generator):
+        for part in result:
+            send(("part", part))
+        result = None
+    send(("result", result))

@@ -274,3 +274,12 @@ def test_the_simulated_world_never_gains_a_drawn_wall(bench, monkeypatch):
     add(bench, "wall", points=[(6, 3), (9, 3)])
     monkeypatch.setattr(simulation, "World", lambda routes, *_: routes.plan)
     assert simulation.Simulation(bench.twin, radio=None).world == drawn
+
+
+def test_a_footprint_that_a_crash_left_behind_follows_once_after_the_restart(bench, database):
+    add(bench, "machine", name="Saw", outline=[(7, 3), (8, 4)], points=[(7.5, 2.5)])
+    bench.twin.production.tables.change(lambda _: Shop(machines=[Machine(name="Saw", position=(6.5, 1.5))]))
+    for _ in range(2):
+        editor = Bench(database).twin.editor
+        editor.follow_tables()
+        assert [min(each.outline) for each in editor.things_on(0)] == [(6, 2)]

@@ -92,7 +92,8 @@ def test_erasing_leaves_no_trace_of_one_and_all_of_the_others(yard, database):
 
 
 def test_the_oldest_goes_past_the_age_limit_even_when_nothing_is_heard(yard):
-    yard.report({}, after_s=30 * DAY_S - 3_600)
+    yard.report({}, after_s=29 * DAY_S - 3_600)
+    yard.report({}, after_s=DAY_S)
     assert yard.history.kept().since_s == START_S + 3_601
     yard.report({}, after_s=3_601)
     assert yard.history.kept().megabytes == 0

@@ -3,8 +3,10 @@ import pytest
 
 from benchmarks.walks import Walkers, Walks, length_m, recorded
 from tests.history.yard import START_S, Yard
+from tests.outage import outage
 from twin.demo.site import LAB
-from twin.history import views
+from twin.errors import Unavailable
+from twin.history import backlog, views
 from twin.history.history import Kept
 from twin.plan.read import read_plan
 
@@ -94,3 +96,24 @@ def test_a_device_that_reports_every_five_minutes_is_followed_through_a_lost_rep
 
 def test_the_room_that_is_left_is_told_in_days_at_the_rate_so_far():
     assert Kept(0, 43_200, 10**6, megabytes=50).days_within(2_000) == 20
+
+
+def test_the_latest_rows_wait_while_nothing_can_be_stored(database, monkeypatch):
+    monkeypatch.setattr(backlog, "MOST_ROWS", 4)
+    monkeypatch.setattr(backlog, "ROWS_A_WRITE", 2)
+    yard = Yard(database)
+    yard.report({"cart": (0, 0)})
+    with outage(database):
+        for x in range(1, 7):
+            with pytest.raises(Unavailable):
+                yard.report({"cart": (x, 0)})
+    yard.history.step()
+    assert [x for _, x, _ in Yard(database, yard.now_s).story()] == [0, 3, 4, 5, 6]
+
+
+def test_a_clock_that_leaps_ahead_and_comes_back_deletes_nothing(database):
+    yard = Yard(database)
+    yard.report({"cart": (1, 0)})
+    for after_s in (3e7, 3600, -3e7):
+        yard.report({}, after_s)
+    assert yard.story() == [(1, 1, 0)]

@@ -27,7 +27,7 @@ class Yard:
         self.history.step()
 
     def select(self, **query):
-        return self.history.select(Query(**query), self.twin.production.tables.shop)
+        return self.history.select(Query(**query))
 
     def rows(self, step_s=FINEST_S, **query):
         return pl.concat(views.positions(self.history, self.select(**query), step_s))

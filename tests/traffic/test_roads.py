@@ -10,10 +10,11 @@ from itertools import pairwise
 import pytest
 import sqlalchemy as sql
 
+from tests.outage import outage
 from tests.traffic import quick_studies
 from twin.demo.plant_job import PLANT_ROADS, stage_plant_roads_or_upload
-from twin.errors import InputError, NotFound
-from twin.jobs import Jobs
+from twin.errors import InputError, NotFound, Unavailable
+from twin.jobs import Job, Jobs
 from twin.store import schema
 from twin.store.database import Database
 from twin.traffic import history, studies, sumo, work
@@ -191,7 +192,7 @@ def test_a_broken_upload_leaves_the_running_scenario_and_nothing_of_itself(site)
     site.roads.open(1)
     job = site.roads.upload("town.zip", io.BytesIO(b"not a zip"))
     site.jobs.run_next()
-    assert "town.zip is not a zip" in site.jobs.get(job.id).message
+    assert site.jobs.get(job.id).message.startswith("town.zip")
     assert (site.running()[0], site.files()) == ("Starting town.", ["scenario.zip"] * 2)
 
 
@@ -217,13 +218,29 @@ def test_without_sumos_libraries_the_status_says_what_to_install(site, monkeypat
 
 
 def test_history_has_a_row_every_ten_seconds_while_traffic_moves_and_keeps_a_week(site):
-    past, idle = history.History(site.database), site.roads.live.traffic
+    now_s = 0
+    past, idle = history.History(site.database, lambda: now_s), site.roads.live.traffic
     moments = [(0, "running", 1), (5, "running", 6), (10, "running", 11), (20, "recovering", 11)]
     moments += [(30, "running", 11), (31, "running", 12), (50, "paused", 13)]
-    for now_s, status, time_s in moments:
-        past.note(replace(idle, status=status, time_s=time_s, figures=Figures(arrived=time_s)), "town", now_s)
+    for moment_s, status, time_s in moments:
+        now_s = moment_s
+        past.note(replace(idle, status=status, time_s=time_s, figures=Figures(arrived=time_s)), "town")
     assert [(row.time_s, row.figures.arrived) for row in site.roads.history()] == [(0, 1), (10, 11), (31, 12)]
-    for now_s in (history.KEPT_S + 10, history.KEPT_S + 20):
-        past.note(replace(idle, status="outside"), None, now_s)
+    for day in range(1, 7):
+        now_s = day * 86_400
+        past.note(idle, None)
+    for late_s in (0, 10, 20):
+        now_s = history.KEPT_S + late_s
+        past.note(replace(idle, status="outside") if late_s else idle, None)
     assert [row.source for row in site.roads.history()] == ["town", "outside", "outside"]
     assert [row.time_s for row in site.roads.history(20, 40)] == [31]
+
+
+def test_a_scenario_whose_transaction_fails_is_neither_listed_nor_open(site, crossroads):
+    job = Job(kind=SCENARIO_JOB, name="", file_ids=(), options={})
+    with outage(site.database), pytest.raises(Unavailable), site.database.write():
+        site.roads._store(job, work.Packed(crossroads, b"zip"))
+    assert ([each.name for each in site.roads.scenarios()], site.roads.current) == (
+        ["town", "gridlock"],
+        None,
+    )

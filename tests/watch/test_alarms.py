@@ -1,7 +1,9 @@
 import pytest
 
+from tests.outage import outage
+from tests.watch.control_room import INSIDE, OUTSIDE
 from twin.access.acting import Actor, Role, acting
-from twin.errors import Forbidden, InputError, NotFound
+from twin.errors import Forbidden, InputError, NotFound, Unavailable
 from twin.watch import alarms as alarms_module
 from twin.watch.alarm import Priority, Report, Watch
 
@@ -79,13 +81,26 @@ def test_a_restart_keeps_every_alarm_while_nothing_is_known(room):
     assert room.alarms.active() == before
 
 
-def test_an_alarm_that_cannot_be_stored_is_not_shown_until_it_is(room, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        report(room, 0, ["Oven"])
-        patch.setattr(room.database, "write", lambda: 1 / 0)
-        report(room, 5, ["Oven"])
-    assert room.listed() == []
+def test_what_happens_while_nothing_can_be_stored_shows_at_once_and_is_stored_afterwards(room):
+    store = room.add_zone()
+    room.add_rule("forbidden", zone_id=store)
+    room.keep("Ann", OUTSIDE)
+    with outage(room.database):
+        room.keep("Ann", INSIDE, 3)
+        room.keep("Ann", OUTSIDE, 15)
+        assert room.listed() == [("The site", "unacknowledged"), ("Ann", "returned")]
+        with pytest.raises(Unavailable):
+            room.alarms.acknowledge_all()
+    room.run(40)
+    room.restart()
+    assert sorted(room.listed()) == [("Ann", "returned"), ("The site", "returned")]
+    assert room.zones.occupancy()[0].dwell == (1, 3, 3)
+
+
+def test_a_clock_that_is_set_back_delays_no_alarm(room):
     report(room, 0, ["Oven"])
+    room.now_s -= 3600
+    report(room, 5, ["Oven"])
     assert room.listed() == [("Oven", "unacknowledged")]
 
 
@@ -108,4 +123,6 @@ def test_history_is_bounded_in_count_and_age_and_keeps_what_stands(room, monkeyp
     report(room, 86_400, ["Kiln"])
     assert len(room.alarms.history()) == 3
     report(room, 90 * 86_400, ["Kiln"])
+    assert len(room.alarms.history()) == 3  # the clock may be wrong
+    report(room, 86_400, ["Kiln"])
     assert (room.alarms.history(), room.listed()) == ([], [("Kiln", "unacknowledged")])

@@ -49,7 +49,7 @@ def test_a_new_zone_counts_who_was_there_on_its_floor_and_a_silent_person_leaves
     store = room.add_zone()
     room.run(1)
     assert sorted(room.inside(store)) == ["Ann", "Box"]
-    room.run(400, step_s=200)
+    room.run(400, step_s=100)
     assert room.inside(store) == ["Box"]
     room.run(86_400, step_s=86_400)
     assert room.inside(store) == []
@@ -154,3 +154,12 @@ def test_a_rule_that_could_not_work_is_refused(room):
     ):
         with pytest.raises(InputError, match=cause):
             room.add_rule(kind, **fields)
+
+
+def test_a_clock_that_leaps_ahead_makes_no_tag_silent(room):
+    room.add_rule("silent", limit=60)
+    room.keep("Box", INSIDE, kind="tag")
+    room.run(3600, step_s=3600)
+    assert room.listed() == []
+    room.run(80, step_s=40)
+    assert room.listed() == [("Box", "unacknowledged")]

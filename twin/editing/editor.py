@@ -51,8 +51,8 @@ class Editor:
         self._database, self._snapshot, self._load_plans = database, snapshot, load_plans
         self._places, self._siting, self._tables, self._training = places, siting, tables, training
         self._structure = Structure(database, snapshot, load_plans)
-        self._machines = Machines(tables, self._structure, snapshot)
-        self._footprints = Footprints(tables, self._structure)
+        self._footprints = Footprints(database, tables, self._structure)
+        self._machines = Machines(tables, self._structure, self._footprints, snapshot)
         self._lock = threading.Lock()
         self._steps: dict[str, Step] = {}
         self._edits_made = 0
@@ -168,8 +168,6 @@ class Editor:
         if change.thing.kind == Kind.ACCESS_POINT:
             return marks.change_access_point(self._siting, change)
         self._machines.change(change, undoing)
-        for machine in filter(None, (change.was, change.now)):
-            self._footprints.settle(machine.name)
         did(f"{change.words} on floor {change.thing.floor}")
         machines = (each for each in self.things_on(change.thing.floor) if each.kind == Kind.MACHINE)
         return next((each for each in machines if change.now and each.name == change.now.name), None)

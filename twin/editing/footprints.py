@@ -4,40 +4,56 @@ from collections.abc import Sequence
 
 from twin.editing.structure import Structure
 from twin.editing.things import Change, Kind, Thing
-from twin.errors import InputError
+from twin.errors import InputError, Unavailable
 from twin.production.rules import name_key
-from twin.production.shop import Machine
+from twin.production.shop import Machine, Shop
 from twin.production.tables.shelf import ShopTables
+from twin.store.database import Database
+
+SETTING = "machines at their footprints"
 
 
 class Footprints:
-    def __init__(self, tables: ShopTables, structure: Structure) -> None:
-        self._tables, self._structure, self._shop = tables, structure, tables.written
-        self._anchors = {name_key(each.name): each for each in self._shop.machines}
-        """Each machine as it was when its footprint last fitted it."""
+    def __init__(self, database: Database, tables: ShopTables, structure: Structure) -> None:
+        self._database, self._tables, self._structure = database, tables, structure
+        self._followed: Shop | None = None
+        self._stored = [Machine(**each) for each in database.setting(SETTING) or ()]
+        self._anchors = _anchors(self._stored or tables.written.machines)
+        """Each machine as it was when its footprint last fitted it. They are stored with the footprints,
+        so that one which a crash left behind follows after the restart."""
 
-    def settle(self, name: str) -> None:
-        """The editor has put this machine and its footprint in place together."""
-        self._anchors.pop(name_key(name), None)
-        if machine := self._tables.written.machine_named.get(name):
-            self._anchors[name_key(name)] = machine
+    def settle(self, names: Sequence[str], changes: Sequence[Change]) -> None:
+        """The editor has put these machines in place, and this is what becomes of their footprints."""
+        keys, machines = set(map(name_key, names)), self._tables.written.machine_named
+        others = {key: each for key, each in self._anchors.items() if key not in keys}
+        self._store(changes, others | _anchors([machines[name] for name in names if name in machines]))
 
     def follow(self) -> bool:
         """Says whether any did. One that would bury something tries again at the next change."""
         shop, before = self._tables.written, self._anchors
-        if shop is self._shop:
+        if shop is self._followed:
             return False
-        anchors = {name_key(each.name): each for each in shop.machines}
+        anchors = _anchors(shop.machines)
         newcomers = {(each.floor, each.position): each for key, each in anchors.items() if key not in before}
         changes: list[Change] = []
         for key, was in before.items():
             if now := anchors.get(key) or newcomers.pop((was.floor, was.position), None):
                 try:
                     changes += self._carried(was, now)
+                except Unavailable:
+                    raise
                 except InputError:
                     anchors[name_key(now.name)] = was
-        self._shop, self._anchors = shop, anchors
-        return bool(changes and self._structure.store(changes))
+        self._store(changes, anchors)
+        self._followed = shop
+        return bool(changes)
+
+    def _store(self, changes: Sequence[Change], anchors: dict[str, Machine]) -> None:
+        machines = list(anchors.values())
+        if changes or machines != self._stored:
+            places = [each.model_dump(mode="json", exclude_defaults=True) for each in machines]
+            self._structure.store(changes, along=lambda: self._database.set_setting(SETTING, places))
+        self._anchors, self._stored = anchors, machines
 
     def _carried(self, was: Machine, now: Machine) -> list[Change]:
         is_same = (was.name, was.floor, was.position) == (now.name, now.floor, now.position)
@@ -53,6 +69,13 @@ class Footprints:
             changes = [Change(was=footprint), Change(now=carried.but(id=0))]
         self._structure.check(changes[-1:])
         return changes
+
+
+def _anchors(machines: Sequence[Machine]) -> dict[str, Machine]:
+    return {
+        name_key(each.name): Machine(name=each.name, floor=each.floor, position=each.position)
+        for each in machines
+    }
 
 
 def obstacles_by_name(structure: Sequence[Thing]) -> dict[str, Thing]:

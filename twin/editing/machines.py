@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import shapely
 
-from twin.editing.footprints import obstacles_by_name
+from twin.editing.footprints import Footprints, obstacles_by_name
 from twin.editing.structure import Structure
 from twin.editing.things import Change, Kind, Thing
 from twin.errors import InputError
@@ -19,7 +19,14 @@ FRONT_M = 0.5
 
 
 class Machines:
-    def __init__(self, tables: ShopTables, structure: Structure, snapshot: Callable[[], Snapshot]) -> None:
+    def __init__(
+        self,
+        tables: ShopTables,
+        structure: Structure,
+        footprints: Footprints,
+        snapshot: Callable[[], Snapshot],
+    ) -> None:
+        self._footprints = footprints
         self._tables, self._structure, self._snapshot = tables, structure, snapshot
         self._removed: dict[str, tuple[int, Machine]] = {}
         """Each one's row and figures, for an undo."""
@@ -55,8 +62,8 @@ class Machines:
             self._structure.check([footprint])
         words = change.words[0].upper() + change.words[1:]
         self._tables.change(lambda shop: self._changed(shop, change, undoing), f"{words} in the editor")
-        if footprint:
-            self._structure.store([footprint])
+        names = [each.name for each in (change.was, change.now) if each]
+        self._footprints.settle(names, [footprint] if footprint else [])
 
     def _footprint_change(self, change: Change) -> Change | None:
         was = now = None

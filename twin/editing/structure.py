@@ -63,10 +63,11 @@ class Structure:
             floor_plan, after, [thing for each in changes for thing in (each.was, each.now) if thing]
         )
 
-    def store(self, changes: Sequence[Change]) -> list[Change]:
-        """All or nothing. Returns once routes follow, with the ids that new things were given."""
+    def store(self, changes: Sequence[Change], along: Callable[[], None] = lambda: None) -> list[Change]:
+        """All or nothing, with what `along` writes. Returns once routes follow, with new things' ids."""
         with self._database.write():
             made = [self._store(change) for change in changes]
+            along()
         if any(map(_reshapes, changes)):
             self._load_plans()
         return made

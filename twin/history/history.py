@@ -1,5 +1,6 @@
 """Where assets have been. This records and keeps it, and `views.py` reads it."""
 
+import logging
 import math
 import threading
 from collections.abc import Callable, Iterator
@@ -9,6 +10,9 @@ import polars as pl
 from pydantic import ConfigDict, Field
 
 from twin.access.acting import Role, did, require
+from twin.ageing import Ageing
+from twin.errors import Unavailable
+from twin.history.backlog import Backlog
 from twin.history.blocks import FULL_BLOCK, Blocks
 from twin.history.recorder import Recorder, ends_lost_in_crash
 from twin.history.rows import FINEST_S, GAP_S, STEPS_S, STILL_S
@@ -25,6 +29,8 @@ from twin.units import DAY_S, HOUR_S
 RETENTION = "history_retention"
 TIDY_EVERY_S = 30.0
 MEGABYTE = 10**6
+
+log = logging.getLogger(__name__)
 
 
 class Retention(Message):
@@ -53,52 +59,65 @@ class History:
     """Every method may be called from any thread."""
 
     def __init__(
-        self, database: Database, snapshot: Callable[[], Snapshot], tags: Tags, clock: Clock
+        self,
+        database: Database,
+        snapshot: Callable[[], Snapshot],
+        tags: Tags,
+        clock: Clock,
+        shop: Callable[[], Shop] = Shop,
     ) -> None:
         self._database, self._snapshot, self.tags, self._clock = database, snapshot, tags, clock
+        self._shop, self._ageing = shop, Ageing(clock)
         self._started_s, self._is_mended = clock(), False
-        self._blocks, self._recorder = Blocks(database), Recorder(self._started_s)
-        self._recording, self._tidying = threading.Lock(), threading.RLock()
+        self._blocks, self._recorder, self._backlog = Blocks(database), Recorder(self._started_s), Backlog()
+        self._recording, self._tidying = threading.Lock(), threading.Lock()
         self._loose_rows, self._tidied_s = 0, clock()
         self.retention = Retention(**database.setting(RETENTION) or {})
 
     def step(self) -> None:
+        """By hand. A running twin gives each half a thread, so that tidying holds up no recording."""
+        self.record()
+        self.tidy_when_due()
+
+    def record(self) -> None:
         with self._recording:
             now = self._snapshot()  # under the lock, or it might hold someone who has just been erased
             if not self._is_mended:
-                self._is_mended = True
                 self._mend(now.assets)
+                self._is_mended = True
             if now.assets.ids:
-                self.add(self._recorder.observe(now.assets, now.now_s))
-        is_due = self._loose_rows >= FULL_BLOCK or abs(now.now_s - self._tidied_s) >= TIDY_EVERY_S
-        if is_due and self._tidying.acquire(blocking=False):  # recording goes on through a long erasure
-            try:
-                self.tidy()
-            finally:
-                self._tidying.release()
+                self._backlog.add(self._recorder.observe(now.assets, now.now_s))
+            self._backlog.write(self.add)
 
     def add(self, rows: pl.DataFrame) -> None:
         self._blocks.add(rows)
         self._loose_rows += len(rows)
 
+    def tidy_when_due(self) -> None:
+        if self._loose_rows >= FULL_BLOCK or abs(self._clock() - self._tidied_s) >= TIDY_EVERY_S:
+            self.tidy()
+
     def tidy(self) -> None:
         with self._tidying:
-            self._loose_rows, self._tidied_s = 0, self._clock()
+            self._loose_rows, now_s, limits = 0, self._clock(), self.retention
             # First, so that a full disk gets room.
-            self._blocks.drop(
-                self._tidied_s - self.retention.days * DAY_S, self.retention.megabytes * MEGABYTE
-            )
+            self._blocks.drop(self._ageing.now_s() - limits.days * DAY_S, limits.megabytes * MEGABYTE)
             self._blocks.seal()
-            self._blocks.merge(self._tidied_s)
+            self._blocks.merge(now_s)
+            self._tidied_s = now_s
 
     def close(self) -> None:
-        self.step()
-        with self._recording:
-            self.add(self._recorder.close())
+        try:
+            self.record()
+            with self._recording:
+                self.add(self._recorder.close())
+        except Unavailable as error:
+            log.warning("The last of the history is lost. %s", error)
 
     def erase(self, asset_id: str) -> None:
         with self._recording:
             self._recorder.forget(asset_id)
+            self._backlog.forget(asset_id)
         with self._tidying:
             self._blocks.erase(asset_id)
 
@@ -126,10 +145,10 @@ class History:
         found = [piece.select("floor").unique().collect() for piece in self.pieces(recent, STEPS_S[-1])]
         return sorted(set(pl.concat(found)["floor"]))
 
-    def select(self, query: Query, shop: Shop) -> Selection:
+    def select(self, query: Query, shop: Shop | None = None) -> Selection:
         now_s = self._clock()
         first_s = now_s if query.since else self.kept().since_s or now_s
-        return selection_of(query, self.tags, shop, now_s, (first_s - 1, now_s))
+        return selection_of(query, self.tags, shop or self._shop(), now_s, (first_s - 1, now_s))
 
     def size(self, selection: Selection) -> float:
         """About how many positions all assets have in the period."""
@@ -140,10 +159,10 @@ class History:
         return next((step_s for step_s in STEPS_S if sizes[step_s] <= most_rows), STEPS_S[-1])
 
     def pieces(self, selection: Selection, step_s: float) -> Iterator[pl.LazyFrame]:
-        """The stored rows in order of time, and last those that still assets are yet to get."""
+        """The stored rows in order of time, and last those that are yet to be written."""
         yield from self._blocks.pieces(selection, step_s)
         with self._recording:
-            unwritten = self._recorder.unwritten()
+            unwritten = pl.concat([*self._backlog.parts, self._recorder.unwritten()])
         yield unwritten.lazy().filter(selection.holds)
 
     def _mend(self, assets: Assets) -> None:

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import sqlalchemy as sql
 
+from twin.ageing import Ageing
+from twin.loop import Clock
 from twin.store import schema
 from twin.store.database import Database
 from twin.traffic.state import Figures, Traffic
+from twin.units import WEEK_S
 
 EVERY_S = 10.0
-KEPT_S = 7 * 24 * 3600.0
+KEPT_S = WEEK_S
 
 
 class StoredFigures(NamedTuple):
@@ -24,14 +27,14 @@ class StoredFigures(NamedTuple):
 
 
 class History:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database, self._clock, self._ageing = database, clock, Ageing(clock)
         self._written_s = -math.inf
         self._last_moment: tuple[str | None, float] | None = None
 
-    def note(self, traffic: Traffic, source: str | None, now_s: float) -> None:
+    def note(self, traffic: Traffic, source: str | None) -> None:
         """Writes a row if one is due and the traffic has moved on, so a pause or a fault adds none."""
-        moment = (source, traffic.time_s)
+        moment, now_s, oldest_s = (source, traffic.time_s), self._clock(), self._ageing.now_s() - KEPT_S
         moved = traffic.status == "outside" or (traffic.status == "running" and moment != self._last_moment)
         if not moved or 0 <= now_s - self._written_s < EVERY_S:
             return
@@ -39,7 +42,7 @@ class History:
         row = {"time_s": now_s, "source": source, "road_time_s": traffic.time_s, "figures": figures}
         with self._database.write() as connection:
             self._database.upsert(table, [row])
-            connection.execute(table.delete().where(table.c.time_s < now_s - KEPT_S))
+            connection.execute(table.delete().where(table.c.time_s < oldest_s))
         self._written_s, self._last_moment = now_s, moment
 
     def between(self, since_s: float, until_s: float) -> list[StoredFigures]:

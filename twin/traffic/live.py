@@ -24,7 +24,7 @@ from twin.traffic.state import EventType, Measure, Traffic
 
 ROUND_S = 0.02
 SNAPSHOT_EVERY_S = 0.1
-ANSWER_S = 10.0
+ANSWER_S, LAST_ANSWER_S = 10.0, 1.0
 SPEEDS = (0.25, 100.0)
 MIN_LIMIT_KMH = 5.0
 MAX_LORRIES = 500
@@ -49,7 +49,7 @@ class LiveTraffic:
 
     def close(self) -> None:
         self.thread.stop()
-        self.stop()
+        self.stop(LAST_ANSWER_S)
 
     def run(self, scenario: Scenario, controller: Controller, policy: bytes | None = None) -> None:
         self._open(scenario, controller, policy)
@@ -62,7 +62,7 @@ class LiveTraffic:
             raise InputError("The port must be from 1 to 65535.")
         self._open(Address(host, port), controller, policy)
 
-    def stop(self) -> None:
+    def stop(self, patience_s: float = ANSWER_S) -> None:
         """An attached SUMO is first handed back as it was found."""
         with self._switching:
             with self._changing():
@@ -71,7 +71,7 @@ class LiveTraffic:
                     return
                 if (link := stream.link) and stream.attached and stream.phase == "running":
                     stream.leave()
-                    self._lock.wait_for(lambda: not link.unanswered, ANSWER_S)
+                    self._lock.wait_for(lambda: not link.unanswered, patience_s)
                 stream.drop()
                 self._broker.begin_run(NO_MAP)
             if link:

@@ -1,10 +1,9 @@
 """A site's roads: which scenario or SUMO runs, under which controller, and all that can be asked of them."""
 
 import math
-import threading
 from collections.abc import Sequence
-from contextlib import ExitStack
-from typing import IO, TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import IO, TYPE_CHECKING
 
 from twin.access.acting import Role, did, require
 from twin.errors import InputError
@@ -12,11 +11,11 @@ from twin.jobs import Job, JobKind, Jobs, Work
 from twin.loop import Clock, Repeater
 from twin.messages import parse
 from twin.store.database import Database
-from twin.store.files import add_file, file_content, file_on_disk
-from twin.store.scratch import scratch_folder
+from twin.store.files import add_file
 from twin.traffic import work
 from twin.traffic.history import History, StoredFigures
 from twin.traffic.results import CONTROLLERS, Choice, Comparison, Controller, Result, Schooling, Verdict
+from twin.traffic.runner import Address, Runner, Running
 from twin.traffic.shelf import RoadTraining, ScenarioShelf, StoredScenario
 from twin.traffic.studies import Contest, Studies
 from twin.traffic.sumo import missing_libraries
@@ -31,8 +30,6 @@ STEP_S = 0.5
 NO_FILES = "The twin has no files of an attached SUMO"
 UNTRIED = Verdict(controller="fixed", reason=f"{NO_FILES} to try controllers on, so its own plan runs.")
 
-Address = tuple[str, int]
-
 
 class Setup(Result):
     """What outlasts a restart. Permission to change an attached SUMO does not."""
@@ -41,12 +38,6 @@ class Setup(Result):
     attached: Address | None = None
     """It runs in place of the scenario, which comes back afterwards."""
     choice: Choice = "best"
-
-
-class Running(NamedTuple):
-    source: int | Address | None = None
-    controller: Controller = "fixed"
-    policy_id: int | None = None
 
 
 class Roads:
@@ -58,13 +49,11 @@ class Roads:
     def __init__(self, database: Database, jobs: Jobs, clock: Clock) -> None:
         self._database, self._jobs, self._clock = database, jobs, clock
         self._lock = jobs.lock  # so that no result arrives in the middle of a change
-        self._live: LiveTraffic | None = None
-        self._making_live = threading.Lock()
         self._shelf = ScenarioShelf(database)
+        self._runner = Runner(database, self._shelf, clock)
         self._studies = Studies(database, jobs, self._shelf, self._follow)
-        self._history = History(database)
+        self._history = History(database, clock)
         self._setup = Setup(**database.setting(SETTING) or {})
-        self._running, self._files = Running(), ExitStack()
         self._changes = 0
         self._started_s = clock()
         self._opening_delay_s = self._trial_delay_s = 0.0
@@ -81,9 +70,7 @@ class Roads:
 
     def close(self) -> None:
         self._thread.stop()
-        if self._live:
-            self._live.close()
-        self._files.close()
+        self._runner.close()
 
     def prepare_demo(self, stage: Work, opening_delay_s: float, trial_delay_s: float) -> None:
         """Leave the cores free after the start. Then `stage`, given no file, makes the demo's roads once."""
@@ -92,7 +79,7 @@ class Roads:
         self._wants_demo_roads = not self._database.setting(DEMO_SETTING)
 
     def step(self) -> None:
-        age_s = self._clock() - self._started_s
+        age_s = abs(self._clock() - self._started_s)  # the clock may be set back
         if age_s < self._opening_delay_s:
             return
         with self._lock:
@@ -103,24 +90,18 @@ class Roads:
             current = self.current
             if current and self.choice == "best" and age_s >= self._trial_delay_s:
                 self._studies.try_once(current)
-            self._wake_pipeline()
-            traffic = self._live and self._live.traffic
+            traffic = self._runner.loaded and self._runner.loaded.traffic
         if traffic:
-            self._history.note(traffic, current.name if current else traffic.attached, self._clock())
+            self._history.note(traffic, current.name if current else traffic.attached)
 
     @property
     def live(self) -> "LiveTraffic":
-        """Made on first use, as loading the pipeline would slow the start of every site."""
-        with self._making_live:
-            if self._live is None:
-                from twin.traffic.live import LiveTraffic
-
-                self._live = LiveTraffic(self._clock)
-            return self._live
+        return self._runner.live
 
     @property
     def revision(self) -> int:
-        return self._changes + self._shelf.revision + (self._live.revision if self._live else 0)
+        live = self._runner.loaded
+        return self._changes + self._shelf.revision + (live.revision if live else 0)
 
     @property
     def message(self) -> str:
@@ -173,8 +154,9 @@ class Roads:
     def attach(self, host: str, port: int) -> None:
         with self._lock:
             controller = UNTRIED.controller if self._setup.choice == "best" else self._setup.choice
-            self._run(Running((host, port), controller))  # first, as it refuses a bad address
+            self._runner.run(Running((host, port), controller))  # first, as it refuses a bad address
             self._set_up(attached=(host, port))
+            self._follow()
         did(f"attached to the SUMO at {host}:{port}")
 
     def detach(self) -> None:
@@ -235,7 +217,7 @@ class Roads:
     def policy(self) -> bytes | None:
         """The one that was trained on the open scenario, if any."""
         with self._lock:
-            return self._policy(current.policy_id if (current := self.current) else None)
+            return self._runner.policy(current.policy_id if (current := self.current) else None)
 
     def use_shipped(self) -> None:
         require(Role.OPERATOR)
@@ -270,6 +252,7 @@ class Roads:
         setup = parse(Setup, self._setup.model_dump() | changes)
         if setup != self._setup:
             self._database.set_setting(SETTING, setup.model_dump())
+            self._database.on_rollback(partial(setattr, self, "_setup", self._setup))
             self._setup = setup
             self._changes += 1
             self._studies.put_off_trial()
@@ -278,35 +261,8 @@ class Roads:
         current, verdict, choice = self.current, self.verdict, self._setup.choice
         controller = choice if choice != "best" else verdict.controller if verdict else "fixed"
         if current:
-            wanted = Running(current.id, controller, current.policy_id)
+            self._runner.follow(Running(current.id, controller, current.policy_id))
         else:
-            wanted = Running(self._setup.attached, controller)
-        if wanted.source != self._running.source:
-            self._run(wanted)
-        elif wanted.source and wanted != self._running:
-            self.live.use(controller, self._policy(wanted.policy_id))
-            self._running = wanted
-
-    def _run(self, wanted: Running) -> None:
-        policy = self._policy(wanted.policy_id)
-        with ExitStack() as files:
-            if isinstance(wanted.source, int):
-                stored, folder = self._shelf.get(wanted.source), files.enter_context(scratch_folder())
-                with file_on_disk(self._database, stored.archive_id) as archive:
-                    self.live.run(work.unpack(stored.staged, archive, folder), wanted.controller, policy)
-            elif wanted.source:
-                self.live.attach(*wanted.source, wanted.controller, policy)
-            else:
-                self.live.stop()
-            self._files.close()
-            self._running, self._files = wanted, files.pop_all()
-        self._wake_pipeline()
-
-    def _wake_pipeline(self) -> None:
-        """Its thread starts with the first traffic, so a site without roads pays nothing for it."""
-        live = self._live
-        if live and live.traffic.status != "none" and self._thread.running and not live.thread.running:
-            live.thread.start()
-
-    def _policy(self, policy_id: int | None) -> bytes | None:
-        return file_content(self._database, policy_id) if policy_id else None
+            self._runner.follow(Running(self._setup.attached, controller))
+        if self._thread.running:
+            self._runner.wake()

@@ -12,7 +12,6 @@ from xml.etree.ElementTree import iterparse, parse
 import numpy as np
 
 from twin.children import Send, end_with_starting_thread
-from twin.errors import InputError
 from twin.traffic.control.control import Control
 from twin.traffic.results import Controller, Outcome
 from twin.traffic.scenario import Scenario
@@ -83,13 +82,9 @@ def score(scenario: Scenario, run: Run, keep_trips: Path | None = None) -> Outco
     )
 
 
-def score_in_child(send: Send, scenario: Scenario, run: Run, keep_trips: Path | None, scratch: str) -> None:
+def send_score(send: Send, scenario: Scenario, run: Run, keep_trips: Path | None) -> None:
     end_with_starting_thread()
-    tempfile.tempdir = scratch  # the parent's, as a child that is killed cannot clear up
-    try:
-        send(score(scenario, run, keep_trips))
-    except InputError as error:
-        send(error)
+    send(score(scenario, run, keep_trips))
 
 
 def _read_trips(path: Path) -> tuple[list[float], list[float], int]:

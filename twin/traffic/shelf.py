@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from pydantic import computed_field, field_serializer
@@ -99,5 +100,6 @@ class ScenarioShelf:
         self._show({key: each for key, each in self.stored.items() if key != scenario_id})
 
     def _show(self, stored: dict[int, StoredScenario]) -> None:
+        self._database.on_rollback(partial(setattr, self, "stored", self.stored))
         self.stored = stored
         self.revision += 1

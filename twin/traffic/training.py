@@ -140,10 +140,7 @@ def _examine(
 def _explore(send: Send, receive: Receive, settings: Settings) -> None:
     end_with_starting_thread()
     while True:
-        try:
-            send(_episode(settings, *receive()))
-        except InputError as error:
-            send(error)
+        send(_episode(settings, *receive()))
 
 
 def _episode(settings: Settings, scenario: Scenario, policy: SignalPolicy, seed: int) -> Episode:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any
 
@@ -24,7 +23,7 @@ from twin.traffic.results import (
     Standing,
     Verdict,
 )
-from twin.traffic.runs import Run, score_in_child
+from twin.traffic.runs import Run, send_score
 from twin.traffic.scenario import Scenario
 
 TRIAL_SEEDS = (1_000_001, 1_000_002, 1_000_003)
@@ -38,10 +37,7 @@ def outcome(
     scenario: Scenario, run: Run, keep_trips: Path | None = None, stop: Event | None = None
 ) -> Outcome:
     """In a fresh process, as SUMO repeats a run exactly only there."""
-    with (
-        TemporaryDirectory(prefix="floortwin-") as scratch,
-        Child(score_in_child, scenario, run, keep_trips, scratch) as child,
-    ):
+    with Child(send_score, scenario, run, keep_trips) as child:
         while not (stop and stop.is_set()):
             found: Outcome | None = answer(child, scenario, STOPS_WITHIN_S)
             if found:
@@ -50,14 +46,11 @@ def outcome(
 
 
 def answer(child: Child, scenario: Scenario, timeout_s: float | None = None) -> Any:
-    """What a child that runs SUMO sends next. An error that it sends is raised."""
+    """What a child that runs SUMO sends next."""
     try:
-        message = child.receive(timeout_s)
-    except ChildDied:
-        raise InputError(f"SUMO crashed while it ran {scenario.name}.") from None
-    if isinstance(message, InputError):
-        raise message
-    return message
+        return child.receive(timeout_s)
+    except ChildDied as death:
+        raise InputError(f"SUMO stopped while it ran {scenario.name}. {death}") from None
 
 
 def outcomes(scenario: Scenario, runs: Sequence[Run]) -> Iterator[Outcome]:

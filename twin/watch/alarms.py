@@ -2,23 +2,21 @@
 
 import math
 import threading
-from collections import deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
-import sqlalchemy as sql
-
 from twin.access.acting import current, did
-from twin.errors import InputError
+from twin.ageing import Ageing
+from twin.errors import InputError, Unavailable
 from twin.loop import Clock
-from twin.store import schema
 from twin.store.database import Database
-from twin.store.records import Records
 from twin.tags import Tags
 from twin.units import DAY_S
-from twin.watch.alarm import OPEN, Alarm, Report, State
+from twin.watch.alarm import Alarm, Report, State
 from twin.watch.judge import FLOOD_S, Judge
+from twin.watch.ledger import Ledger
 from twin.watch.webhook import Webhook
 
 LONGEST_SHELF_S = 7 * DAY_S
@@ -30,20 +28,22 @@ SWITCHED_OFF = "alarms_switched_off"
 
 
 class Alarms:
-    """Every method may be called from any thread. Each change is on disk before anyone can see it."""
+    """Every method may be called from any thread.
+
+    A person's change is on disk before anyone can see it. So is a watcher's, unless the site cannot be
+    written: then it shows at once, and is stored as soon as that works again.
+    """
 
     def __init__(self, database: Database, tags: Tags, clock: Clock) -> None:
         self._database, self._tags, self._clock = database, tags, clock
-        self._records = Records(database, schema.alarms, Alarm)
+        self._ledger, self._ageing = Ledger(database), Ageing(clock)
         self._simulated = bool(database.setting("simulated"))
         self.switched_off = frozenset[str](database.setting(SWITCHED_OFF) or ())
         self._lock = threading.RLock()
         self._judges: dict[str, Judge] = {}
-        self._open = {alarm.id: alarm for alarm in self._records.latest(OPEN)}
+        self._open = {alarm.id: alarm for alarm in self._ledger.open()}
         """Replaced whole, so reading needs no lock."""
-        since_s = schema.alarms.c.record["since_s"].as_float()
-        recent = database.read(sql.select(since_s).where(since_s > clock() - FLOOD_S))
-        self._calls_s = deque[float](sorted(call_s for (call_s,) in recent))
+        self._calls_s = self._ledger.calls_s(clock() - FLOOD_S)
         self._pruned_s = -math.inf
         self._changes = 0
         self.webhook = Webhook(database, clock)
@@ -52,8 +52,15 @@ class Alarms:
     def revision(self) -> int:
         return self._changes + self.webhook.revision
 
+    @property
+    def storage_trouble(self) -> str:
+        """Why the site cannot be written, if it cannot."""
+        return self._database.trouble
+
     def close(self) -> None:
         self.webhook.close()
+        with self._lock:
+            self._note([])
 
     # Reading. Assets get the names that they have now.
 
@@ -67,12 +74,12 @@ class Alarms:
 
     def history(self, limit: int = 100) -> list[Alarm]:
         """The cleared ones, last raised first."""
-        return [self._named(alarm) for alarm in self._records.latest([State.CLEARED], limit)]
+        return [self._named(alarm) for alarm in self._ledger.cleared(limit)]
 
     def rate(self) -> int:
         """How often an alarm has called for a person in the last ten minutes."""
-        since_s = self._clock() - FLOOD_S
-        return sum(call_s > since_s for call_s in self._calls_s.copy())
+        now_s = self._clock()
+        return sum(abs(now_s - call_s) < FLOOD_S for call_s in self._calls_s)
 
     # The operator's side
 
@@ -109,9 +116,7 @@ class Alarms:
 
     def erase(self, asset_id: str) -> None:
         with self._lock:
-            with self._database.write() as connection:
-                its_own = schema.alarms.c.record["asset"].as_string() == asset_id
-                connection.execute(schema.alarms.delete().where(its_own))
+            self._ledger.erase(asset_id)
             self._open = {key: alarm for key, alarm in self._open.items() if alarm.asset != asset_id}
             self._changes += 1
 
@@ -120,7 +125,8 @@ class Alarms:
     def update(self, reports: Iterable[Report]) -> None:
         with self._lock:
             now_s = self._clock()
-            self._store(self._lapsed(now_s))
+            if lapsed := self._lapsed(now_s):
+                self._note(lapsed)
             by_watch: dict[str, dict[str, Alarm]] = {}
             for alarm in self._open.values():
                 by_watch.setdefault(alarm.watch, {})[alarm.source] = alarm
@@ -130,7 +136,7 @@ class Alarms:
                     continue
                 judge = self._judges.setdefault(report.watch.key, Judge())
                 changes += judge.changes(report, by_watch.get(report.watch.key, {}), now_s)
-            self._store(changes)
+            self._note([each if each.id else self._numbered(each) for each in changes])
             if abs(now_s - self._pruned_s) >= PRUNE_S:
                 self._prune(now_s)
 
@@ -150,32 +156,38 @@ class Alarms:
             self._changes += 1
 
     def _lapsed(self, now_s: float) -> list[Alarm]:
-        lapsed = []
+        lapsed, long_ago_s = [], self._ageing.now_s() - RETURNED_KEPT_S
         for alarm in self._open.values():
             if alarm.shelved_until_s is not None:
-                if now_s >= alarm.shelved_until_s:
+                if not 0 < alarm.shelved_until_s - now_s <= LONGEST_SHELF_S:  # or the clock went back
                     lapsed.append(alarm.unshelved())
-            elif alarm.returned_s is not None and now_s - alarm.returned_s >= RETURNED_KEPT_S:
+            elif alarm.returned_s is not None and alarm.returned_s <= long_ago_s:
                 lapsed.append(alarm.ended(now_s))
         return lapsed
 
-    def _store(self, changes: Sequence[Alarm]) -> list[Alarm]:
-        if not changes:
-            return []
-        stored = []
-        with self._database.write():
-            for alarm in changes:
-                if alarm.id:
-                    self._records.save(alarm)
-                stored.append(
-                    alarm if alarm.id else self._records.add(alarm.changed(simulated=self._simulated))
-                )
-        before, after = self._open, self._open | {alarm.id: alarm for alarm in stored}
+    def _numbered(self, alarm: Alarm) -> Alarm:
+        return alarm.changed(id=self._ledger.next_id(), simulated=self._simulated)
+
+    def _store(self, changes: Sequence[Alarm]) -> Sequence[Alarm]:
+        if changes:
+            self._ledger.save(changes)
+            self._show(changes)
+        return changes
+
+    def _note(self, changes: Sequence[Alarm]) -> None:
+        try:
+            self._ledger.save(changes)
+        except Unavailable:
+            self._ledger.hold(changes)
+        if changes:
+            self._show(changes)
+
+    def _show(self, changes: Sequence[Alarm]) -> None:
+        before, after = self._open, self._open | {alarm.id: alarm for alarm in changes}
         self._open = {key: alarm for key, alarm in after.items() if alarm.state != State.CLEARED}
         self._changes += 1
-        for alarm in stored:
+        for alarm in changes:
             self._announce(before.get(alarm.id), alarm)
-        return stored
 
     def _announce(self, before: Alarm | None, alarm: Alarm) -> None:
         """Nothing is said while it is shelved, and what has become of it is said afterwards."""
@@ -193,19 +205,15 @@ class Alarms:
         self.webhook.send(event, alarm_json(named), text)
 
     def _prune(self, now_s: float) -> None:
-        self._pruned_s, table = now_s, schema.alarms
-        while self._calls_s and self._calls_s[0] <= now_s - FLOOD_S:
-            self._calls_s.popleft()
-        is_cleared = table.c.state == State.CLEARED.value
-        kept = sql.select(table.c.id).where(is_cleared).order_by(table.c.id.desc()).limit(MOST_IN_HISTORY)
-        is_old = table.c.record["returned_s"].as_float() < now_s - HISTORY_DAYS * DAY_S
-        with self._database.write() as connection:
-            connection.execute(table.delete().where(is_cleared, is_old | table.c.id.not_in(kept)))
+        self._pruned_s = now_s
+        self._calls_s = [call_s for call_s in self._calls_s if abs(now_s - call_s) < FLOOD_S]
+        with suppress(Unavailable):
+            self._ledger.prune(self._ageing.now_s() - HISTORY_DAYS * DAY_S, MOST_IN_HISTORY)
 
     def _open_alarm(self, alarm_id: int) -> Alarm:
         if alarm := self._open.get(alarm_id):
             return alarm
-        raise InputError(f"Alarm {self._records.get(alarm_id).id} has been cleared meanwhile.")
+        raise InputError(f"Alarm {self._ledger.get(alarm_id).id} has been cleared meanwhile.")
 
     def _named(self, alarm: Alarm) -> Alarm:
         if alarm.crowd:

@@ -1,15 +1,16 @@
-"""Alarms of machines, receivers, robots and roads."""
+"""Alarms of machines, receivers, robots, roads and the site's own storage."""
 
 import math
 import threading
 from collections.abc import Callable, Iterator
-from itertools import chain, pairwise
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
 from twin.access.acting import did
 from twin.connections import BrokerState, Connections
-from twin.errors import NotFound
+from twin.errors import NotFound, Unavailable
 from twin.fleet.missions import MissionState
 from twin.fleet.upkeep import FLAT
 from twin.loop import Clock
@@ -66,9 +67,15 @@ class EquipmentWatch:
         with self._lock:
             now_s = self._clock()
             if abs(now_s - self._looked_s) >= LOOK_S:
-                self._looked_s = now_s
-                reports = self._machines(), self._links(now_s), self._robots(now_s), self._traffic()
-                self._alarms.update(list(chain(*reports)))
+                self._looked_s, self._started_s = now_s, min(self._started_s, now_s)
+                reports = [*self._storage(), *self._links(now_s), *self._robots(now_s), *self._traffic()]
+                with suppress(Unavailable):  # they may need the database, and their alarms stay as they are
+                    reports += self._machines()
+                self._alarms.update(reports)
+
+    def _storage(self) -> Iterator[Report]:
+        trouble = self._alarms.storage_trouble
+        yield Report(faults.STORAGE_FAILED, {"The site": trouble} if trouble else {})
 
     def _machines(self) -> Iterator[Report]:
         machines, forecasts = self._production.machines.now(), self._production.forecasts

@@ -18,6 +18,7 @@ BATTERY_LOW = Watch("battery-low", "Robot's battery low", MEDIUM, 30, 30, "/flee
 MISSION_FAILED = Watch("mission-failed", "Mission failed", MEDIUM, 0, 0, "/fleet", "robots")
 ROAD_JAM = Watch("road-jam", "Lasting jam", LOW, 300, 60, "/roads", "streets")
 SUMO_FAILED = Watch("sumo-failed", "Road simulation failed", MEDIUM, 5, 5, "/roads", "simulations")
+STORAGE_FAILED = Watch("storage-failed", "Nothing can be stored", HIGH, 0, 30, "/alarms", "sites")
 
 FAULTS = {
     watch.key: watch
@@ -25,6 +26,6 @@ FAULTS = {
         *(MACHINE_DOWN, MACHINE_SILENT, MACHINE_WORN),
         *(RECEIVER_DEAF, RECEIVER_OFFLINE, BROKER_LOST, AGENT_LOST),
         *(ROBOT_OFFLINE, ROBOT_ERROR, BATTERY_LOW, MISSION_FAILED),
-        *(ROAD_JAM, SUMO_FAILED),
+        *(ROAD_JAM, SUMO_FAILED, STORAGE_FAILED),
     )
 }

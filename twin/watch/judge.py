@@ -1,6 +1,6 @@
 """From what a watch finds at each moment to alarms: the delays, and one alarm in place of a flood."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from twin.watch.alarm import CROWD, Alarm, Report
 
@@ -20,7 +20,7 @@ class Judge:
     def changes(self, report: Report, alarms: Mapping[str, Alarm], now_s: float) -> Iterator[Alarm]:
         """The alarms that are new, which have no id yet, and those that have changed."""
         watch, found = report.watch, report.found
-        self._found_s = {source: self._found_s.get(source, now_s) for source in found}
+        self._found_s = _since(self._found_s, found, now_s)
         due = [source for source, s in self._found_s.items() if now_s - s >= watch.on_delay_s]
         new = [source for source in due if source not in alarms]
         room, crowd = _room(alarms, now_s), alarms.get(CROWD)
@@ -41,16 +41,21 @@ class Judge:
                 yield alarm.changed(**told)
 
         normal = [source for source, alarm in alarms.items() if alarm.stands and source not in doubtful]
-        self._normal_s = {source: self._normal_s.get(source, now_s) for source in normal}
+        self._normal_s = _since(self._normal_s, normal, now_s)
         for source, normal_s in self._normal_s.items():
             if now_s - normal_s >= watch.off_delay_s:
                 yield alarms[source].returned(now_s)
 
 
+def _since(known_s: Mapping[str, float], sources: Iterable[str], now_s: float) -> dict[str, float]:
+    """Never later than now, or a clock that is set back would delay every alarm by as much."""
+    return {source: min(known_s.get(source, now_s), now_s) for source in sources}
+
+
 def _room(alarms: Mapping[str, Alarm], now_s: float) -> int:
     """How many more sources may have an alarm of their own now."""
     own = [alarm for source, alarm in alarms.items() if source != CROWD]
-    recent = sum(now_s - alarm.raised_s < FLOOD_S for alarm in own)
+    recent = sum(abs(now_s - alarm.raised_s) < FLOOD_S for alarm in own)
     return max(min(FLOOD - recent, MOST_OPEN - len(own)), 0)
 
 

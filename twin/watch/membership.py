@@ -35,7 +35,7 @@ class Stay(NamedTuple):
 
 
 class Membership:
-    """For one thread. `crossings` only proposes, so that they can be stored before `cross` makes them so."""
+    """For one thread. `crossings` only proposes, and `cross` makes them so, with any that have lapsed."""
 
     def __init__(self, inside: Iterable[Stay] = ()) -> None:
         self._inside = set(inside)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twin.access.acting import did
-from twin.errors import InputError, NotFound
+from twin.ageing import Ageing
+from twin.errors import InputError, NotFound, Unavailable
 from twin.loop import Clock
 from twin.messages import Kind
 from twin.plan.places import Zone
@@ -19,6 +20,7 @@ from twin.store.assets import FORGET_AFTER_S, KINDS, Assets
 from twin.store.database import Database
 from twin.store.records import Records
 from twin.tags import Tags
+from twin.units import DAY_S
 from twin.watch.alarms import Alarms
 from twin.watch.membership import Membership, Stay
 from twin.watch.rules import LOST_S, USUAL, Rule, Scene
@@ -26,6 +28,8 @@ from twin.watch.visits import VISIT_DAYS, Dwell, Visits
 
 MAX_RULES = 500
 PRUNE_S, DWELL_KEPT_S = 60.0, 10.0
+ABSENCE_S = 120.0
+"""A longer time between two steps is a jump of the clock, or a machine that slept."""
 
 
 class Occupant(NamedTuple):
@@ -61,14 +65,15 @@ class ZoneWatch:
         self._entered_s: dict[int, dict[str, float]] = {}
         for (asset_id, zone_id), entered_s in under_way.items():
             self._entered_s.setdefault(zone_id, {})[asset_id] = entered_s
-        self._started_s, self._pruned_s = clock(), -math.inf
+        self._started_s = self._stepped_s = clock()
+        self._ageing, self._pruned_s, self._failed_s = Ageing(clock), -math.inf, -math.inf
         self._grouped: tuple[object, ...] = ()
         self._groups = np.zeros(0, object)
         self._dwell: dict[float, tuple[float, dict[int, Dwell]]] = {}
         self.revision = 0
 
-    def occupancy(self, period_s: float = 86_400) -> list[Occupancy]:
-        if not 0 < period_s <= VISIT_DAYS * 86_400:
+    def occupancy(self, period_s: float = DAY_S) -> list[Occupancy]:
+        if not 0 < period_s <= VISIT_DAYS * DAY_S:
             raise InputError(f"Visits are kept for {VISIT_DAYS} days. Ask for a period within that.")
         dwell, zones = self._dwell_over(period_s), self._snapshot().floors.zones
         with self._lock:
@@ -153,6 +158,9 @@ class ZoneWatch:
     def step(self) -> None:
         with self._lock:
             snapshot, now_s = self._snapshot(), self._clock()
+            if abs(now_s - self._stepped_s) > ABSENCE_S:
+                self._started_s = now_s
+            self._stepped_s = now_s
             assets, zones = snapshot.assets, {zone.id: zone for zone in snapshot.floors.zones}
             if zones or self.rules or self._entered_s:
                 self._follow_assets(snapshot, now_s)
@@ -162,9 +170,8 @@ class ZoneWatch:
                 self._alarms.update(
                     scene.report(rule, zones.get(rule.zone_id or 0)) for rule in self.rules.values()
                 )
-            if abs(now_s - self._pruned_s) >= PRUNE_S:
-                self._pruned_s = now_s
-                self._visits.prune(now_s)
+            if abs(now_s - self._failed_s) >= Unavailable.retry_s:
+                self._store_visits(now_s)
 
     def erase(self, asset_id: str) -> None:
         with self._lock:
@@ -181,9 +188,22 @@ class ZoneWatch:
         begun = [stay for stay in crossed if stay.asset_id not in self._entered_s.get(stay.zone_id, ())]
         ended_s = dict.fromkeys(set(crossed).difference(begun), now_s)
         ended_s |= self._lapsed(snapshot, is_gone & (now_s - self._started_s > LOST_S), now_s)
-        if begun or ended_s:
-            self._visits.store(begun, now_s, ended_s)
-            self._cross([*begun, *ended_s], now_s)
+        ended_s = {  # the clock may have been set back
+            stay: max(left_s, self._entered_s[stay.zone_id][stay.asset_id])
+            for stay, left_s in ended_s.items()
+        }
+        self._visits.note(begun, now_s, ended_s)
+        self._cross([*begun, *ended_s], now_s)
+
+    def _store_visits(self, now_s: float) -> None:
+        """The rules are held against what is in memory, so they go on while this fails."""
+        try:
+            self._visits.save()
+            if abs(now_s - self._pruned_s) >= PRUNE_S:
+                self._visits.prune(self._ageing.now_s())
+                self._pruned_s = now_s
+        except Unavailable:
+            self._failed_s = now_s
 
     def _lapsed(self, snapshot: Snapshot, is_gone: NDArray[np.bool_], now_s: float) -> dict[Stay, float]:
         """Stays whose zone or asset is no more, and when each ended."""
@@ -192,7 +212,7 @@ class ZoneWatch:
         gone = {assets.ids[row] for row in np.flatnonzero(is_gone).tolist()}
         ended_s = {}
         for zone_id, inside in self._entered_s.items():
-            for asset_id, entered_s in inside.items():
+            for asset_id in inside:
                 if asset_id not in row_of:
                     left_s = now_s - FORGET_AFTER_S
                 elif asset_id in gone:
@@ -201,7 +221,7 @@ class ZoneWatch:
                     left_s = now_s
                 else:
                     continue
-                ended_s[Stay(asset_id, zone_id)] = max(left_s, entered_s)
+                ended_s[Stay(asset_id, zone_id)] = left_s
         return ended_s
 
     def _cross(self, stays: list[Stay], now_s: float) -> None:

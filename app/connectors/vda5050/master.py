@@ -7,6 +7,9 @@ from twin.live_floor import STEP_S
 from twin.loop import Repeater
 from twin.twin import Twin
 
+SET_BACK_S = 2.0
+LEFT = "is out of reach, as Floortwin has left its broker"
+
 
 class MasterControl(Repeater):
     """Idle until a broker is set. Start it after the twin, and stop it before."""
@@ -16,13 +19,17 @@ class MasterControl(Repeater):
         self._twin = twin
         self._link: tuple[BrokerClient, Roster] | None = None
         self._session: Session | None = None
+        self._stepped_s = twin.clock()
 
     def stop(self) -> None:
         super().stop()
         self._switch_to(None)
 
     def _step(self) -> None:
-        status = self._twin.connections.status
+        status, now_s = self._twin.connections.status, self._twin.clock()
+        if now_s < self._stepped_s - SET_BACK_S:  # no timeout would run out, so begin again
+            self._switch_to(None, "is left alone, as the twin's clock was set back")
+        self._stepped_s = now_s
         if status.broker != (self._link[0].broker if self._link else None):
             self._switch_to(status.broker)
         if not self._link:
@@ -37,10 +44,10 @@ class MasterControl(Repeater):
         roster.step(status.in_use)
         self._twin.connections.tell(client.broker, *client.health, roster.found(), roster.refusal)
 
-    def _switch_to(self, broker: Broker | None) -> None:
+    def _switch_to(self, broker: Broker | None, how: str = LEFT) -> None:
         if self._link:
             client, roster = self._link
-            roster.part("is out of reach, as Floortwin has left its broker")
+            roster.part(how)
             client.stop()
         self._link = self._session = None
         if broker:

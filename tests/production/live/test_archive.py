@@ -62,10 +62,14 @@ def test_live_events_expire_and_a_log_stays_until_it_is_removed(database):
     site.archive.add(Events.of([MachineEvent(machine="Saw", time=1000, made=7)]), log_id=3)
     site.now_s += (archive.READING_DAYS + 2) * DAY_S
     site.digest()
+    assert len(site.archive.readings(0)) == 1  # the clock may be wrong
+    site.now_s += DAY_S
+    site.digest()
     assert site.archive.readings(0).is_empty()
     assert site.archive.span_s() == (1000, START_S)
-    site.now_s += archive.EVENT_DAYS * DAY_S
-    site.digest()
+    for days in (archive.EVENT_DAYS, 1):
+        site.now_s += days * DAY_S
+        site.digest()
     assert site.archive.for_period(START_S, site.now_s).rows["made"].to_list() == [7]
     site.archive.remove_log(3)
     assert Blocks(database).listed() == []

@@ -218,3 +218,11 @@ def test_a_costly_count_waits_its_turn_unless_the_present_must_be_exact(site, mo
         site.tell("Gauge", ago_s, order="A1", made=1)
         assert site.machines.present(may_lag=True)[1].done == {"A1": 1}
     assert site.machines.present()[1].done == {"A1": 2}
+
+
+def test_a_clock_that_is_set_back_hides_nothing_that_a_machine_says_now(site):
+    site.tell("Mill 1", state="running")
+    assert site.machines.now()["Mill 1"].state == "running"
+    site.now_s -= 1800
+    site.tell("Mill 1", state="down")
+    assert site.machines.now()["Mill 1"].state == "down"

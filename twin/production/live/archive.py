@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
+from twin.ageing import Ageing
 from twin.loop import Clock
 from twin.production import events as event
 from twin.production.events import SCHEMA, Events
@@ -31,7 +32,7 @@ UPKEEP_EVERY_S, DIGESTING_S = 3600, 0.2
 class EventArchive:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock, self._blocks = database, clock, Blocks(database)
-        self._tidying = threading.Lock()
+        self._tidying, self._ageing = threading.Lock(), Ageing(clock)
         self._tidy_at: tuple[int, float] | None = None
         self.revision = 0
         self.past_revision = 0
@@ -104,7 +105,7 @@ class EventArchive:
             if (due := (self.revision, now_s // UPKEEP_EVERY_S)) == self._tidy_at:
                 return
             blocks = self._blocks.listed()
-            if expired := _expired(blocks, now_s):
+            if expired := _expired(blocks, self._ageing.now_s()):
                 self._remove(lambda _: expired)
                 return
             for small in _to_merge(blocks, now_s):

@@ -12,7 +12,7 @@ from twin.errors import InputError
 from twin.loop import Clock
 from twin.production.events import MOST_SENSORS, Events, MachineEvent, State
 from twin.production.live.archive import EventArchive
-from twin.production.live.clocks import arrivals, check_times
+from twin.production.live.clocks import AHEAD_S, arrivals, check_times
 from twin.production.live.memory import Memory, Worked
 from twin.production.live.names import Reporting
 from twin.production.live.progress import Progress, progress_of, queues, standing_of
@@ -53,6 +53,8 @@ class LiveMachines:
         self._worked: list[Worked] = []
         self._progress: list[Progress] = []
         self._recall_due_s = self._count_due_s = 0.0
+        self._holds_from_s, self._holds_until_s = -math.inf, math.inf
+        """Outside these the clock has been set back, or has caught up with events that lay ahead."""
         self.states: dict[str, State] = {}
         """As of the last step, for those who cannot wait."""
         self.revision = 0
@@ -141,9 +143,11 @@ class LiveMachines:
         tables = [spelling.applied(each) for each in (events.rows, events.readings)]
         if stamps_s := arrivals(events.rows, self._clock()):
             tables = [each.with_columns(pl.col("time").replace(stamps_s)) for each in tables]
-        self._archive.add(events := Events(*tables))
+        events = Events(*tables)
+        is_logged = self._archive.is_logged(events.span_s)  # first, as nothing may fail once they are stored
+        self._archive.add(events)
         self._arrived.append(events)
-        if self._archive.is_logged(events.span_s):
+        if is_logged:
             self._displaces_log.set()
 
     def _recent_ids(self) -> list[tuple[str, str]]:
@@ -154,14 +158,16 @@ class LiveMachines:
         return {each.name: self._tables.counted_s.get(each.name, 0.0) for each in shop.materials}
 
     def _caught_up(self) -> Memory:
-        shop, memory = self._tables.shop, self._memory
+        shop, memory, now_s = self._tables.shop, self._memory, self._clock()
         if (
             memory is None
             or memory.shop is not shop
             or memory.counted_s != self._counted_s(shop)
             or self._past_revision != self._archive.past_revision
+            or not self._holds_from_s <= now_s <= self._holds_until_s
         ):
             memory = self._recall(shop)
+        self._holds_from_s = now_s - AHEAD_S
         if arrived := [self._arrived.popleft() for _ in range(len(self._arrived))]:
             spelling = self._reporting.spelling(shop)
             rows = spelling.applied(pl.concat(each.rows for each in arrived))
@@ -178,12 +184,17 @@ class LiveMachines:
     def _recall(self, shop: Shop) -> Memory:
         """From the archive, with the days in full on which stock was counted."""
         began_s, now_s, counted_s = time.thread_time(), self._clock(), self._counted_s(shop)
+        self._misses_events = True  # until this has succeeded
         self._displaces_log.clear()
         past_revision, stored = self._archive.past_revision, len(self._arrived)
         days_s = {moment_s // DAY_S * DAY_S for moment_s in counted_s.values()}
         spelling = self._reporting.spelling(shop)
         digests, whole = map(spelling.applied, self._archive.split(days_s.__contains__))
-        memory = Memory(shop, counted_s, digests, whole, now_s)
+        # What was stamped before the clock was set back would hide all that machines say now.
+        is_ahead = pl.col("time") > now_s + 2 * AHEAD_S
+        ahead_s = [rows.filter(is_ahead).select(pl.col("time").max()).item() for rows in (digests, whole)]
+        self._holds_until_s = max(filter(None, ahead_s), default=math.inf)
+        memory = Memory(shop, counted_s, digests.filter(~is_ahead), whole.filter(~is_ahead), now_s)
         self._sensors = {}
         self._note_sensors(spelling.applied(self._archive.readings(now_s - READINGS_LAST_S)))
         self._count(memory)

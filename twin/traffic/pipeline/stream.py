@@ -202,6 +202,8 @@ class Stream:
             self.link = Link(self._lock, self._on_fault)
 
     def _flow(self) -> None:
+        if self.fault:
+            log.info("Roads: the stream flows again.")
         self.phase, self.fault = "running", ""
         self._broker.set_stream(True)
 
