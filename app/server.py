@@ -40,6 +40,7 @@ from app.connectors.mtconnect import Pollers
 from app.connectors.vda5050 import MasterControl
 from app.feed import Feed
 from app.http_server import HttpServer
+from app.quick_start import LazyRule
 from layouts.guide.steps import GUIDE_PATH, is_empty
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
@@ -84,6 +85,7 @@ def web_application(
     twin: Twin, site: SiteInfo, token: str, publisher: "Publisher | None" = None
 ) -> tuple[Flask, Feed]:
     server = Flask(__name__, static_folder=None)
+    server.url_rule_class = LazyRule
     server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
     feed = Feed(server, twin, publisher)
     for blueprint in _blueprints(twin, site, feed):

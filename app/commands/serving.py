@@ -1,7 +1,6 @@
 """The command that serves a site."""
 
 import gc
-import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -21,21 +20,12 @@ def loading() -> Iterator[None]:
     start_logging()
     gc.disable()
     try:
-        _load_socketio_alone()
+        from app.quick_start import load_libraries
+
+        load_libraries()
         yield
     finally:
         gc.enable()
-
-
-def _load_socketio_alone() -> None:
-    """It would bring along what only its clients and its Redis queue need, which slows each start."""
-    hidden = [name for name in ("redis", "requests", "websocket") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        importlib.import_module("socketio")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
 
 
 @loading()
