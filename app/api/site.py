@@ -9,6 +9,7 @@ import orjson
 from flask import Blueprint, Response, request, send_file
 
 from app.access import needs
+from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, FileBody, Query, Routes
 from app.api.replies import downloads, replies, starts_a_job
@@ -51,6 +52,7 @@ def _export_routes(api: Routes, twin: Twin) -> None:
     @api.get("/site.zip")
     @needs(Role.ADMIN)
     @downloads("application/zip")
+    @computes
     def export_site(wanted: Query[ExportQuery]) -> Response:
         """The whole site as one file, without its secrets unless asked."""
         scratch = ExitStack()
@@ -102,6 +104,7 @@ def _import_routes(api: Routes, twin: Twin) -> None:
 def _plan_routes(api: Routes, twin: Twin) -> None:
     @api.get("/plan.geojson")
     @downloads("application/geo+json")
+    @computes
     def get_geojson(wanted: Query[FloorQuery]) -> Response:
         """Layers, zones, stations, machines and access points of every floor or of one, in local metres."""
         floor, machines = wanted.floor, twin.production.tables.shop.machines
