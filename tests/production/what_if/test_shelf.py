@@ -7,6 +7,7 @@ from tests.bench import Bench
 from tests.production.what_if.shops import HOUR, MONDAY, line, step
 from twin.errors import InputError, NotFound
 from twin.jobs import JobState
+from twin.production.carrying import carrying_s
 from twin.production.what_if import shelf
 from twin.production.what_if.changes import AddMachine, AddRobots, Mix, MoveMachine, TakeDown
 from twin.production.what_if.shelf import ran_together
@@ -126,3 +127,12 @@ def test_scenarios_are_worked_over_http(bench):
     bench.twin.jobs.cancel(job)
     assert {"state": "cancelled", "result": None}.items() <= ask("GET", "/1").items()
     assert [each["name"] for each in ask("DELETE", "/1")["what_ifs"]] == ["Same"]
+
+
+def test_the_trips_that_the_server_measures_are_those_that_the_child_would(what_ifs):
+    sketched = what_ifs.sketch([NEARER])
+    known = shelf._known_trips([sketched])
+    sent = type(known).model_validate_json(known.model_dump_json())
+    for shop in (sketched.before, sketched.after):
+        assert sent.between(shop) == carrying_s(shop, sketched.routes).tolist()
+    assert shelf._known_trips([what_ifs.sketch([AddMachine(like="A")] * 15)]) is None

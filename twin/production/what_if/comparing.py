@@ -35,7 +35,7 @@ from twin.production.what_if.trial import Trial
 from twin.production.what_if.workload import Workload, workload
 
 if TYPE_CHECKING:
-    from twin.fleet.routes import RouteMap
+    from twin.production.what_if.workload import Ways
 
 ROUNDING = 1e-7
 """A difference below this share of the figure comes from arithmetic, and not from the change."""
@@ -44,7 +44,7 @@ ROUNDING = 1e-7
 def what_if(
     shop: Shop,
     standing: Standing,
-    routes: "RouteMap | None",
+    routes: "Ways",
     changes: Sequence[Change],
     trial: Trial,
     progress: Progress,
@@ -86,7 +86,7 @@ def require_in_period(change: Change, load: Workload) -> None:
         raise InputError(f"{change.words(load.shop)}: that is outside {period}.")
 
 
-def baseline_load(shop: Shop, standing: Standing, routes: "RouteMap | None", trial: Trial) -> Workload:
+def baseline_load(shop: Shop, standing: Standing, routes: "Ways", trial: Trial) -> Workload:
     load = workload(shop, standing, routes, trial)
     period = f"from {clock(shop, standing.now_s)} to {clock(shop, load.end_s)}"
     if not any(job.lot.ready_s < load.end_s for job in load.jobs):
@@ -97,7 +97,7 @@ def baseline_load(shop: Shop, standing: Standing, routes: "RouteMap | None", tri
 
 
 def changed_load(
-    changed: Shop, standing: Standing, routes: "RouteMap | None", changes: Sequence[Change], trial: Trial
+    changed: Shop, standing: Standing, routes: "Ways", changes: Sequence[Change], trial: Trial
 ) -> Workload:
     """Of a shop to which the changes have been applied."""
     still_ordered = {order.name for order in changed.orders}

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints
 
 from twin.production.shop import Part
 from twin.production.what_if.changes import Change
+from twin.production.what_if.known_trips import KnownTrips
 from twin.production.what_if.trial import Trial
 
 MOST_CHANGES, LONGEST_NAME = 30, 128
@@ -24,3 +25,4 @@ class Batch(Part):
     scenarios: dict[int, Scenario]
     trial: Trial
     """It stands in for each one's own."""
+    trips: KnownTrips | None = None

@@ -8,9 +8,11 @@ from twin.errors import InputError, NotFound
 from twin.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.messages import parse
+from twin.production.carrying import carrying_s
 from twin.production.situation import Situation
 from twin.production.situations import Situations
 from twin.production.what_if.changes import Change
+from twin.production.what_if.known_trips import MOST_MACHINES, KnownTrips, positions
 from twin.production.what_if.results import WhatIf
 from twin.production.what_if.scenario import LONGEST_NAME, Batch, Scenario
 from twin.production.what_if.sketch import Sketch, sketch
@@ -53,6 +55,14 @@ def _checked(situation: Situation, changes: Sequence[Change], trial: Trial) -> S
     return found
 
 
+def _known_trips(sketches: Sequence[Sketch]) -> KnownTrips | None:
+    shops = {positions(shop): shop for each in sketches for shop in (each.before, each.after)}
+    if max(map(len, shops)) > MOST_MACHINES:
+        return None
+    routes = sketches[0].routes
+    return KnownTrips(tables=tuple((at, carrying_s(shop, routes).tolist()) for at, shop in shops.items()))
+
+
 class WhatIfs:
     """Changed under the jobs' lock."""
 
@@ -90,7 +100,8 @@ class WhatIfs:
         """Save a scenario and start to simulate it. With `replacing`, it takes that one's place."""
         scenario = parse(Scenario, {"name": name, "changes": changes, "trial": trial})
         situation = self._situations.now()
-        lines = _checked(situation, scenario.changes, trial).lines
+        sketched = _checked(situation, scenario.changes, trial)
+        lines, trips = sketched.lines, _known_trips([sketched])
         wanted = scenario.name or (lines[0].words if lines else "The shop as it is")
         with self._jobs.lock:
             if replacing is None and len(self.stored) >= MOST_SAVED:
@@ -101,7 +112,7 @@ class WhatIfs:
                     stored = self._records.add(StoredWhatIf(scenario=scenario))
                 else:
                     stored = StoredWhatIf(id=self.get(replacing).id, scenario=scenario)
-                self._submit([stored], trial, situation)
+                self._submit([stored], trial, situation, trips)
             self._reload()
             return self.get(stored.id)
 
@@ -109,14 +120,17 @@ class WhatIfs:
         """From the present, and together, by the trial of the longest. Each keeps its result until then."""
         situation, chosen = self._situations.now(), self.several(ids)
         trial = max((each.scenario.trial for each in chosen), key=lambda trial: (trial.days, trial.runs))
+        sketches = []
         for each in chosen:
             try:
-                _checked(situation, each.scenario.changes, trial)
+                sketches.append(_checked(situation, each.scenario.changes, trial))
             except InputError as error:
                 raise InputError(f"{each.name}: {error}") from None
+        trips = _known_trips(sketches)
         with self._jobs.lock:
+            by_now = self.several(ids)
             with self._database.write():
-                job = self._submit(self.several(ids), trial, situation)  # as they are by now
+                job = self._submit(by_now, trial, situation, trips if by_now == chosen else None)
             self._reload()
             return job
 
@@ -133,8 +147,12 @@ class WhatIfs:
         names = (wanted[: LONGEST_NAME - len(ending)] + ending for ending in endings)
         return next(name for name in names if name not in taken)
 
-    def _submit(self, chosen: Sequence[StoredWhatIf], trial: Trial, situation: Situation) -> Job:
-        batch = Batch(scenarios={each.id: each.scenario for each in chosen}, trial=trial)
+    def _submit(
+        self, chosen: Sequence[StoredWhatIf], trial: Trial, situation: Situation, trips: KnownTrips | None
+    ) -> Job:
+        batch = Batch(scenarios={each.id: each.scenario for each in chosen}, trial=trial, trips=trips)
+        if trips:
+            situation = situation._replace(routes=None)
         name = ", ".join(each.name for each in chosen)
         job = self._situations.submit(WHAT_IF_JOB, name, batch.model_dump(mode="json"), situation)
         for each in chosen:

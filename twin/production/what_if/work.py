@@ -30,9 +30,10 @@ def _simulate(paths: list[Path], batch: Batch, progress: Progress, partner: Part
         which = f", scenario {len(found) + 1} of {count}" if count > 1 else ""
         progress((len(found) + share) / count, doing + which)
 
+    ways = batch.trips or routes
     for what_if_id, scenario in batch.scenarios.items():
         try:
-            found[what_if_id] = what_if(shop, standing, routes, scenario.changes, batch.trial, tell, partner)
+            found[what_if_id] = what_if(shop, standing, ways, scenario.changes, batch.trial, tell, partner)
         except InputError as error:
             raise InputError(f"{scenario.name}: {error}") from None
     return found

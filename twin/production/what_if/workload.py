@@ -10,6 +10,7 @@ from twin.errors import InputError
 from twin.production.calendar import shift_spans, working_spans
 from twin.production.shop import Shop, Way
 from twin.production.standing import LotToMake, Standing, lots_to_make
+from twin.production.what_if.known_trips import KnownTrips
 from twin.production.what_if.timetable import Timetable
 from twin.production.what_if.trial import Trial
 from twin.production.what_if.wear import ComingFailure, WornStanding
@@ -18,6 +19,9 @@ from twin.units import DAY_S
 if TYPE_CHECKING:
     from twin.fleet.routes import RouteMap
     from twin.production.schedules.plan import Schedule
+
+    Ways = RouteMap | KnownTrips | None
+    """What tells how long a robot drives. With None, it drives straight."""
 
 MOST_STEPS = 500_000
 MOST_FAILURES = 500_000
@@ -65,15 +69,13 @@ class Workload:
 def workload(
     shop: Shop,
     standing: Standing,
-    routes: "RouteMap | None",
+    routes: "Ways",
     trial: Trial,
     schedule: "Schedule | None" = None,
     ahead: Collection[str] = (),
 ) -> Workload:
     """Without a schedule, and for steps that it leaves out, the orders that are `ahead` go first, and then
     the lot that was released first."""
-    from twin.production.carrying import carrying_s  # slow to import, and a partner needs no routes
-
     now_s, end_s = standing.now_s, standing.now_s + trial.days * DAY_S
     timetables = [
         Timetable(working_spans(shop, each.name, back_s, end_s) if back_s < end_s else ())
@@ -94,8 +96,16 @@ def workload(
         jobs,
         Timetable((span.start_s, span.end_s) for span in shift_spans(shop, now_s, end_s)),
         timetables,
-        carrying_s(shop, routes).tolist(),
+        _driving_s(shop, routes),
     )
+
+
+def _driving_s(shop: Shop, routes: "Ways") -> list[list[float]]:
+    if isinstance(routes, KnownTrips):
+        return routes.between(shop)
+    from twin.production.carrying import carrying_s  # slow to import
+
+    return [row.tolist() for row in carrying_s(shop, routes)]
 
 
 def _check_size(shop: Shop, timetables: Sequence[Timetable]) -> None:
