@@ -41,7 +41,7 @@ def history_of(machine: str, rows: pl.DataFrame, shop: Shop, last_s: float) -> H
 
 def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     """Without repeats. Within a moment, counts come first, as they belong to the work that ends there."""
-    by_time = rows.sort("time")
+    by_time = rows if rows["time"].is_sorted() else rows.sort("time")
     if not (by_time["time"].diff() == 0).any():
         return by_time
     told = [name for name in SCHEMA if name not in ("machine", "time") and rows[name].count()]

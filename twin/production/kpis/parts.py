@@ -37,7 +37,8 @@ def parts_of(rows: pl.DataFrame, machine: str, shop: Shop) -> Parts:
 
 def _with_work(rows: pl.DataFrame, shop: Shop) -> pl.DataFrame:
     """Names what each event belongs to. A new product ends the order, and a new order ends the step."""
-    products = {order.name: order.product for order in shop.orders}
+    named = set(rows["order"].unique())
+    products = {order.name: order.product for order in shop.orders if order.name in named}
     ordered = pl.col("order").replace_strict(products, default=None, return_dtype=pl.String)
     rows = rows.with_columns(product=pl.coalesce("product", ordered), is_new=pl.int_range(pl.len()) == 0)
     for name in ("product", "order", "step"):

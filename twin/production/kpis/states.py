@@ -6,13 +6,11 @@ import numpy as np
 import polars as pl
 
 from twin.production.events import END_S, STATES
-from twin.production.kpis.steps import Steps, from_stretches, shared_starts
+from twin.production.kpis.steps import Floats, Steps, from_stretches, led_by, shared_starts
 
 UNKNOWN, RUNNING, DOWN = (STATES.index(name) for name in ("unknown", "running", "down"))
 
 _TIME, _STATE = pl.col("time"), pl.col("state").to_physical().cast(pl.Int64)
-_HEARD_UNTIL_S = (_TIME + pl.col("silence_s")).fill_null(np.inf)
-_AFTER_SILENCE = _HEARD_UNTIL_S.shift() < _TIME
 
 
 class States(NamedTuple):
@@ -35,6 +33,8 @@ def states_of(rows: pl.DataFrame, last_s: float) -> States:
     reasons = ["", *rows["reason"].drop_nulls().unique().sort()]
     rows = rows.with_columns(pl.col("reason").cast(pl.Enum(reasons)).to_physical().cast(pl.Int64))
     changes = _changes(rows, last_s)
+    if not rows["holds_s"].count():
+        return States(changes, reasons)
     stretches = rows.drop_nulls(["holds_s", "state"]).select(
         "time", "state", end_s=END_S, cause=pl.col("state") + pl.col("reason").fill_null(0) * len(STATES)
     )
@@ -57,8 +57,12 @@ def _changes(rows: pl.DataFrame, last_s: float) -> Steps:
     # A repeat of a state need not repeat its reason.
     reason = pl.when(state.ne_missing(state.shift())).then(reason.fill_null(0)).otherwise(reason)
     told = told.select("time", cause=state + reason.forward_fill() * len(STATES))
-    heard = rows.select("time", "silence_s").filter(_TIME.ne_missing(_TIME.shift(-1)))
-    return _held(heard.join(told, on="time", how="left", maintain_order="left"), pl.col("cause"), last_s)
+    time_s = rows["time"].to_numpy()
+    is_last = np.diff(time_s, append=np.inf) > 0
+    time_s, causes = time_s[is_last], np.full(is_last.sum(), np.nan)
+    causes[np.searchsorted(time_s, told["time"].to_numpy())] = told["cause"].to_numpy()
+    held = _held(time_s, rows["silence_s"].to_numpy()[is_last], causes, last_s)
+    return Steps(held.starts_s, held.values.astype(np.int64))
 
 
 def _settled(told: pl.DataFrame) -> pl.DataFrame:
@@ -73,24 +77,27 @@ def _settled(told: pl.DataFrame) -> pl.DataFrame:
 
 def power_of(rows: pl.DataFrame, last_s: float) -> tuple[Steps, Steps]:
     """The power in kW, and whether it is known."""
-    rows = rows.select("time", "holds_s", "silence_s", "power_kw")
-    if not rows["power_kw"].count():
-        rows = rows.clear()
+    rows = rows if rows["power_kw"].count() else rows.clear()
+    time_s, holds_s, silence_s, power_kw = (
+        rows[name].to_numpy() for name in ("time", "holds_s", "silence_s", "power_kw")
+    )
     # One more than the reading, as 0 means that there is none.
-    reading, is_stretch = pl.col("power_kw") + 1, pl.col("holds_s").is_not_null()
-    held = _held(rows, pl.when(~is_stretch).then(reading), last_s)
-    stretches = rows.drop_nulls(["holds_s", "power_kw"]).select("time", end_s=END_S, reading=reading)
-    over = from_stretches(*(column.to_numpy() for column in stretches))
+    reading, is_stretch = power_kw + 1, ~np.isnan(holds_s)
+    held = _held(time_s, silence_s, np.where(is_stretch, np.nan, reading), last_s)
+    is_laid = is_stretch & ~np.isnan(reading)
+    over = from_stretches(time_s[is_laid], (time_s + holds_s)[is_laid], reading[is_laid])
     starts_s = shared_starts(held, over)
     readings = np.where(over.at(starts_s) > 0, over.at(starts_s), held.at(starts_s))
     return Steps(starts_s, np.maximum(readings - 1, 0)), Steps(starts_s, readings > 0).merged()
 
 
-def _held(rows: pl.DataFrame, told: pl.Expr, last_s: float) -> Steps:
-    """A value holds while the machine is heard. In a silence it may change, so it is lost."""
-    stretches = rows.select(
-        "time",
-        end_s=pl.min_horizontal(_HEARD_UNTIL_S, _TIME.shift(-1).fill_null(last_s)),
-        value=pl.coalesce(told, pl.when(_AFTER_SILENCE).then(0)).forward_fill().fill_null(0),
-    )
-    return from_stretches(*(column.to_numpy() for column in stretches))
+def _held(time_s: Floats, silence_s: Floats, told: Floats, last_s: float) -> Steps:
+    """A value holds while the machine is heard. In a silence it may change, so it is lost.
+
+    Where an event tells none, it is NaN.
+    """
+    heard_until_s = np.where(np.isnan(silence_s), np.inf, time_s + silence_s)
+    is_source = ~np.isnan(told) | (led_by(-np.inf, heard_until_s)[:-1] < time_s)
+    source = np.maximum.accumulate(np.arange(len(time_s)) * is_source)
+    ends_s = np.minimum(heard_until_s, np.append(time_s, last_s)[1:])
+    return from_stretches(time_s, ends_s, np.nan_to_num(told)[source])

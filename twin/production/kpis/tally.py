@@ -14,7 +14,7 @@ from twin.production.events import STATES, State
 from twin.production.kpis.history import History
 from twin.production.kpis.results import Kpis
 from twin.production.kpis.states import DOWN, RUNNING, UNKNOWN
-from twin.production.kpis.steps import Floats, Steps, shared_starts
+from twin.production.kpis.steps import Floats, Steps, led_by, shared_starts
 from twin.units import HOUR_S
 
 
@@ -90,7 +90,8 @@ def tally_of(history: History, plan: Plan, windows_s: Floats, counted_s: Floats)
 
 def sums(values: Floats | NDArray[np.bool_], bounds: NDArray[np.intp]) -> Floats:
     """Of the values between each pair of indices."""
-    return np.diff(np.insert(np.cumsum(values, dtype=float), 0, 0)[bounds])[:, 0]
+    so_far = led_by(0, np.cumsum(values, dtype=float))
+    return np.asarray(so_far[bounds[:, 1]] - so_far[bounds[:, 0]])
 
 
 def _failures_s(states: Steps, plan: Plan) -> Floats:
