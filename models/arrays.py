@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -19,16 +18,6 @@ LARGEST = 1e15
 """Beyond any weight or coordinate."""
 LARGEST_POLICY_BYTES = 1_000_000
 LARGEST_WEIGHT = 1e4
-UNREADABLE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
 
 
 def require(holds: bool | np.bool_, what: str) -> None:
@@ -47,7 +36,7 @@ def stored_arrays(stored: bytes, what: str, version: int) -> Iterator[Arrays]:
         found = indices(arrays, "version", 1, below=2**31)[0]
         require(found == version, f"version {version}, not {found}")
         yield arrays
-    except UNREADABLE as error:
+    except Exception as error:  # zipfile and NumPy have a dozen ways to refuse damaged bytes
         raise ValueError(f"not {what}: {error}") from error
 
 

@@ -1,6 +1,5 @@
 """The HTTP API for tokens and the log."""
 
-import io
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -9,13 +8,14 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
+from app.api.attachments import attachment
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes
 from app.api.replies import Shape, downloads, replies
 from twin.access.acting import Role, current
 from twin.access.deeds import MAX_DEEDS, Deed
 from twin.access.tokens import Token
-from twin.export import write_csv
+from twin.export import csv_file
 from twin.messages import Message
 from twin.twin import Twin
 
@@ -84,15 +84,12 @@ def _log_routes(api: Routes, twin: Twin) -> None:
     @downloads("text/csv")
     def export_log(wanted: Query[LogSearch]) -> Response:
         """Download who did what, newest first."""
-        zone, table = ZoneInfo(twin.production.tables.shop.time_zone), io.StringIO()
+        zone = ZoneInfo(twin.production.tables.shop.time_zone)
         rows = (
             (datetime.fromtimestamp(int(deed.time_s), zone).isoformat(), deed.who, deed.role, deed.words)
             for deed in found(wanted)
         )
-        write_csv(table, ("time", "who", "role", "what"), rows)
-        # Without the mark, Excel would not read it as UTF-8.
-        content = table.getvalue().encode("utf-8-sig")
-        return Response(content, mimetype="text/csv", headers={"Content-Disposition": "attachment"})
+        return attachment("log.csv", csv_file(("time", "who", "role", "what"), rows))
 
 
 def _token_json(token: Token) -> dict[str, Any]:

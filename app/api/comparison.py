@@ -1,14 +1,15 @@
 """The HTTP routes that compare models."""
 
-import io
 from typing import Any
 
 from flask import Blueprint, Response
 
+from app.api.attachments import attachment
 from app.api.core import reply
 from app.api.inputs import OptionalBody, Query, Routes, Upload
 from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import NotFound
+from twin.export import csv_file
 from twin.radio.comparing import report
 from twin.radio.comparing.request import ComparisonRequest, Split
 from twin.radio.comparing.results import Comparison, Details, Measures, Outcome
@@ -69,9 +70,7 @@ def _result_routes(api: Routes, twin: Twin) -> None:
     @downloads("text/csv")
     def export_comparison() -> Response:
         """Download the last comparison of models."""
-        table = io.StringIO()
-        report.write_table(table, last())
-        return Response(table.getvalue(), mimetype="text/csv", headers={"Content-Disposition": "attachment"})
+        return attachment("comparison.csv", csv_file(*report.table(last())))
 
     @api.get(f"/comparison/<any({', '.join(repr(split.value) for split in Split)}):split>/<model>")
     @replies(Details)

@@ -9,6 +9,7 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from app.access import needs
+from app.api.attachments import attachment
 from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes
@@ -16,12 +17,13 @@ from app.api.replies import Shape, downloads, replies
 from app.frames import origin_near, packed
 from twin.access.acting import Role
 from twin.errors import InputError
+from twin.export import csv_chunks, csv_file
 from twin.history import views
 from twin.history.history import Kept, Retention
 from twin.history.rows import FINEST_S, GAP_S, STEPS_S
 from twin.history.selection import Query as Wanted
 from twin.history.selection import Selection
-from twin.history.spreadsheet import POSITION_COLUMNS, csv_chunks, position_rows
+from twin.history.spreadsheet import POSITION_COLUMNS, position_rows
 from twin.levels import LevelName
 from twin.messages import Kind
 from twin.twin import Twin
@@ -107,7 +109,7 @@ def _table_routes(api: Routes, twin: Twin) -> None:
     @computes
     def download_positions(query: Query[PositionsQuery]) -> Response:
         """Where assets were during a period, as CSV of any length."""
-        return _download("positions", csv_chunks(POSITION_COLUMNS, batches(query)))
+        return attachment("positions.csv", csv_chunks(POSITION_COLUMNS, batches(query)))
 
     @api.get("/distances")
     @replies(distances=[views.Distance])
@@ -123,7 +125,7 @@ def _table_routes(api: Routes, twin: Twin) -> None:
     def download_distances(query: Query[Wanted]) -> Response:
         """How far each asset went during a period, as CSV."""
         found = views.distances(twin.history, twin.history.select(query))
-        return _download("distances", csv_chunks(views.Distance._fields, [found]))
+        return attachment("distances.csv", csv_file(views.Distance._fields, found))
 
 
 def _drawing_routes(api: Routes, twin: Twin) -> None:
@@ -152,11 +154,6 @@ def _drawing_routes(api: Routes, twin: Twin) -> None:
         """Seconds spent in each square of the floor during a period, by its lower left corner."""
         heat = views.heat(twin.history, twin.history.select(query))
         return reply({"cell_m": heat.cell_m, **heat.cells.to_dict(as_series=False)})
-
-
-def _download(name: str, chunks: Iterator[bytes]) -> Response:
-    headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
-    return Response(chunks, mimetype="text/csv", headers=headers)
 
 
 def _tracks_json(tracks: views.Tracks, selection: Selection) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from flask import Response
 from pydantic import Field, RootModel
 
+from app.api.attachments import BYTES, attachment
 from app.api.core import reply
 from app.api.inputs import Body, OptionalBody, Routes
 from app.api.replies import Shape, downloads, replies, starts_a_job
@@ -124,12 +125,11 @@ def _policy_routes(api: Routes, roads: Roads) -> None:
         raise NotFound("DDPG has not been trained on what is open.")
 
     @api.get("/traffic/policy")
-    @downloads("application/octet-stream")
+    @downloads(BYTES)
     def download_policy() -> Response:
         """Download the policy that was trained on the open scenario."""
         if policy := roads.policy():
-            headers = {"Content-Disposition": "attachment; filename=signals.policy"}
-            return Response(policy, mimetype="application/octet-stream", headers=headers)
+            return attachment("signals.policy", policy, BYTES)
         raise NotFound("The shipped policy is in use. Train one on the open scenario first.")
 
     @api.delete("/traffic/policy")

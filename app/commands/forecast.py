@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson, spread_fields
-from app.commands.terminal import check_writable, tell_progress
+from app.commands.terminal import check_writable, content_of, tell_progress
 from twin.errors import InputError
 from twin.export import write_csv
 from twin.production.forecasts.options import FileOptions, HistoryOptions
@@ -55,7 +55,7 @@ def run(
     from twin.production.forecasts.forecaster import Forecaster
     from twin.production.forecasts.forecasting import forecast, read_readings
 
-    forecaster = Forecaster.from_bytes(model.read_bytes(), str(model))
+    forecaster = Forecaster.from_bytes(content_of(model), str(model))
     summary = forecaster.summary
     table = read_readings(readings, summary, options)
     for note in table.notes:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson, IntoSite, takes_recipe, takes_survey_options
+from app.commands.terminal import content_of
 from twin.errors import InputError
 from twin.export import write_csv
 from twin.radio.reading.options import SurveyOptions
@@ -140,8 +141,9 @@ def replay(
 def _open_model(path: Path) -> "RadioModel":
     from twin.radio.model import RadioModel
 
+    content = content_of(path)
     try:
-        return RadioModel.from_bytes(path.read_bytes())
+        return RadioModel.from_bytes(content)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
@@ -43,11 +43,10 @@ def shop(
 
 def _write_template(path: Path) -> None:
     from twin.demo.shop import lab_shop
+    from twin.production.calendar import next_monday_s
     from twin.production.tables.write import write_shop
 
-    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    next_monday = today + timedelta(days=7 - today.weekday())
-    write_shop(lab_shop(next_monday.timestamp()), path, MADE_UP)
+    write_shop(lab_shop(next_monday_s(time.time())), path, MADE_UP)
 
 
 def _check(path: Path, as_json: bool) -> None:

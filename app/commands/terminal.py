@@ -6,6 +6,8 @@ from pathlib import Path
 
 from twin.errors import InputError
 
+MAX_WHOLE_BYTES = 2**30
+
 
 def tell_progress(share: float, doing: str) -> None:
     print(f"{share:4.0%} {doing}", file=sys.stderr)
@@ -26,6 +28,14 @@ def check_writable(path: Path | None) -> None:
             tempfile.TemporaryFile(dir=path.parent).close()
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def content_of(path: Path) -> bytes:
+    """Of a file that is read whole, such as a model."""
+    from twin.unpacking import read_at_most, reading
+
+    with reading(str(path)):
+        return read_at_most(path, MAX_WHOLE_BYTES)
 
 
 def moment_s(option: str, text: str, time_zone: str) -> float:

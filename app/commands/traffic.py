@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson
-from app.commands.terminal import check_writable, tell_progress
+from app.commands.terminal import check_writable, content_of, tell_progress
 from twin.errors import InputError
 from twin.messages import parse
 from twin.traffic.results import CONTROLLERS, MOST_RUNS, TITLES, Choice, CurvePoint, Preset, Schooling
@@ -147,6 +147,6 @@ def _read(policy: Path | None) -> bytes | None:
     from models.signals.policy import SignalPolicy
 
     try:
-        return SignalPolicy.from_bytes(policy.read_bytes()).to_bytes()
+        return SignalPolicy.from_bytes(content_of(policy)).to_bytes()
     except ValueError as error:
         raise InputError(f"{policy} is {error}.") from None

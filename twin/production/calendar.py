@@ -1,7 +1,7 @@
 """When a shop works: its weekly shifts laid over real time, clock changes included."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -39,6 +39,12 @@ def working_spans(shop: Shop, machine: str, since_s: float, until_s: float) -> l
     shifts = merged_spans((span.start_s, span.end_s) for span in shift_spans(shop, since_s, until_s))
     stops = merged_spans((each.start_s, each.end_s) for each in shop.maintenance if each.machine == machine)
     return [part for shift in shifts for part in _outside(stops, *shift)]
+
+
+def next_monday_s(now_s: float) -> float:
+    """Its midnight in UTC."""
+    today = datetime.fromtimestamp(now_s, UTC).date()
+    return datetime.combine(today + timedelta(days=7 - today.weekday()), time(0), UTC).timestamp()
 
 
 def _first_reached_s(day: date, clock: time, zone: ZoneInfo) -> float:

@@ -2,6 +2,7 @@
 
 from flask import Response
 
+from app.api.attachments import BYTES, attachment
 from app.api.core import reply
 from app.api.inputs import Query, Routes, Upload
 from app.api.replies import Shape, downloads, replies, starts_a_job
@@ -31,11 +32,10 @@ def add_routes(api: Routes, production: Production) -> None:
         )
 
     @api.get("/forecasters/<int:forecaster_id>/file")
-    @downloads("application/octet-stream")
+    @downloads(BYTES)
     def download_forecaster(forecaster_id: int) -> Response:
         """Download a forecaster, for the command line."""
-        headers = {"Content-Disposition": f"attachment; filename={forecaster_id}.forecaster"}
-        return Response(forecasts.file(forecaster_id), mimetype="application/octet-stream", headers=headers)
+        return attachment(f"{forecaster_id}.forecaster", forecasts.file(forecaster_id), BYTES)
 
     @api.delete("/forecasters/<int:forecaster_id>")
     @replies(FORECASTERS)

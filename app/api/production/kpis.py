@@ -5,6 +5,7 @@ from typing import Any, Literal
 from flask import Response
 from pydantic import Field
 
+from app.api.attachments import attachment
 from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import OptionalBody, Query, Routes, Upload
@@ -69,10 +70,7 @@ def _kpi_routes(api: Routes, production: Production) -> None:
     @computes
     def download_kpis(query: Query[KpiQuery]) -> Response:
         """Download the KPIs of a period, a row for each machine and shift."""
-        text = report_csv(report_for(query))
-        headers = {"Content-Disposition": "attachment; filename=kpis.csv"}
-        # Without the mark, Excel reads names in the system's own encoding.
-        return Response(text.encode("utf-8-sig"), mimetype="text/csv", headers=headers)
+        return attachment("kpis.csv", report_csv(report_for(query)).encode("utf-8-sig"))
 
 
 def _log_routes(api: Routes, production: Production) -> None:

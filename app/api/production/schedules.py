@@ -5,6 +5,7 @@ from typing import Any
 
 from flask import Response
 
+from app.api.attachments import attachment
 from app.api.core import reply
 from app.api.inputs import OptionalBody, Routes
 from app.api.replies import Shape, downloads, replies, starts_a_job
@@ -151,5 +152,4 @@ def _operation_json(operation: Operation) -> dict[str, Any]:
 def _csv(review: Review) -> Response:
     text = io.StringIO()
     write_schedule(text, review.proposal.shop, review.proposal.schedule.operations)
-    headers = {"Content-Disposition": f"attachment; filename=schedule-{review.stored.id}.csv"}
-    return Response(text.getvalue().encode("utf-8-sig"), mimetype="text/csv", headers=headers)
+    return attachment(f"schedule-{review.stored.id}.csv", text.getvalue().encode("utf-8-sig"))

@@ -1,7 +1,6 @@
 """Routes that read and change the shop's tables."""
 
 import io
-from datetime import UTC, datetime, timedelta
 
 from flask import Response, send_file
 
@@ -9,6 +8,7 @@ from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes, Upload
 from app.api.replies import Shape, downloads, replies, starts_a_job
+from twin.production.calendar import next_monday_s
 from twin.production.production import Production
 from twin.production.shop import Shop
 from twin.production.tables.edits import Conflict, Edits, RefusedRow
@@ -62,11 +62,8 @@ def _file_routes(api: Routes, production: Production) -> None:
         from twin.demo.shop import lab_shop
         from twin.production.tables.write import shop_file
 
-        today = datetime.fromtimestamp(production.clock(), UTC).replace(
-            hour=0, minute=0, second=0, microsecond=0
-        )
-        next_monday = today + timedelta(days=7 - today.weekday())
-        return _download(name, shop_file(lab_shop(next_monday.timestamp()), name, "Made-up example"))
+        example = lab_shop(next_monday_s(production.clock()))
+        return _download(name, shop_file(example, name, "Made-up example"))
 
 
 def _download(name: str, content: bytes) -> Response:

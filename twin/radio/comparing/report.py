@@ -1,9 +1,9 @@
 """A comparison as columns for people, and as JSON and CSV for programs."""
 
 from dataclasses import dataclass
-from typing import Any, TextIO
+from typing import Any
 
-from twin.export import write_csv
+from twin.export import Rows
 from twin.radio.comparing.results import Comparison, Measures, Result, Scores, Setup
 from twin.radio.recipe import DEFAULT_PLACE_CLASSIFIER, MODEL_TITLES
 
@@ -92,10 +92,11 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def write_table(stream: TextIO, comparison: Comparison) -> None:
+def table(comparison: Comparison) -> tuple[list[str], Rows]:
+    """Its header and its rows."""
     setup = comparison.setup
     rows = [_row(result, setup) for split in setup.splits for result in comparison.ranking(split)]
-    write_csv(stream, list(rows[0]), (list(row.values()) for row in rows))
+    return list(rows[0]), [list(row.values()) for row in rows]
 
 
 def _row(result: Result, setup: Setup) -> dict[str, Any]:
