@@ -1,10 +1,8 @@
 """The command that serves the simulated lab."""
 
-import os
 import sys
 import time
 from contextlib import ExitStack
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -46,8 +44,8 @@ def demo(
     from twin.children import Child
 
     with ExitStack() as stack:
-        # On a first start the pilot takes as long to compile as all the rest, so it gets the second core.
-        compiler = None if _pilot_is_compiled() else stack.enter_context(Child(_compile_pilot))
+        # A first start compiles on both cores. On a later one, this child ends before the server answers.
+        compiler = stack.enter_context(Child(_compile))
 
         from app import server
         from app.http_server import HttpServer
@@ -68,7 +66,7 @@ def demo(
         twin = Twin(database)
         twin.roads.prepare_demo(stage_plant_roads_or_upload, DEMO_ROADS_AFTER_S, DEMO_TRIAL_AFTER_S)
         info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
-        simulation = Simulation(twin, radio, None, robots, sensing, lambda: not compiler or compiler.ended)
+        simulation = Simulation(twin, radio, None, robots, sensing, lambda: compiler.ended)
         devices = [Repeater("simulation", simulation.step, STEP_S)]
         if not no_production:
             shop = plant.Plant(twin, database, len(simulation.world.robots), DEMO_PRODUCTION_AFTER_S)
@@ -76,16 +74,18 @@ def demo(
         server.serve(twin, info, http, not no_browser, devices)
 
 
-def _pilot_is_compiled() -> bool:
-    """Whether Numba has cached the rehearsal's last kernel. Asking Numba itself would delay the compiler."""
-    pilot = Path(str(files("twin"))) / "fleet" / "pilot"
-    cached = Path(os.environ.get("NUMBA_CACHE_DIR") or pilot).rglob("orienting.*.nbi")
-    return any(index.stat().st_mtime > (pilot / "orienting.py").stat().st_mtime for index in cached)
+def _compile(_: object) -> None:
+    """Fills Numba's cache, in the order in which the server comes to need it."""
+    import numpy as np
 
+    from models.locating.motion import STEP, Tracks
 
-def _compile_pilot(_: object) -> None:
+    Tracks().advance(np.zeros(0, STEP))
+
+    from twin.demo.rehearsal import rehearse_world
     from twin.fleet.pilot.rehearsal import rehearse
 
+    rehearse_world()
     rehearse()
 
 

@@ -1,4 +1,4 @@
-"""The demo's areas and rules. In the lab, its people break them once or twice in ten minutes."""
+"""The demo's areas and rules. In the lab, its people break them about four times an hour."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from twin.floors import Floors
 from twin.plan.places import StationKind, Zone, ZoneKind
 from twin.watch.rules import Rule, RuleKind
 
-CROWDED = Rule(kind=RuleKind.TOO_MANY, asset_kind="person", limit=3)
+CROWDED = Rule(kind=RuleKind.TOO_MANY, asset_kind="person", limit=3, on_delay_s=12)
 LINGERING = Rule(kind=RuleKind.TOO_LONG, asset_kind="person", limit=90)
 SILENT = Rule(kind=RuleKind.SILENT, limit=120, asset_kind="person")
 

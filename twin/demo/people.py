@@ -72,10 +72,12 @@ class People:
             return deque(
                 self._routes.route(self._routes.nearest_free(position, 1.0) or position, spot).points[1:]
             )
-        except (
-            RouteError
-        ):  # they have squeezed through a gap that no route leads through, and grope their way
+        except RouteError:  # they have squeezed through a gap that no route passes, and grope their way
             return deque([spot])
+
+
+def rehearse_walking(floor: Clearance) -> None:
+    _walk(np.zeros(0, WALKER), np.zeros(0, complex), np.zeros(0, complex), floor, 0.1)
 
 
 @njit(nogil=True, cache=True)

@@ -9,13 +9,11 @@ import math
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2
 
+from models.locating.readings import Floats
 from twin.plan.model import Plan
 from twin.radio.workbench.walls import WallsAround, wall_faces
-
-Floats = NDArray[np.float64]
 
 DBM_AT_1_M = -38.0
 PATH_LOSS_EXPONENT = 2.7

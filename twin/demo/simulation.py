@@ -7,6 +7,7 @@ import numpy as np
 
 from twin.demo.chassis import Sensing
 from twin.demo.radio import RadioField
+from twin.demo.rehearsal import rehearse_world
 from twin.demo.world import STEP_S, World
 from twin.errors import InputError
 from twin.fleet.pilot.pilots import MAX_PILOTS
@@ -54,6 +55,7 @@ class Simulation:
 
     def step(self) -> None:
         if not self._is_on and self._can_pilot():  # the twin keeps the scans only of robots that it has met
+            rehearse_world()
             self._drive()
             self._is_on = True
         if scans := self.world.phone_scans() + self.world.robot_scans(self._twin.clock()):

@@ -3,7 +3,6 @@
 from models.driving.body import TOP_SPEED_M_S, TOP_TURN_RAD_S
 from twin.fleet.routes import Point, Route, RouteMap, StartBlocked
 
-SPEED_M_S = TOP_SPEED_M_S
 POSE_SLACK_M = 0.5
 """How far into an obstacle's margin a robot may think it stands, and still set off."""
 

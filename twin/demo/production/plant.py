@@ -14,7 +14,7 @@ from twin.demo.production.floor import Floor
 from twin.demo.production.live_shop import AHEAD_S, LAB_DAY_S, live_shop, local_time_zone, renewed
 from twin.demo.production.state import Book, PlantState
 from twin.demo.production.wear import sensor_history
-from twin.errors import InputError
+from twin.errors import InputError, Unavailable
 from twin.plan.places import StationKind
 from twin.production.events import Events
 from twin.production.forecasts.options import HistoryOptions
@@ -70,6 +70,7 @@ class Plant:
         if not self._is_open:
             self._open(now_s)
         state, floor, machines = self._state, self._floor, self._production.machines
+        self._send()  # while events cannot be stored, the machines make no more of them
         if now_s - state.now_s > MISSED_S:
             self._catch_up(now_s)
         self._follow_tables(now_s, lapsed_s=now_s - DAY_S)
@@ -107,7 +108,11 @@ class Plant:
         voices = self._floor.voices
         if voices.unsent:
             events, voices.unsent, self._queues = voices.unsent, [], None
-            self._production.machines.receive(events)
+            try:
+                self._production.machines.receive(events)
+            except Unavailable:
+                voices.unsent = events
+                raise
 
     def _queue_of(self, machine: str) -> list[Operation]:
         self._send()  # or the schedule would still list a lot that has just been finished

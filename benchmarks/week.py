@@ -1,0 +1,167 @@
+"""The demo left alone: for a simulated week, for hours with the pilot, and as a real process on Linux."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from unittest.mock import patch
+
+import sqlalchemy as sql
+
+from benchmarks.report import Row
+from benchmarks.running import RunningTwin, wait_until
+from benchmarks.stepped_demo import TRUE_PACE, Pace, SteppedDemo, stepped_demo
+from twin.history.history import Retention
+from twin.production.live.archive import EVENT_DAYS
+from twin.units import DAY_S, HOUR_S
+
+SEED = 201
+COARSE = Pace(step_s=3.0, chores_s=90.0)
+SHORT_RETENTIONS = {
+    "twin.fleet.queue.MOST_KEPT": 1_000,
+    "twin.production.live.archive.READING_DAYS": 1,
+    "twin.watch.alarms.HISTORY_DAYS": 1,
+    "twin.watch.visits.VISIT_DAYS": 1,
+}
+"""Machine events keep theirs, as the shop's stock and progress are counted from them."""
+PILOTED_HOURS = 3
+SETTLED_DAY, FLAT_MB, STUCK_S = 3, 25.0, 300.0
+IDLE_S, FAST_ROADS_S = 60.0, 120.0
+START_UP_S = 60.0
+"""By then the demo has begun its last job, the trial of the signals' controllers."""
+
+
+class Stint(NamedTuple):
+    memory_mb: float
+    site_mb: float
+    missions: int
+    parts: float
+    stood_s: float
+
+    def row(self, what: str) -> Row:
+        figures = (
+            f"memory {self.memory_mb:.0f} MB, site {self.site_mb:.1f} MB, {self.missions:,} missions, "
+            f"{self.parts:,.0f} parts finished, robot stood {self.stood_s:.0f} s at most"
+        )
+        is_well = self.missions > 0 and self.parts > 0 and self.stood_s < STUCK_S
+        return Row(what, figures, "", f"work done; stood under {STUCK_S:.0f} s", is_well)
+
+
+class Usage(NamedTuple):
+    cpu_s: float
+    memory_mb: float
+
+
+def run() -> Iterator[Row]:
+    yield from week()
+    yield from piloted_hours()
+    yield from idle()
+
+
+def stint(demo: SteppedDemo, seconds: float) -> Stint:
+    twin = demo.twin
+    began_s, missions_before = twin.clock(), twin.snapshot.fleet.missions_done
+    stood_s = demo.run(seconds)
+    report = twin.production.reports.of((began_s, twin.clock())).report
+    size = sql.text("SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()")
+    return Stint(
+        memory_mb=_usage(os.getpid()).memory_mb,
+        site_mb=demo.database.read(size)[0][0] / 1e6,
+        missions=twin.snapshot.fleet.missions_done - missions_before,
+        parts=(report and report.whole.orders.finished_parts) or 0,
+        stood_s=stood_s,
+    )
+
+
+def week(days: int = 7) -> Iterator[Row]:
+    yield Row(
+        "The week",
+        f"The twin and the shop, without roads. A robot follows its routes in steps of {COARSE.step_s:g} s; "
+        f"phones scan and all else runs every {COARSE.chores_s:g} s. Positions, visits, alarms and sensor "
+        "readings are kept for a day, and the last 1,000 missions",
+    )
+    stints = []
+    with ExitStack() as stack:
+        for name, value in SHORT_RETENTIONS.items():
+            stack.enter_context(patch(name, value))
+        demo = stack.enter_context(stepped_demo(COARSE, SEED))
+        demo.twin.history.retain(Retention(days=1))
+        for day in range(1, days + 1):
+            stints.append(stint(demo, DAY_S))
+            yield stints[-1].row(f"Day {day}")
+    settled, last, span = stints[SETTLED_DAY - 1], stints[-1], f"from day {SETTLED_DAY} to day {days}"
+    grown_mb, daily_mb = (
+        last.memory_mb - settled.memory_mb,
+        (last.site_mb - settled.site_mb) / (days - SETTLED_DAY),
+    )
+    yield Row(f"Memory, {span}", f"{grown_mb:+.0f} MB", "", f"under {FLAT_MB:.0f} MB", grown_mb < FLAT_MB)
+    yield Row(
+        f"The site, {span}",
+        f"{daily_mb:+.2f} MB a day, or {daily_mb * EVENT_DAYS:.0f} MB in {EVENT_DAYS} days of events",
+    )
+
+
+def piloted_hours(hours: int = PILOTED_HOURS) -> Iterator[Row]:
+    with stepped_demo(TRUE_PACE, SEED) as demo:
+        for hour in range(1, hours + 1):
+            yield stint(demo, HOUR_S).row(f"Hour {hour} with the pilot, all at its true rate, without roads")
+        daily_mb, days = demo.twin.history.kept().megabytes * 24 / hours, Retention().days
+    yield Row(
+        "Positions at that rate", f"{daily_mb:.1f} MB a day, or {daily_mb * days:.0f} MB in their {days} days"
+    )
+
+
+def idle() -> Iterator[Row]:
+    with TemporaryDirectory() as folder, RunningTwin(["demo"], Path(folder)) as twin:
+        pid = twin.process.pid
+        time.sleep(START_UP_S)
+        wait_until(lambda: _shares(pid, 5)[1] < 0.1, 900)
+        cores, children_cores = _shares(pid, IDLE_S)
+        memory_mb, is_met = _usage(pid).memory_mb, cores < 0.25 and _usage(pid).memory_mb < 500
+        what = "The idle demo's server, with production and roads"
+        yield Row(what, f"{cores:.2f} core, {memory_mb:.0f} MB", "", "0.25 core, 500 MB", is_met)
+        yield Row("Its children", f"{children_cores:.2f} core, {_of_children(pid).memory_mb:.0f} MB")
+
+        twin.call("PATCH", "traffic", json={"speed": 100}).raise_for_status()
+        road_s, last_s = 0.0, twin.get("traffic")["time_s"]
+        for _ in range(round(FAST_ROADS_S)):
+            time.sleep(1)
+            earlier_s, last_s = last_s, twin.get("traffic")["time_s"]
+            road_s += max(last_s - earlier_s, 0)  # each hour starts from 0
+        yield Row(
+            f"After {road_s / HOUR_S:.1f} h of its roads at full speed",
+            f"server {_usage(pid).memory_mb:.0f} MB, children {_of_children(pid).memory_mb:.0f} MB",
+        )
+
+
+def _shares(pid: int, seconds: float) -> tuple[float, float]:
+    """Of a core: the process's, and its children's."""
+    own_s, children_s = _usage(pid).cpu_s, _of_children(pid).cpu_s
+    time.sleep(seconds)
+    return (_usage(pid).cpu_s - own_s) / seconds, (_of_children(pid).cpu_s - children_s) / seconds
+
+
+def _usage(pid: int) -> Usage:
+    stat = _stat(pid)
+    return Usage(
+        (stat[11] + stat[12]) / os.sysconf("SC_CLK_TCK"), stat[21] * os.sysconf("SC_PAGE_SIZE") / 1e6
+    )
+
+
+def _of_children(pid: int) -> Usage:
+    """And of theirs, with the CPU time of those that have ended."""
+    stat = _stat(pid)
+    usages = [Usage((stat[13] + stat[14]) / os.sysconf("SC_CLK_TCK"), 0.0)]
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):  # it has just ended
+            for child in map(int, (thread / "children").read_text().split()):
+                usages += _usage(child), _of_children(child)
+    return Usage(*map(sum, zip(*usages, strict=True)))
+
+
+def _stat(pid: int) -> list[int]:
+    """The fields of proc_pid_stat(5), from the third. That is a letter, and reads 0."""
+    return [0, *map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1:])]
