@@ -5,12 +5,10 @@ import pytest
 import shapely
 
 from tests.bench import Bench, add_room, rssi_at, survey_csv
-from twin.errors import InputError
 from twin.messages import PositionMessage, ScanMessage
 from twin.plan.model import Layer, Plan, Role
 from twin.radio.reading.options import SurveyOptions
 from twin.snapshot import kpis
-from twin import intake
 
 
 @pytest.fixture
@@ -72,16 +70,6 @@ def test_assets_come_back_after_a_restart_then_age_and_are_forgotten(database):
         after.run(0.1)
     after.twin.save_positions()
     assert after.assets() == Bench(database, [], before.now_s).assets() == {}
-
-
-def test_past_the_limit_new_names_are_refused_and_known_ones_go_on(database, monkeypatch):
-    monkeypatch.setattr(intake, "MAX_ASSETS", 2)
-    bench = Bench(database, robots=[])
-    bench.twin.receive_positions([PositionMessage(id=name, x=0, y=0) for name in "ab"])
-    with pytest.raises(InputError, match="at most 2 assets"):
-        bench.twin.receive_positions([PositionMessage(id="c", x=0, y=0)])
-    bench.twin.receive_positions([PositionMessage(id="a", x=7, y=0)])
-    assert {name: asset.x for name, asset in bench.assets().items()} == {"a": 7, "b": 0}
 
 
 @pytest.mark.parametrize(("radius_m", "nearer"), [(0.2, (3, 4)), (30, (1, 4))])

@@ -5,7 +5,8 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from twin.access.acting import changing
@@ -84,7 +85,8 @@ class Loop:
             if self.thread.running:
                 self._commands.put((command, outcome))
             while self.thread.running and not outcome.done():
-                wait([outcome], self._period_s)
+                with suppress(TimeoutError):
+                    outcome.exception(self._period_s)
             if not outcome.done():  # the loop has not started, or has stopped without getting to it
                 with self._standing_in:
                     self._obey(command, outcome)

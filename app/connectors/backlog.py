@@ -24,7 +24,7 @@ class Arrival(NamedTuple):
     topic_filter: str
     delivery: Delivery | None
     """None if it has come before, and only its acknowledgement was lost."""
-    acknowledge: Callable[[], None]
+    acknowledge: Callable[[], None] | None
     received_s: float
     """By the monotonic clock."""
 
@@ -43,7 +43,7 @@ class Backlog:
     def put(self, message: paho.MQTTMessage, acknowledge: Callable[[], None]) -> bool:
         """False if there is no room for a message that the broker can send again."""
         delivery = Delivery(message.topic, bytes(message.payload), message.retain)
-        topic_filter = next(self._filters.iter_match(delivery.topic), "")
+        topic_filter = self._filter_of(delivery.topic)
         with self._lock:
             if self._bytes >= self._most_bytes:
                 if not message.qos:
@@ -55,12 +55,28 @@ class Backlog:
             self._bytes += delivery.size_bytes
             return True
 
+    def put_plain(self, messages: list[tuple[bytes, bytes]]) -> None:
+        """Topics and payloads that need no acknowledgement."""
+        now_s, topics = time.monotonic(), {topic: topic.decode(errors="replace") for topic, _ in messages}
+        filters = {topic: self._filter_of(text) for topic, text in topics.items()}
+        with self._lock:
+            for topic, payload in messages:
+                if self._bytes >= self._most_bytes:
+                    self._dropped[filters[topic]] += 1
+                else:
+                    delivery = Delivery(topics[topic], payload)
+                    self._arrivals.append(Arrival(filters[topic], delivery, None, now_s))
+                    self._bytes += delivery.size_bytes
+
     def take(self) -> tuple[list[Arrival], Counter[str]]:
         """With how many were dropped for each topic filter."""
         with self._lock:
             taken = self._arrivals, self._dropped
             self._arrivals, self._bytes, self._dropped = [], 0, Counter()
         return taken
+
+    def _filter_of(self, topic: str) -> str:
+        return next(self._filters.iter_match(topic), "")
 
     def _has_come(self, message: paho.MQTTMessage, digest: int) -> bool:
         before = self._recent.pop(message.mid, None)
@@ -86,6 +102,7 @@ class BacklogSession(Session):
     ) -> None:
         super().__init__(broker, topics, protocol, lasting_id)
         self._backlog, self._qos = backlog, 1 if lasting_id else 0
+        self._client.on_plain = backlog.put_plain
         self.denied: set[str] = set()
 
     def _on_subscribe(self, _: Any, __: Any, ___: int, reasons: list[ReasonCode], ____: Any) -> None:

@@ -80,7 +80,8 @@ class Line:
             self._read()
         self._store_all()
         for arrival in self._unacknowledged:
-            arrival.acknowledge()
+            if arrival.acknowledge:
+                arrival.acknowledge()
         self._unacknowledged = []
 
     def switch_to(self, broker: Broker | None) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 from tests.access.plant import BY_ROLE, START_TOKEN, Plant
 from tests.access.renderer import Renderer
+from tests.store.on_disk import bytes_under
 from twin.access.acting import Actor, Role
 from twin.access.deeds import KEPT_DAYS
 from twin.access.tokens import Tokens, cookie_of, digest_of
@@ -32,7 +33,7 @@ def test_a_token_is_shown_once_stored_hashed_and_outlasts_a_restart(plant):
     assert plant.ask(made["token"], "GET", "/api/v1/me").json == {"name": "Gate", "role": "viewer"}
     listed = plant.ask(Role.ADMIN, "GET", "/api/v1/tokens")
     assert listed.json["tokens"][0]["used_s"] == plant.bench.now_s
-    told = b"".join(path.read_bytes() for path in plant.path.parent.iterdir()) + listed.data
+    told = bytes_under(plant.path.parent) + listed.data
     digest = digest_of(cookie_of(made["token"]))
     assert made["token"].encode() not in told and cookie_of(made["token"]).encode() not in told
     assert plant.ask(digest, "GET", "/api/v1/me").status_code == 401
@@ -79,7 +80,8 @@ def test_a_token_in_the_path_can_only_report_and_is_kept_nowhere(plant):
 
 
 def test_wrong_tokens_cost_no_query(plant, monkeypatch):
-    monkeypatch.setattr(plant.database, "_engine", None)
+    for way in ("read", "write"):
+        monkeypatch.setattr(plant.database, way, None)
     assert plant.ask("wrong", "GET", "/api/v1/assets?token=wrong").status_code == 401
 
 
@@ -135,7 +137,7 @@ def test_hidden_and_erased_people_leave_the_log_and_the_file(plant):
     assert "badge-9" not in plant.ask(Role.VIEWER, "GET", "/api/v1/assets").text
     twin.erase("badge-9")
     assert plant.log()[0][1] == "warned (erased) ((erased)), not badge-90"
-    assert not [path for path in plant.path.parent.iterdir() if b"bigniew" in path.read_bytes()]
+    assert b"bigniew" not in bytes_under(plant.path.parent)
 
 
 def test_the_log_is_bounded_in_length_and_age(plant, monkeypatch):

@@ -3,8 +3,8 @@ import stat
 
 import pytest
 
-from app.access import operator_token
 from app.server import web_application
+from app.start_token import operator_token
 from layouts.site import SiteInfo
 from twin.twin import Twin
 
@@ -27,7 +27,7 @@ def test_every_route_but_health_needs_the_token(client):
             401
         }
     assert client.get("/api/v1/assets", headers=BEARER).json == {"assets": []}
-    assert client.get("/healthz").json == {"running": False}
+    assert client.get("/healthz").json["running"] is False
 
 
 def test_the_start_link_signs_a_browser_in_and_drops_the_token(client):
