@@ -1,8 +1,9 @@
 """A small site with something of everything, served to Flask's test client, with a token of each role."""
 
 import socket
-import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+
+import sqlalchemy as sql
 
 from app.server import web_application
 from layouts.site import SiteInfo
@@ -37,7 +38,9 @@ class Plant(ExitStack):
         self.tokens = {role: self.twin.tokens.make(f"The {role}", role)[1] for role in Role}
         self.application, self.feed = web_application(self.twin, SiteInfo("plant", demo), START_TOKEN)
         self.client = self.application.test_client(use_cookies=False)
-        self._onlooker = self.enter_context(closing(sqlite3.connect(self.path)))
+        self._writes = 0
+        with self.database.write() as connection:
+            sql.event.listen(connection.engine, "after_cursor_execute", self._count_write)
         for role in Role:  # a token's first use is written down
             self.ask(role, "GET", "/api/v1/me")
 
@@ -87,13 +90,16 @@ class Plant(ExitStack):
             file_ids = [add_path(self.database, path)]
             twin.training.use(twin.models.add(trained, file_ids, twin.snapshot.floors, twin.clock()).id)
 
+    def _count_write(self, connection, cursor, statement, *_):
+        changes = statement.startswith(("UPDATE", "DELETE")) and (cursor.rowcount or "RETURNING" in statement)
+        self._writes += bool(changes or statement.startswith("INSERT"))
+
     def state(self):
         """All that is stored, and what is held only in memory."""
         twin = self.twin
-        stored = self._onlooker.execute("PRAGMA data_version").fetchone()
         now, sampling = twin.snapshot, (twin.sampling.recording, twin.sampling.untrained)
         live = now.site_revision, now.fleet.revision, now.paths, now.assets.rows.tobytes()
-        return stored, live, twin.roads.live.traffic, sampling
+        return self._writes, live, twin.roads.live.traffic, sampling
 
     def revision(self):
         """Tells of changes in parts that `state` does not know. Sources count refusals too."""

@@ -7,6 +7,7 @@ import pytest
 
 from app.connectors.listener import Listener
 from benchmarks.running import wait_until
+from tests.store.on_disk import bytes_under
 from twin.connections import BrokerRequest
 from twin.sources import POSITIONS_TOPIC, Source
 from twin.tags import TagChange
@@ -90,6 +91,6 @@ def test_espresense_tells_its_receivers_status_and_its_keys_go_nowhere(mosquitto
 
     assert (report.accepted, report.refused, stranger.rssi) == (1, 1, {"hall": -70})
     assert [each[:2] for each in twin.overheard.receivers()] == [("dock", False), ("hall", True)]
-    stored = b"".join(path.read_bytes() for path in tmp_path.glob("bench.floortwin*"))
+    stored = bytes_under(tmp_path)
     assert stranger.id.encode() in stored and KEY.encode() not in stored
     assert KEY not in f"{report} {stranger} {caplog.text}"

@@ -8,6 +8,7 @@ import shapely
 from app import frames
 from tests.bench import rssi_at
 from tests.connectors.plant import MACS, SPOT
+from tests.store.on_disk import bytes_under
 from twin import overheard, tags
 from twin.errors import InputError
 from twin.messages import PositionMessage, ScanBatch, ScanMessage
@@ -16,10 +17,6 @@ from twin.tags import TagChange
 from twin.twin import Twin
 
 ALICE, PHONE = "badge-4711", "5a:11:22:33:44:55"
-
-
-def stored(folder):
-    return b"".join(path.read_bytes() for path in folder.glob("bench.floortwin*"))
 
 
 def walk(plant):
@@ -89,14 +86,15 @@ def test_erasing_a_person_leaves_no_byte_of_them_in_the_site(plant, tmp_path):
     patch(plant, plant.operator, ALICE, name="Alice Example", adopted=True)
     plant.twin.save_positions()
     assert (
-        ALICE.encode() in stored(tmp_path) and ALICE in plant.call(plant.viewer, "/api/v1/positions.csv").text
+        ALICE.encode() in bytes_under(tmp_path)
+        and ALICE in plant.call(plant.viewer, "/api/v1/positions.csv").text
     )
 
     assert plant.call(plant.operator, f"/api/v1/tags/{ALICE}", "DELETE").status_code == 403
     assert plant.call(plant.admin, f"/api/v1/tags/{ALICE}", "DELETE").status_code == 200
     plant.bench.run(3, plant.twin.zones.step)
     plant.twin.history.close()
-    assert b"4711" not in stored(tmp_path) and b"Alice" not in stored(tmp_path)
+    assert b"4711" not in bytes_under(tmp_path) and b"Alice" not in bytes_under(tmp_path)
     for route in ("assets", "tags", "sources", "positions.csv"):
         assert ALICE not in plant.call(plant.admin, f"/api/v1/{route}").text
     assert "cart7" in plant.call(plant.viewer, "/api/v1/positions.csv").text
@@ -110,7 +108,7 @@ def test_a_passer_by_is_neither_stored_nor_shown_and_expires(plant, tmp_path, ca
     assert (heard["id"], heard["rssi"]) == (PHONE, {"gate": -70})
     routes = "assets", "tags", "sources", "overheard", "radio/health", "receivers"
     told = "".join(plant.call(plant.viewer, f"/api/v1/{route}").text for route in routes)
-    assert PHONE not in (told + caplog.text + stored(tmp_path).decode("latin-1")).lower()
+    assert PHONE not in (told + caplog.text + bytes_under(tmp_path).decode("latin-1")).lower()
     plant.bench.now_s += overheard.EXPIRES_S
     plant.bench.run(0.1)
     assert plant.twin.overheard.strangers() == []

@@ -3,17 +3,10 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from twin.errors import InputError
 from twin.store import files, schema
 from twin.store.database import Database
-
-
-def test_the_migrations_make_the_schema(database):
-    with database.write() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
 def test_a_failed_write_leaves_nothing_even_of_a_nested_one(database):
@@ -29,6 +22,7 @@ def test_concurrent_writers_lose_nothing(database):
     assert [database.setting(str(number)) for number in range(100)] == list(range(100))
 
 
+@pytest.mark.sqlite_file("it moves the file.")
 def test_a_site_has_one_owner_and_is_one_file_when_closed(tmp_path):
     with Database(tmp_path / "site") as first, pytest.raises(InputError, match="open in another"):
         first.set_setting("key", "kept")

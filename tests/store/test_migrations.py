@@ -1,25 +1,24 @@
+from pathlib import Path
+
 import alembic.autogenerate
-import alembic.command
-import alembic.config
 import alembic.migration
 import pytest
-import sqlalchemy as sql
 
 from tests.bench import Bench, add_room
-from twin.store import schema
+from twin.store import formats, schema
 from twin.store.database import Database
 from twin.store.files import file_content
+from twin.store.site_file import write_site
+from twin.store.sqlite import Sqlite
 
 
 def site_of_format(path, revision, **rows_by_table):
-    config = alembic.config.Config()
-    config.set_main_option("script_location", "twin.store:migrations")
-    engine = sql.create_engine(f"sqlite:///{path}")
-    with engine.begin() as config.attributes["connection"]:
-        alembic.command.upgrade(config, revision)
+    file = Sqlite(path)
+    with file.writing.begin() as connection:
+        formats.migrate(connection, revision)
         for name, rows in rows_by_table.items():
-            config.attributes["connection"].execute(schema.metadata.tables[name].insert(), rows)
-    engine.dispose()
+            connection.execute(schema.metadata.tables[name].insert(), rows)
+    file.close()
     return path
 
 
@@ -50,7 +49,7 @@ def test_missions_of_the_first_format_are_whole_and_go_on_where_they_stopped(tmp
         assert bench.visited.index((3, 1)) < bench.visited.index((4, 2)) < bench.visited.index((3, 3))
 
 
-@pytest.mark.parametrize("revision", ["0001", "0002", "0003", "0004"])
+@pytest.mark.parametrize("revision", ["0001", "0002", "0003", "0004", "0005"])
 def test_a_site_of_an_earlier_format_opens_whole_with_the_tables_of_today(tmp_path, revision):
     job = {"kind": "plan", "name": "hall.dxf", "file_ids": [1], "options": {}, "state": "queued"}
     rows = {
@@ -67,3 +66,17 @@ def test_a_site_of_an_earlier_format_opens_whole_with_the_tables_of_today(tmp_pa
         twin = Bench(database).twin
         assert (database.setting("simulated"), file_content(database, 1)) == ("lab", b"walls")
         assert twin.jobs.get(1).name == "hall.dxf"
+
+
+def test_the_latest_format_is_the_last_migration():
+    last = max(path.name for path in Path(formats.__file__).parent.glob("migrations/versions/*.py"))
+    assert last.startswith(formats.LATEST)
+
+
+def test_an_export_leaves_a_site_in_its_earlier_format(tmp_path):
+    settings = [{"key": "alarm_webhook", "value": "secret"}, {"key": "held", "value": True}]
+    before = site_of_format(tmp_path / "site", "0003", settings=settings).read_bytes()
+    with Database(tmp_path / "site", read_only=True) as database:
+        manifest = write_site(database, tmp_path / "site.zip", 0)
+    assert (manifest.format, manifest.rows["settings"], "tokens" in manifest.rows) == ("0003", 1, False)
+    assert (tmp_path / "site").read_bytes() == before

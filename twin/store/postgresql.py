@@ -108,7 +108,7 @@ class Postgresql:
         if isinstance(error, errors.DataCorrupted | errors.IndexCorrupted):
             return Unavailable(f"{self.name} is damaged: {_cause(error)}. Import a backup into a new site.")
         denied = errors.ReadOnlySqlTransaction | errors.InsufficientPrivilege
-        if isinstance(error, psycopg.OperationalError | denied):
+        if isinstance(error, psycopg.OperationalError | denied | errors.InternalError_):  # the last: a quota
             return Unavailable(f"{self.name} cannot be used: {_cause(error)}.")
         return None
 

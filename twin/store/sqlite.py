@@ -91,7 +91,8 @@ class Sqlite:
     def refusal(self, error: BaseException) -> InputError | None:
         if isinstance(error, OverflowError | UnicodeEncodeError):
             return out_of_range()
-        trouble = _TROUBLES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        trouble = _DAMAGED if str(error) == "malformed JSON" else _TROUBLES.get(code)
         return Unavailable(f"{self.name} {trouble.format(error=error)}") if trouble else None
 
     def last_id(self, connection: sql.Connection, table: str) -> int:
