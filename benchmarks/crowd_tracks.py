@@ -13,6 +13,7 @@ from models.driving.clearance import OPEN_FLOOR, Floats
 from models.driving.scenes import Scene
 from models.driving.walkers import COLUMNS, PERSON_M, SCORED_AFTER_S, Manner
 from twin.errors import InputError
+from twin.unpacking import read_at_most, reading, text_of
 
 PERIOD_S = 0.1
 TRIP_M = 8.0
@@ -23,6 +24,7 @@ USUAL_STEP_S = 0.4
 LONGEST_GAP_S = 2.0
 """A person who is missing for longer has left, and comes back as a new track."""
 LONGEST_S = 86_400.0
+MAX_BYTES = 200_000_000
 LAYOUT = "frame, person, x, z, y, vx, vz, vy"
 
 
@@ -91,10 +93,8 @@ def recording_of(times_s: Floats, people: Floats, places: np.ndarray) -> Recordi
 
 def _read_table(path: Path) -> Floats:
     """Sorted by person, then frame."""
-    try:
-        lines = path.read_text("utf-8-sig", errors="replace").splitlines()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    with reading(str(path)):
+        lines = text_of(read_at_most(path, MAX_BYTES)).split("\n")
     rows: dict[tuple[float, float], list[float]] = {}
     for number, line in enumerate(lines, 1):
         if not line.strip():

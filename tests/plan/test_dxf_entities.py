@@ -222,3 +222,17 @@ def test_damage_anywhere_gives_a_plan_or_a_plain_message(new_drafter, cut, junk,
         assert read_plan(drafter.path).footprint.area > 0
     except InputError as error:
         assert str(error).startswith("plan.dxf: ")
+
+
+def test_a_mesh_that_claims_more_corners_than_it_has_is_left_out(drafter):
+    drafter.two_rooms()
+    mesh = drafter.space.add_polymesh((2, 2))
+    mesh.dxf.m_count = mesh.dxf.n_count = 30_000
+    assert "1 × damaged POLYLINE" in " ".join(drafter.read().notes)
+
+
+def test_a_spline_through_very_many_points_passes_through_them(drafter):
+    drafter.two_rooms()
+    drafter.space.add_spline([(1 + at / 200, 3) for at in range(1_401)], dxfattribs={"layer": "Machines"})
+    [machines] = [layer for layer in drafter.read().layers if layer.name == "Machines"]
+    assert machines.shapes.bounds == (1, 3, 8, 3)

@@ -13,7 +13,7 @@ from twin.plan.read import read_plan
         ("letter.dxf", b"Dear colleague,\nhere is the plan.\n", "no DXF file"),
         ("plan.svg", b"<svg>", r"Use one of \.dxf"),
         ("plan.png", b"not a picture", "damaged or of an unknown kind"),
-        ("map.zip", b"not an archive", "cannot be opened"),
+        ("map.zip", b"not an archive", "not a zip"),
         ("map.yaml", b"image: a.pgm\nresolution: [1", "line 2 is not valid YAML"),
         ("map.yaml", b"just words", "needs image, resolution and origin"),
         ("map.yaml", b"image: a.pgm\nresolution: -1\norigin: [0, 0, 0]", "resolution: .*greater"),

@@ -101,7 +101,7 @@ def test_another_encoding_matters_only_in_a_column_that_is_used(table_of):
         (CLEAN, {"encoding": "utf-16"}, "encoding"),
         ('{"machine": "lathe"}', {}, "JSON"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cut short"),
-        (b"PK\x03\x04 and no more", {}, "cannot be opened as a workbook"),
+        (b"PK\x03\x04 and no more", {}, "damaged or cut short"),
     ],
 )
 def test_an_unreadable_file_is_refused_with_the_cause(table_of, content, settings, message):

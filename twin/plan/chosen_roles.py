@@ -2,10 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from twin.errors import InputError
-from twin.plan.model import Plan, Role
 from twin.plan.options import PlanOptions
+from twin.plan.terms import Role
+
+if TYPE_CHECKING:
+    from twin.plan.model import Plan
 
 
 def chosen_roles(layer_names: Collection[str], options: PlanOptions) -> dict[str, Role]:
@@ -38,7 +42,7 @@ def for_layers(options: PlanOptions, layer_names: Collection[str]) -> PlanOption
     return options.model_copy(update={"walls": walls, "roles": roles})
 
 
-def with_chosen_roles(plan: Plan, options: PlanOptions) -> Plan:
+def with_chosen_roles(plan: "Plan", options: PlanOptions) -> "Plan":
     """For maps and pictures, whose outline does not depend on the roles."""
     chosen = chosen_roles([layer.name for layer in plan.layers], options)
     layers = []

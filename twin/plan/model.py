@@ -1,24 +1,16 @@
 """A floor plan in metres, whatever file it came from."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-Bounds = tuple[float, float, float, float]
-"""Least x, least y, greatest x, greatest y."""
+from twin.plan.terms import Bounds as Bounds
+from twin.plan.terms import Role as Role
 
 KEEP_OUT_LAYER = "<keep-out zones>"
 """Added for routing. No layer of a drawing has this name, as DXF forbids its brackets."""
-
-
-class Role(StrEnum):
-    WALL = "wall"
-    EQUIPMENT = "equipment"
-    DOOR = "door"
-    DRAWING = "drawing"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from twin.errors import InputError
-from twin.plan.model import Bounds, Role
+from twin.plan.terms import Bounds, Role
 
 Unit = Literal["m", "cm", "mm", "in", "ft"]
 Direction = Literal["right", "left", "up", "down"]

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from twin.errors import InputError
 
 MAX_PIXELS = 64_000_000
+MAX_PIXELS_A_SIDE = 65_535
 FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "TIFF", "WEBP")
 
 
@@ -19,16 +20,19 @@ def open_rgba(source: Path | IO[bytes]) -> Image.Image:
 
 def open_page(source: Path | IO[bytes], page: int) -> tuple[Image.Image, int]:
     """One page in RGBA, and how many there are."""
-    too_large = f"the picture has more than {MAX_PIXELS:,} pixels. Scale it down."
+    too_large = (
+        f"the picture has more than {MAX_PIXELS:,} pixels, or {MAX_PIXELS_A_SIDE:,} a side. Scale it down."
+    )
     try:
         with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            warnings.catch_warnings(action="ignore"),  # of its size, or of slight damage
             Image.open(source, formats=FORMATS) as image,
         ):
             pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-            check_page(page, pages)
+            if page > pages:
+                raise InputError(f"there is no page {page}: it has {pages}.")
             image.seek(page - 1)
-            if image.width * image.height > MAX_PIXELS:
+            if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_PIXELS_A_SIDE:
                 raise InputError(too_large)
             upright = ImageOps.exif_transpose(image)
     except Image.DecompressionBombError as error:
@@ -41,8 +45,3 @@ def open_page(source: Path | IO[bytes], page: int) -> tuple[Image.Image, int]:
         # Pillow would clip 16-bit greys instead of scaling them.
         upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
     return upright.convert("RGBA"), pages
-
-
-def check_page(page: int, pages: int) -> None:
-    if page > pages:
-        raise InputError(f"there is no page {page}: it has {pages}.")

@@ -16,6 +16,7 @@ from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
 from twin.plan.placing import placed
 from twin.plan.sheet import Sheet, Source
+from twin.unpacking import Unreadable, reading
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm")
 PLAN_SUFFIXES = (".dxf", ".pdf", ".yaml", ".yml", ".zip", ".map", *PICTURE_SUFFIXES)
@@ -35,14 +36,13 @@ def read_plan(path: Path, options: PlanOptions = NO_OPTIONS, *, confined: bool =
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Whatever is wrong with a file becomes an error that names it."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path.name}: cannot be read: {error.strerror or error}.") from error
-    except GEOSException as error:
-        raise InputError(f"{path.name}: its lines cannot be joined up ({error}). Export it again.") from error
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
+    with reading(path.name):
+        try:
+            yield
+        except GEOSException as error:
+            raise Unreadable(f"its lines cannot be joined up ({error}). Export it again.") from error
+        except InputError as error:
+            raise Unreadable(str(error)) from error
 
 
 @dataclass(frozen=True)

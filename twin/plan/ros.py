@@ -2,10 +2,9 @@
 
 import io
 import math
-import zipfile
-import zlib
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal
+from zipfile import ZipInfo
 
 import numpy as np
 import shapely
@@ -18,7 +17,10 @@ from shapely.affinity import affine_transform
 from twin.errors import InputError
 from twin.plan.cells import cell_polygons
 from twin.plan.model import Layer, Plan, Role
+from twin.plan.options import Shift
 from twin.plan.pixels import open_rgba
+from twin.plan.units import require_possible_map
+from twin.unpacking import member_bytes, open_zip, read_at_most
 
 MAX_UNZIPPED_BYTES = 200_000_000
 MAX_YAML_BYTES = 100_000
@@ -29,7 +31,7 @@ class MapSettings(BaseModel):
 
     image: str = Field(pattern=r"^[^\x00]+$")
     resolution: float = Field(ge=1e-4, le=100)
-    origin: tuple[float, float, float]
+    origin: tuple[Shift, Shift, Annotated[float, Field(ge=-360, le=360)]]
     """x and y of the picture's bottom-left corner in metres, and its yaw in radians."""
     negate: bool = False
     occupied_thresh: float = Field(default=0.65, ge=0, le=1)
@@ -41,7 +43,7 @@ class MapSettings(BaseModel):
 
 
 def read_ros_map(path: Path, *, confined: bool) -> Plan:
-    settings = _settings(path.read_bytes())
+    settings = _settings(read_at_most(path, MAX_YAML_BYTES))
     picture = path.parent / settings.image
     if confined and not picture.resolve().is_relative_to(path.parent.resolve()):
         raise InputError(
@@ -55,34 +57,29 @@ def read_ros_map(path: Path, *, confined: bool) -> Plan:
 
 
 def read_zipped_ros_map(path: Path) -> Plan:
-    """Nothing is extracted, so no name in the archive can reach the disk."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
-                raise InputError(f"it unpacks to more than {MAX_UNZIPPED_BYTES // 10**6} MB.")
-            # macOS adds a hidden twin of each file.
-            names = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith(".")]
-            yaml_name = _only([name for name in names if name.lower().endswith((".yaml", ".yml"))], "YAML")
-            settings = _settings(archive.read(yaml_name))
-            # Map savers often write the picture's whole path on the robot.
-            wanted = PureWindowsPath(settings.image).name
-            picture = archive.read(_only([n for n in names if PurePosixPath(n).name == wanted], repr(wanted)))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(f"the archive cannot be opened: {error}.") from error
+    with open_zip(path, MAX_UNZIPPED_BYTES) as archive:
+        named = [(PureWindowsPath(each.filename).name, each) for each in archive.infolist()]
+        # macOS adds a hidden twin of each file.
+        found = [each for name, each in named if name.lower().endswith((".yaml", ".yml")) and name[0] != "."]
+        settings = _settings(member_bytes(archive, _only(found, "YAML")))
+        # Map savers often write the picture's whole path on the robot.
+        wanted = PureWindowsPath(settings.image).name
+        picture = member_bytes(archive, _only([each for name, each in named if name == wanted], repr(wanted)))
     return _plan(path.stem, settings, open_rgba(io.BytesIO(picture)))
 
 
-def _only(names: list[str], kind: str) -> str:
-    if len(names) != 1:
-        raise InputError(f"a zipped ROS map holds one {kind} file, but this has {len(names)}.")
-    return names[0]
+def _only(members: list[ZipInfo], kind: str) -> ZipInfo:
+    if len(members) != 1:
+        raise InputError(f"a zipped ROS map holds one {kind} file, but this has {len(members)}.")
+    return members[0]
 
 
 def _settings(text: bytes) -> MapSettings:
     if len(text) > MAX_YAML_BYTES:
         raise InputError(f"the YAML file is over {MAX_YAML_BYTES // 1000} kB, so it is no ROS map.")
     try:
-        return MapSettings.model_validate(yaml.safe_load(text))
+        # This loader gives only text, lists and mappings. It merges no aliases, so they cannot multiply.
+        return MapSettings.model_validate(yaml.load(text, yaml.BaseLoader))
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
         raise InputError(f"{place} is not valid YAML: {error.problem}.") from error
@@ -91,7 +88,9 @@ def _settings(text: bytes) -> MapSettings:
         raise InputError(
             "; ".join(faults or ["a ROS map needs image, resolution and origin"]) + "."
         ) from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise InputError("its YAML is nested too deeply for a ROS map.") from None
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"it is not valid YAML: {error}") from error
 
 
@@ -115,6 +114,7 @@ def _occupied_and_unknown(
 
 
 def _plan(name: str, settings: MapSettings, picture: Image.Image) -> Plan:
+    require_possible_map(picture.width * settings.resolution, picture.height * settings.resolution)
     occupied, unknown = _occupied_and_unknown(settings, picture)
     x, y, yaw = settings.origin
     cos, sin = settings.resolution * math.cos(yaw), settings.resolution * math.sin(yaw)

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from statistics import median
 
+from twin.errors import InputError
+
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048, "dm": 0.1, "yd": 0.9144}
 UNIT_WORDS = {
     "m": "metres",
@@ -18,6 +20,8 @@ SHARE_OF_DRAWINGS = {"m": 0.33, "cm": 0.13, "mm": 0.33, "in": 0.15, "ft": 0.06}
 """A rough prior that only settles ties."""
 SHORTEST_BUILDING_M = 2.5
 LONGEST_BUILDING_M = 1500.0
+LONGEST_MAP_M = 5_000
+"""A robot's map may take in the grounds."""
 POSSIBLE_SIZES = f"a building is {SHORTEST_BUILDING_M:g} to {LONGEST_BUILDING_M:g} m long"
 
 
@@ -32,6 +36,14 @@ class Yardsticks:
 
 def is_possible_building(width_m: float, height_m: float) -> bool:
     return SHORTEST_BUILDING_M <= max(width_m, height_m) <= LONGEST_BUILDING_M
+
+
+def require_possible_map(width_m: float, height_m: float) -> None:
+    if max(width_m, height_m) > LONGEST_MAP_M:
+        raise InputError(
+            f"the map is {width_m:,.0f} × {height_m:,.0f} m, and the limit is {LONGEST_MAP_M:,} m a side. "
+            "Check its scale, or crop it."
+        )
 
 
 def unit_chances(yardsticks: Yardsticks) -> dict[str, float]:

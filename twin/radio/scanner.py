@@ -39,8 +39,8 @@ ADDRESS = r"[\dA-Fa-fxX]{2}(?:\\?:[\dA-Fa-fxX]{2}){5}"
 BLOCK_START = re.compile(rf"\s*(?:Cell \d+ - Address: |BSS )({ADDRESS})")
 NMCLI_HEADER = re.compile(r"(?=.*\b(?:SSID|BSSID)\b)(?:\s*\*)?\s*[^\sa-z,;]+(?: {2,}[^\sa-z,;]+)+\s*$")
 _SSID = re.compile(r'^\s*(?:SSID: ?(.*?)|ESSID: ?"(.*)")\s*$', re.MULTILINE)
-_LEVEL = re.compile(r"(?:^\s*signal|Signal level)[:=] ?(-?\d+(?:[.,]\d+)?)(?:/(\d+))?", re.MULTILINE)
-_QUALITY = re.compile(r"Quality[:=] ?(\d+)/(\d+)")
+_LEVEL = re.compile(r"(?:^\s*signal|Signal level)[:=] ?(-?\d{1,9}(?:[.,]\d+)?)(?:/(\d+))?", re.MULTILINE)
+_QUALITY = re.compile(r"Quality[:=] ?(\d{1,9})/(\d+)")
 _CHANNELS = {*range(1, 15), *range(32, 65, 4), 100}
 _NOT_AN_SSID = re.compile(r"[*\d]*|yes|no|Infra|Ad-Hoc|Mesh|\d+ M\S+|[▂▄▆█_* ]+|(?:WPA|WEP|/org/).*")
 

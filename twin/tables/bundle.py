@@ -6,17 +6,15 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
-from zipfile import ZipFile, is_zipfile
 
 from twin.tables import limits
 from twin.tables.read import parse_table
-from twin.tables.rows import Source
 from twin.tables.settings import Settings
 from twin.tables.table import Table
-from twin.tables.workbook import WORKBOOK_STARTS, filled_sheets, refusing_damage
+from twin.tables.workbook import WORKBOOK_STARTS, filled_sheets, is_workbook
+from twin.unpacking import ZIP_START, Unreadable, member_bytes, open_zip, read_at_most, reading, too_large
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
-_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 class Member(NamedTuple):
@@ -27,7 +25,8 @@ class Member(NamedTuple):
     sheet: str | None = None
 
     def read(self, settings: Settings) -> Table:
-        return parse_table(self.content, self.file, replace(settings, sheet=self.sheet))
+        own = replace(settings, sheet=self.sheet)
+        return parse_table(self.content, self.file, own, limits.MAX_BUNDLE_BYTES)
 
 
 class _File(NamedTuple):
@@ -38,34 +37,24 @@ class _File(NamedTuple):
 
 def bundle_members(path: Path) -> list[Member]:
     """Leaves out what is hidden or empty. A zip is told from a workbook by its content."""
-    source = Source(path.name or str(path))
-    try:
+    name = path.name or str(path)
+    with reading(name):
         if path.is_dir():
             files = [each for each in sorted(path.iterdir()) if each.is_file()]
-            return _members(
-                [_File(each.name, each.stat().st_size, each.read_bytes) for each in files], source
-            )
-        with path.open("rb") as stream:
-            content = stream.read(limits.MAX_BUNDLE_BYTES + 1)
-    except OSError as error:
-        raise Source(str(path)).error(f"it cannot be read: {error.strerror or error}.") from None
-    _require_small([len(content)], source)
-    if not content.startswith(WORKBOOK_STARTS):
-        raise source.error("it is neither a workbook nor a zip. For CSV files, name their folder.")
-    with refusing_damage(source):
-        if is_zipfile(BytesIO(content)):
-            archive = ZipFile(BytesIO(content))
-            if _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
-                parts = archive.infolist()
-                return _members(
-                    [_File(p.filename, p.file_size, partial(archive.read, p)) for p in parts], source
-                )
-            _require_small([part.file_size for part in archive.infolist()], source)
-        sheets = filled_sheets(BytesIO(content), source)
-    return [Member(sheet, content, source.name, sheet) for sheet in sheets]
+            return _members([_File(each.name, each.stat().st_size, each.read_bytes) for each in files], name)
+        content = read_at_most(path, limits.MAX_BUNDLE_BYTES)
+        if not content.startswith(WORKBOOK_STARTS):
+            raise Unreadable("it is neither a workbook nor a zip. For CSV files, name their folder.")
+        if content.startswith(ZIP_START):
+            with open_zip(BytesIO(content)) as archive:
+                if not is_workbook(archive):
+                    read, parts = partial(member_bytes, archive), archive.infolist()
+                    return _members([_File(p.filename, p.file_size, partial(read, p)) for p in parts], name)
+        sheets = filled_sheets(BytesIO(content), limits.MAX_BUNDLE_BYTES)
+    return [Member(sheet, content, name, sheet) for sheet in sheets]
 
 
-def _members(files: list[_File], source: Source) -> list[Member]:
+def _members(files: list[_File], name: str) -> list[Member]:
     tables = {
         path: file
         for file in files
@@ -73,12 +62,8 @@ def _members(files: list[_File], source: Source) -> list[Member]:
         and not path.name.startswith((".", "~$"))
     }
     if len(tables) > limits.MAX_BUNDLE_TABLES:
-        raise source.error(limits.too_large("tables", limits.MAX_BUNDLE_TABLES))
-    _require_small([file.size for file in tables.values()], source)
-    members = [Member(path.stem, file.read(), f"{source.name}/{path}") for path, file in tables.items()]
+        raise Unreadable(too_large("tables", limits.MAX_BUNDLE_TABLES))
+    if sum(file.size for file in tables.values()) > limits.MAX_BUNDLE_BYTES:
+        raise Unreadable(too_large("bytes when unpacked", limits.MAX_BUNDLE_BYTES))
+    members = [Member(path.stem, file.read(), f"{name}/{path}") for path, file in tables.items()]
     return [member for member in members if member.content.strip(b"\xef\xbb\xbf \t\r\n,;")]
-
-
-def _require_small(sizes: list[int], source: Source) -> None:
-    if sum(sizes) > limits.MAX_BUNDLE_BYTES:
-        raise source.error(limits.too_large("bytes when unpacked", limits.MAX_BUNDLE_BYTES))

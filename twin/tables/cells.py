@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from twin.tables import limits
 from twin.tables.rows import RawRows
+from twin.unpacking import too_large
 
 _CELLS_A_BATCH = 50_000
 _SPELLINGS_REMEMBERED = 200_000
@@ -55,7 +56,9 @@ def pack_cells(raw: RawRows) -> Cells:
 
 
 def _trimmed(texts: list[str]) -> pl.Series:
-    return pl.Series(texts, dtype=pl.String).str.strip_chars(" \t\r\n\0\xa0\u202f\u3000\u200b\ufeff")
+    """A no-break space, as in text from a web page, looks like any other and must name the same thing."""
+    spaced = pl.Series(texts, dtype=pl.String).str.replace_all("[\xa0\u202f]", " ")
+    return spaced.str.strip_chars(" \t\r\n\0\u3000\u200b\ufeff")
 
 
 def _batches(raw: RawRows, lines: "array[int]", written: "array[int]") -> Iterator[list[list[str]]]:
@@ -65,7 +68,7 @@ def _batches(raw: RawRows, lines: "array[int]", written: "array[int]") -> Iterat
     header, batch = raw.header.cells, []
     for line, row in raw.rows:
         if line > limits.MAX_ROWS:
-            raise raw.source.error(limits.too_large("rows", limits.MAX_ROWS))
+            raise raw.source.error(too_large("rows", limits.MAX_ROWS))
         # Files joined end to end repeat the header, and the byte-order mark before it.
         if not row or (row[-1] == header[-1] and [row[0].lstrip("\ufeff"), *row[1:]] == header):
             continue
@@ -74,7 +77,7 @@ def _batches(raw: RawRows, lines: "array[int]", written: "array[int]") -> Iterat
         batch.append(row if len(row) == width else _fitted(row, line, raw))
         if len(batch) == rows_a_batch:
             if len(lines) * width > limits.MAX_CELLS:
-                raise raw.source.error(limits.too_large("cells", limits.MAX_CELLS))
+                raise raw.source.error(too_large("cells", limits.MAX_CELLS))
             yield batch
             batch = []
     yield batch

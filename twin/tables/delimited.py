@@ -1,7 +1,6 @@
 """Rows of a text file, whichever separator it uses."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from twin.tables import limits
 from twin.tables.header import ROWS_SEARCHED, Header, find_header
 from twin.tables.rows import NO_HEADER, RawRows, Source
 from twin.tables.settings import Settings
+from twin.unpacking import decoded, too_large
 
 _COMMENT_MARK = re.compile(r"^[#%] (?=\w)")
 """NumPy and MATLAB put one before the header."""
@@ -21,12 +21,8 @@ UNDECODABLE = "\ufffd"
 ENCODING_ADVICE = "Save it as CSV UTF-8, or set the option encoding (such as cp1252 or utf-16)."
 
 
-def delimited_rows(stream: IO[bytes], source: Source, settings: Settings) -> RawRows:
-    try:
-        text = io.TextIOWrapper(stream, settings.encoding or "utf-8-sig", errors="replace")
-    except (LookupError, ValueError):
-        raise source.error(f"the option encoding names no known encoding: {settings.encoding!r}.") from None
-    lines = _bounded_lines(text, source)
+def delimited_rows(stream: IO[bytes], source: Source, settings: Settings, max_bytes: int) -> RawRows:
+    lines = _bounded_lines(decoded(stream, settings.encoding), source, max_bytes)
     head = list(islice(lines, ROWS_SEARCHED))
     _require_text("".join(head), source)
     head[0] = _COMMENT_MARK.sub("", head[0])
@@ -37,15 +33,15 @@ def delimited_rows(stream: IO[bytes], source: Source, settings: Settings) -> Raw
     return RawRows(source, header, _numbered_rows(body, separator, above.line_num, source), separator)
 
 
-def _bounded_lines(text: IO[str], source: Source) -> Iterator[str]:
+def _bounded_lines(text: IO[str], source: Source, max_bytes: int) -> Iterator[str]:
     size = 0
     with text:
         while line := text.readline(limits.MAX_LINE_CHARACTERS):
             size += len(line)
             if len(line) == limits.MAX_LINE_CHARACTERS:
-                raise source.error(limits.too_large("characters in one line", limits.MAX_LINE_CHARACTERS))
-            if size > limits.MAX_UNPACKED_BYTES:
-                raise source.error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
+                raise source.error(too_large("characters in one line", limits.MAX_LINE_CHARACTERS))
+            if size > max_bytes:
+                raise source.error(too_large("bytes", max_bytes))
             yield line
 
 
@@ -69,7 +65,7 @@ def _separator_and_header(head: list[str], source: Source, settings: Settings) -
             continue
         rows = _leading_rows(head, separator)
         if max(map(len, rows), default=0) > limits.MAX_COLUMNS:
-            raise source.error(limits.too_large("columns", limits.MAX_COLUMNS))
+            raise source.error(too_large("columns", limits.MAX_COLUMNS))
         if header := find_header(rows, settings.familiarity, settings.cell_units):
             found.append((separator, header))
     if not found:
@@ -89,12 +85,21 @@ def _leading_rows(head: list[str], separator: str) -> list[list[str]]:
 def _numbered_rows(
     lines: Iterable[str], separator: str, lines_before: int, source: Source
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = lines_before + 1
+    line, row_size = lines_before + 1, 0
+
+    def bounded() -> Iterator[str]:
+        """With line breaks in its cells, one row could go on for ever."""
+        nonlocal row_size
+        for text in lines:
+            if (row_size := row_size + len(text)) > limits.MAX_LINE_CHARACTERS:
+                raise source.error(too_large("characters in one row", limits.MAX_LINE_CHARACTERS), line)
+            yield text
+
+    reader = csv.reader(bounded(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             yield line, row
-            line = lines_before + reader.line_num + 1
+            line, row_size = lines_before + reader.line_num + 1, 0
     except csv.Error:
         cause = "a quotation mark is not closed at the end of its cell, or the cell is absurdly long."
         raise source.error(cause, line) from None

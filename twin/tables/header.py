@@ -54,7 +54,7 @@ class Header(NamedTuple):
 
 def parse_heading(cell: str) -> Heading:
     """Split "x (m)", "RSSI [dBm]" or "y / ft". Other brackets, as in "AP1 (5 GHz)", stay in the name."""
-    text = unicodedata.normalize("NFC", cell).replace("\n", " ").strip().lstrip("\ufeff")
+    text = re.sub("[\n\xa0\u202f]", " ", unicodedata.normalize("NFC", cell)).strip().lstrip("\ufeff")
     if len(text) < 200 and (match := _WITH_UNIT.fullmatch(text)):
         name, unit = (group for group in match.groups() if group)
         if unit.casefold() in UNITS:

@@ -1,9 +1,7 @@
 """From a file to a table, leaving out the rows that are not data."""
 
-import gzip
 from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import IO, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,46 +13,39 @@ from twin.tables.numbers import Kind, Numbers, parse_numbers
 from twin.tables.rows import RawRows, Source
 from twin.tables.settings import Settings
 from twin.tables.table import Column, Spellings, Table
-from twin.tables.workbook import WORKBOOK_STARTS, refusing_damage, workbook_rows
+from twin.tables.workbook import WORKBOOK_STARTS, workbook_rows
+from twin.unpacking import Unreadable, reading, too_large, unpacked
 
-_GZIP = b"\x1f\x8b"
 _SUMMARY = r"(?i)^(?:(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|min|max|std|stdev):?$"
 _COMMENT = r"^(?:# |```)"
 
 
 def read_table(path: Path, settings: Settings) -> Table:
     """Read CSV, gzipped CSV or a workbook, told apart by content, as an upload may have any name."""
+    with reading(str(path)), path.open("rb") as stream:
+        if path.stat().st_size > limits.MAX_UNPACKED_BYTES:
+            raise Unreadable(too_large("bytes", limits.MAX_UNPACKED_BYTES))
+        return _stream_table(stream, Source(path.name), settings, limits.MAX_UNPACKED_BYTES)
+
+
+def parse_table(
+    content: bytes, name: str, settings: Settings, max_bytes: int = limits.MAX_UNPACKED_BYTES
+) -> Table:
+    """As `read_table`, for a small file that is in memory. `max_bytes` bounds what it unpacks to."""
+    return _stream_table(BufferedReader(BytesIO(content)), Source(name), settings, max_bytes)
+
+
+def _stream_table(stream: BufferedReader, source: Source, settings: Settings, max_bytes: int) -> Table:
     try:
-        with path.open("rb") as stream:
-            if path.stat().st_size > limits.MAX_UNPACKED_BYTES:
-                raise Source(path.name).error(limits.too_large("bytes", limits.MAX_UNPACKED_BYTES))
-            return _stream_table(stream, Source(path.name), settings)
-    except OSError as error:
-        raise Source(str(path)).error(f"it cannot be read: {error.strerror or error}.") from None
-
-
-def parse_table(content: bytes, name: str, settings: Settings) -> Table:
-    """As `read_table`, for a small file that is in memory."""
-    return _stream_table(BufferedReader(BytesIO(content)), Source(name), settings)
-
-
-def _stream_table(stream: BufferedReader, source: Source, settings: Settings) -> Table:
-    try:
-        with refusing_damage(source):
-            raw = _raw_rows(stream, source, settings)
+        with reading(source.name):
+            if stream.peek(4).startswith(WORKBOOK_STARTS):
+                raw = workbook_rows(stream, source, settings, max_bytes)
+            else:
+                raw = delimited_rows(unpacked(stream), source, settings, max_bytes)
             cells = pack_cells(raw)
     except UnicodeError as error:
         raise source.error(f"it is not in the encoding that the option names: {error}.") from None
     return _tidy_table(raw, cells, settings)
-
-
-def _raw_rows(stream: BufferedReader, source: Source, settings: Settings) -> RawRows:
-    start = stream.peek(4)
-    if start.startswith(WORKBOOK_STARTS):
-        return workbook_rows(stream, source, settings)
-    if start.startswith(_GZIP):
-        return delimited_rows(cast("IO[bytes]", gzip.GzipFile(fileobj=stream)), source, settings)
-    return delimited_rows(stream, source, settings)
 
 
 def _tidy_table(raw: RawRows, cells: Cells, settings: Settings) -> Table:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from twin.errors import InputError
 from twin.tables.header import Header
+from twin.unpacking import refusal
 
 NO_HEADER = "it has no row of column names. Put one above the data."
 
@@ -18,7 +19,7 @@ class Source(NamedTuple):
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         place = self.name if line is None else f"{self.name}, {self.row_word} {line}"
-        return InputError(f"{place}: {cause}")
+        return refusal(place, cause)
 
     def mention(self, lines: Sequence[int]) -> str:
         """Such as "line 7", or "lines 7, 9, 12 and 40 more"."""

@@ -31,6 +31,6 @@ def shown_cells(stream: IO[bytes], sheet: str, last: tuple[int, int]) -> Shown:
                     shown[cell.row - 1, cell.column - 1] = cell.value
                 elif cell.data_type == "n" and "%" in _LITERAL.sub("", cell.number_format):
                     shown[cell.row - 1, cell.column - 1] = f"{100 * cell.value:.10f}%"
-    except (LookupError, OSError, SyntaxError, TypeError, ValueError) as error:
+    except Exception as error:  # openpyxl trusts its input, so damage surfaces as anything
         raise BadZipFile from error
     return shown

@@ -13,6 +13,9 @@ from twin.tables.delimited import ENCODING_ADVICE, UNDECODABLE
 from twin.tables.numbers import Kind, Numbers
 from twin.tables.rows import Source
 
+_FULL_WIDTH = "[\uff01-\uff5e]"
+"""Letters as an East Asian keyboard may type them. A name that is typed both ways is one name."""
+
 
 @dataclass(frozen=True)
 class Spellings:
@@ -79,11 +82,16 @@ class Column:
         if (damaged := texts.str.contains(UNDECODABLE).to_numpy()).any():
             raise self.error(int(damaged[index].argmax()), f"is in another encoding. {ENCODING_ADVICE}")
         names = texts.str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0+$", "${1}")
+        if names.str.contains(_FULL_WIDTH).any():
+            name = pl.col("name")
+            names = names.to_frame("name").select(name.min().over(name.str.normalize("NFKC"))).to_series()
         distinct = names.rank("dense").to_numpy().astype(np.int32) - 1
         return names.unique().sort().to_list(), distinct[index]
 
     @cached_property
     def _used(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        if 16 * len(self) < len(self.spellings.texts):  # or each of many columns would count through them all
+            return np.unique(self.codes.astype(np.int64), return_counts=True)
         counts = np.bincount(self.codes.astype(np.intp))
         used = np.flatnonzero(counts)
         return used, counts[used]

@@ -139,7 +139,7 @@ def late(vehicle):
         ({"a.rou.xml": '<r><personFlow period="exp(1e5)"/></r>'}, "the limit is 2,000,000"),
         ({"a.rou.xml": "<routes>\n\n<trip"}, r"a.rou.xml, line 3: this is not valid XML \(it ends too early"),
         ({"a.rou.xml": '<?xml version="1.0" encoding="none"?><r/>'}, "a.rou.xml, line 1: unknown encoding"),
-        ({"a.rou.xml": gzip.compress(b"<routes/>")[:-9]}, "a.rou.xml cannot be read"),
+        ({"a.rou.xml": gzip.compress(b"<routes/>")[:-9]}, "a.rou.xml: the archive is damaged"),
         ({"a.rou.xml": ""}, "a.rou.xml is empty"),
         ({"a.add.xml": "<a>" * 40}, "nested over 32 deep"),
         ({"a.add.xml": '<a><include href="a.add.xml"/></a>'}, "in a circle"),

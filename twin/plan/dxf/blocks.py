@@ -52,6 +52,8 @@ class Block:
     arcs: list[Floats] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     references: list["Reference"] = field(default_factory=list)
+    dimensions: set[str] = field(default_factory=set)
+    """The names of the blocks that drew them. Each is drawn once, or they could multiply."""
     expanded_shapes: int = 1
     expanded_points: int = 0
     depth: int = 0
@@ -103,6 +105,7 @@ class BlockReader:
                 self._left_out[f"damaged {entity.dxftype()}"] += 1
         block.expanded_shapes += len(block.shapes) + len(block.labels)
         block.expanded_points += int(shapely.get_num_coordinates(block.shapes).sum())
+        block.expanded_points += sum(len(label.text) for label in block.labels)  # a letter weighs as a point
         _check_size(block, trail)
         return block
 
@@ -147,7 +150,8 @@ class BlockReader:
             if label.text and np.isfinite([label.x, label.y]).all():
                 block.labels.append(label)
         elif isinstance(entity, Dimension):
-            if entity.get_geometry_block() is not None:
+            if (drawn := entity.get_geometry_block()) is not None and drawn.name not in block.dimensions:
+                block.dimensions.add(drawn.name)
                 self._add_shapes(entity.virtual_entities(), layer, Hint.ANNOTATION, block)
         elif kind in MADE_OF_PARTS or is_mesh:
             self._add_shapes(entity.virtual_entities(), layer, Hint.NONE, block)  # type: ignore[attr-defined]

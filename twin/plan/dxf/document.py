@@ -10,9 +10,19 @@ from ezdxf.lldxf.const import DXF12, DXFError
 
 from twin.errors import InputError
 
+MAX_DXF_BYTES = 500_000_000
 HEADER_UNITS = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m", 10: "yd", 14: "dm", 21: "ft", 22: "in"}
 """By $INSUNITS. 21 and 22 are the US survey units, two millionths longer."""
-DAMAGE = (DXFError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError)
+DAMAGE = (
+    DXFError,
+    ValueError,
+    TypeError,
+    LookupError,
+    ArithmeticError,
+    AttributeError,
+    AssertionError,
+    RuntimeError,
+)
 """ezdxf trusts its input, so damage surfaces as any of these."""
 
 # Without a handler, Python would print each of its complaints about a file.
@@ -21,6 +31,8 @@ logging.getLogger("ezdxf").addHandler(logging.NullHandler())
 
 def open_document(path: Path) -> tuple[Drawing, list[str]]:
     """The document, and notes on its repair."""
+    if path.stat().st_size > MAX_DXF_BYTES:
+        raise InputError(f"a DXF file may have {MAX_DXF_BYTES // 10**6} MB. Export only the plan's layers.")
     with path.open("rb") as file:
         if file.read(4) == b"AC10":
             raise InputError("this is a DWG file under another name. Use Save As with the type DXF.")

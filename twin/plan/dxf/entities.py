@@ -11,9 +11,10 @@ import shapely
 from ezdxf.entities.dxfgfx import DXFGraphic
 from ezdxf.entities.lwpolyline import LWPolyline
 from ezdxf.entities.mtext import MText
+from ezdxf.entities.spline import Spline
 from ezdxf.entities.text import Text
 from ezdxf.math import Vec3
-from ezdxf.path import Path, make_path
+from ezdxf.path import Path, from_vertices, make_path
 from shapely.geometry.base import BaseGeometry
 
 from twin.plan.model import Label
@@ -23,6 +24,8 @@ LINES = {"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE",
 FILLS = {"HATCH", "MPOLYGON", "SOLID", "TRACE"}
 CURVE_ERROR = 0.0005
 """How far a flattened curve may stray, as a share of its size. The unit is not known yet."""
+MOST_FIT_POINTS = 1_000
+"""More are joined by straight lines, as fitting a spline takes memory by the square of their number."""
 FARTHEST_COORDINATE = 1e11
 """Beyond any place on Earth, even in millimetres."""
 SWING_RAD = (math.radians(25), math.radians(125))
@@ -33,16 +36,13 @@ LETTER_WIDTH = 0.8
 
 def entity_shapes(entity: DXFGraphic) -> Iterator[tuple[BaseGeometry, Floats]]:
     """Each shape, with its arc as in `Strokes.arcs`."""
-    path = make_path(entity)
+    is_dense = isinstance(entity, Spline) and len(entity.fit_points) > MOST_FIT_POINTS
+    path = from_vertices(entity.fit_points) if is_dense else make_path(entity)  # type: ignore[attr-defined]
     parts = [_points(part) for part in (path.sub_paths() if path.has_sub_paths else [path])]
     parts = [points for points in parts if len(points) > 1 and (points != points[0]).any()]
     if entity.dxftype() in FILLS:
         rings = [shapely.make_valid(shapely.Polygon(points)) for points in parts if len(points) > 2]
-        # A ring inside a ring is an island.
-        filled = shapely.Polygon()
-        for ring in rings:
-            filled = filled.symmetric_difference(shapely.MultiPolygon(list(polygons_of(ring))))
-        yield from ((polygon, NO_ARC) for polygon in polygons_of(filled))
+        yield from ((polygon, NO_ARC) for polygon in polygons_of(_filled(rings)))
         return
     for points in parts:
         line, arc = shapely.linestrings(points), _swing_arc(points)
@@ -75,6 +75,13 @@ def entity_label(entity: Text | MText) -> Label:
 def require_usable(coordinates: Floats) -> None:
     if not (np.abs(coordinates) < FARTHEST_COORDINATE).all():
         raise ValueError("a coordinate is not a usable number")
+
+
+def _filled(rings: list[BaseGeometry]) -> BaseGeometry:
+    """A ring inside a ring is an island. By halves, or each island would mean redoing all before it."""
+    if len(rings) < 2:
+        return shapely.MultiPolygon(list(polygons_of(rings[0])) if rings else [])
+    return _filled(rings[: len(rings) // 2]).symmetric_difference(_filled(rings[len(rings) // 2 :]))
 
 
 def _points(path: Path) -> Floats:

@@ -1,19 +1,18 @@
 """A history's file as a table, with or without a row of names, and its columns by name."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from models.locating.readings import Indices
-from twin.errors import InputError
 from twin.production.forecasts.options import FileOptions
-from twin.tables import Column, Heading, Settings, Table, limits, parse_table, read_table
+from twin.tables import Column, Heading, Settings, Table, parse_table, read_table
+from twin.unpacking import Unreadable, reading, too_large, unpacked
 
 MOST_COLUMNS = 300
 MOST_CELLS = 30_000_000
+MOST_HEADLESS_BYTES = 250_000_000
 
 _NUMBER = re.compile(rb"(?i)[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|nan")
 
@@ -29,16 +28,17 @@ def open_table(path: Path, options: FileOptions, expected: Sequence[str]) -> Tab
         familiarity=familiarity, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal
     )
     if headed := _with_header(path):
-        table = parse_table(headed, path.name, settings)
+        content, separator = headed
+        table = parse_table(content, path.name, replace(settings, separators=separator))
         table = _cut(table, 0, table.lines - 1)
     else:
         table = read_table(path, settings)
     if not len(table):
         raise table.source.error("it has no readings below its header.")
     if len(table.columns) > MOST_COLUMNS:
-        raise table.source.error(limits.too_large("columns", MOST_COLUMNS))
+        raise table.source.error(too_large("columns", MOST_COLUMNS))
     if len(table.columns) * len(table) > MOST_CELLS:
-        raise table.source.error(limits.too_large("cells", MOST_CELLS))
+        raise table.source.error(too_large("cells", MOST_CELLS))
     if len(table) > 1 and not _has_numbers(table, 0) and _has_numbers(table, 1):
         note = f"Left out {table.mention(table.lines[:1])}, which has no numbers and may hold units."
         table = replace(_cut(table, 1, table.lines[1:]), notes=(*table.notes, note))
@@ -90,27 +90,23 @@ def _has_numbers(table: Table, row: int) -> bool:
     return any(len(replace(column, codes=column.codes[row : row + 1]).tally()[0]) for column in table.columns)
 
 
-def _with_header(path: Path) -> bytes | None:
-    """A file that starts with a row of numbers, under the names "column 1", "column 2" and so on."""
-    try:
-        with path.open("rb") as file:
-            is_packed = file.peek(2).startswith(b"\x1f\x8b")
-            stream = gzip.GzipFile(fileobj=file) if is_packed else file
-            start = stream.read(10_000).removeprefix(b"\xef\xbb\xbf")
-            first = start.lstrip().split(b"\n")[0].split(b"\r")[0].strip()
-            separator = b";" if b";" in first else b"," if re.search(rb", |^\S*$", first) else None
-            cells = [cell.strip() for cell in first.rstrip(b";,").split(separator)]
-            if len(cells) < 3 or not all(map(_NUMBER.fullmatch, cells)) or _are_counted(cells):
-                return None
-            content = start + stream.read(limits.MAX_UNPACKED_BYTES // 4)
-            if stream.read(1):
-                raise InputError(f"{path.name}: {limits.too_large('bytes', limits.MAX_UNPACKED_BYTES // 4)}")
-    except (OSError, EOFError, zlib.error):
-        return None  # the table reader says what is wrong
+def _with_header(path: Path) -> tuple[bytes, str] | None:
+    """A file that starts with a row of numbers, under the names "column 1" and so on; and its separator."""
+    with reading(path.name), path.open("rb") as file:
+        stream = unpacked(file)
+        start = stream.read(10_000).removeprefix(b"\xef\xbb\xbf")
+        first = start.lstrip().split(b"\n")[0].split(b"\r")[0].strip()
+        separator = b";" if b";" in first else b"," if re.search(rb", |^\S*$", first) else None
+        cells = [cell.strip() for cell in first.rstrip(b";,").split(separator)]
+        if len(cells) < 3 or not all(map(_NUMBER.fullmatch, cells)) or _are_counted(cells):
+            return None
+        content = start + stream.read(MOST_HEADLESS_BYTES)
+        if stream.read(1):
+            raise Unreadable(too_large("bytes", MOST_HEADLESS_BYTES))
     if separator is None:
-        content = b"\n".join(b"\t".join(line.split()) for line in content.splitlines())
-    names = (b"column %d" % (at + 1) for at in range(len(cells)))
-    return (separator or b"\t").join(names) + b"\n" + content
+        separator, content = b" ", content.replace(b"\t", b" ")
+    names = separator.join(b'"column %d"' % (at + 1) for at in range(len(cells)))
+    return names + b"\n" + content, separator.decode()
 
 
 def _are_counted(cells: list[bytes]) -> bool:

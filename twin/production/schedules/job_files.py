@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from twin.errors import InputError
 from twin.production.schedules.plan import MOST_OPERATIONS
+from twin.unpacking import read_at_most, reading, text_of
 
-MOST_BYTES = 8 * 2**20
+MOST_BYTES = 8_000_000
 MOST_MACHINES = 1000
 LONGEST_TIME = 10**9
 _WHOLE = re.compile(r"([0-9]{1,18})(\.0*)?")
@@ -33,11 +34,9 @@ class _Line(NamedTuple):
 
 
 def read_job_file(path: Path) -> JobFile:
-    with path.open("rb") as stream:
-        content = stream.read(MOST_BYTES + 1)
-    if len(content) > MOST_BYTES:
-        raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB.")
-    rows = enumerate(content.decode("utf-8-sig", errors="replace").rstrip("\x1a").splitlines(), start=1)
+    with reading(str(path)):
+        text = text_of(read_at_most(path, MOST_BYTES))
+    rows = enumerate(text.rstrip("\x1a").split("\n"), start=1)
     lines = [_Line(number, words) for number, row in rows if (words := row.partition("#")[0].split())]
     if not lines:
         raise InputError(f"{path} is empty. Its first line must give the numbers of jobs and machines.")

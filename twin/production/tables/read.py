@@ -13,9 +13,10 @@ from twin.production.tables.rows import HEADINGS, Kind
 from twin.production.tables.settings import ShopSettings, read_settings
 from twin.production.tables.sheet import Note, require_few_rows
 from twin.production.tables.vocabulary import CELL_UNITS, familiarity, kind_of
-from twin.tables import Heading, Settings, Table
+from twin.tables import Heading, Settings, Table, limits
 from twin.tables.bundle import Member, bundle_members
 from twin.tables.workbook import WORKBOOK_STARTS
+from twin.unpacking import read_at_most, reading
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,9 @@ def read_shop(path: Path, note: Note = log.warning) -> Shop:
 
 def read_upload(path: Path, options: UploadOptions, note: Note) -> Shop | dict[Kind, Table]:
     """A whole shop if the file holds machines or routings among several tables, and else its tables."""
-    content, wanted = path.read_bytes(), "orders" if options.mode == "add" else options.table
+    with reading(path.name):
+        content = read_at_most(path, limits.MAX_BUNDLE_BYTES)
+    wanted = "orders" if options.mode == "add" else options.table
     is_bundle = content.startswith(WORKBOOK_STARTS)
     found = bundle_members(path) if is_bundle else [Member(path.stem, content, path.name)]
     members = _by_kind(path, found, note) if len(found) > 1 else {}

@@ -1,11 +1,11 @@
 """One of a shop's tables, with its columns known by the fields that they fill."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from difflib import get_close_matches
 
 from twin.errors import InputError
+from twin.export import unguarded
 from twin.production.rules import name_key
 from twin.production.tables.rows import Kind
 from twin.production.tables.vocabulary import (
@@ -21,7 +21,6 @@ Note = Callable[[str], None]
 """Is told what was left out or assumed."""
 
 MOST_ROWS = 20_000
-_FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
 
 class Names(dict[str, str]):
@@ -135,7 +134,7 @@ def _step_numbers(known: dict[Column, Meaning]) -> dict[Column, Meaning]:
 
 def _texts(column: Column) -> list[str]:
     names, index = column.labels()
-    names = [" ".join(_FORMULA_GUARD.sub("", name).split()) for name in names]
+    names = [" ".join(unguarded(name).split()) for name in names]
     return [names[at] for at in index.tolist()]
 
 

@@ -9,7 +9,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 
 from twin.errors import InputError, NotFound
-from twin.export import write_csv
+from twin.export import csv_file
 from twin.production.shop import Shop
 from twin.production.tables.rows import HEADINGS, Kind, Rows, plain_number, rows_of
 
@@ -53,8 +53,7 @@ def _top(kind: Kind, title: str) -> list[tuple[str, ...]]:
 def _csv(kind: Kind, rows: Rows, title: str) -> bytes:
     first, *top = _top(kind, title)
     unrounded = ([plain_number(cell) if isinstance(cell, float) else cell for cell in row] for row in rows)
-    write_csv(text := io.StringIO(), first, [*top, *unrounded])
-    return text.getvalue().encode("utf-8-sig")
+    return csv_file(first, [*top, *unrounded])
 
 
 def _workbook(tables: dict[Kind, Rows], title: str) -> bytes:

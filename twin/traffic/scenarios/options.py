@@ -79,7 +79,9 @@ def read_configuration(sources: Sources, path: PurePosixPath) -> Configuration:
         try:
             return seconds(settings[name]) if name in settings else default
         except ValueError:
-            raise InputError(f"{path.name}: {name} is '{settings[name]}', which is not a number.") from None
+            raise InputError(
+                f"{path.name}: {name} is '{settings[name][:60]}', which is not a number."
+            ) from None
 
     begin_s, end_s = number("begin", 0), number("end", -1)
     end_s = begin_s + DEFAULT_DURATION_S if end_s < 0 else end_s

@@ -1,25 +1,21 @@
 """Finds and reads the files that a scenario names. SUMO itself is never shown a path that a user wrote."""
 
-import bz2
-import gzip
 import os
 import posixpath
 import re
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import unquote
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from twin.errors import InputError
+from twin.unpacking import reading, unpacked
 
 MAX_UNPACKED_BYTES = 500 * 2**20
-MAX_ZIP_ENTRIES = 10_000
 CHUNK_BYTES = 2**20
 ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, NotImplementedError, RuntimeError)
 
 
 class Sources(ABC):
@@ -54,19 +50,15 @@ class Sources(ABC):
 
     def chunks(self, path: PurePosixPath) -> Iterator[bytes]:
         """A file's content, unpacked if it is gzip or bzip2."""
-        try:
-            with self._open(path) as stored, _unpacked(stored) as stream:
-                while chunk := stream.read(CHUNK_BYTES):
-                    self._bytes_read += len(chunk)
-                    if self._bytes_read > MAX_UNPACKED_BYTES:
-                        raise InputError(
-                            f"The scenario unpacks to over {MAX_UNPACKED_BYTES // 2**20} MB, "
-                            f"reached in {path.name}. Use a smaller area or a shorter time."
-                        )
-                    yield chunk
-        except DAMAGE as error:
-            cause = getattr(error, "strerror", None) or "it is damaged, cut short or locked by a password"
-            raise InputError(f"{path.name} cannot be read: {cause}.") from None
+        with reading(path.name), self._open(path) as stored, unpacked(stored) as stream:
+            while chunk := stream.read(CHUNK_BYTES):
+                self._bytes_read += len(chunk)
+                if self._bytes_read > MAX_UNPACKED_BYTES:
+                    raise InputError(
+                        f"The scenario unpacks to over {MAX_UNPACKED_BYTES // 2**20} MB, "
+                        f"reached in {path.name}. Use a smaller area or a shorter time."
+                    )
+                yield chunk
 
     @abstractmethod
     def _match(self, path: PurePosixPath) -> PurePosixPath | None: ...
@@ -80,12 +72,8 @@ class Sources(ABC):
 
 
 class ZipSources(Sources):
-    """Nothing is extracted, so the names and links in a zip cannot lead anywhere."""
-
-    def __init__(self, archive: ZipFile, name: str, *, confined: bool) -> None:
+    def __init__(self, archive: ZipFile, *, confined: bool) -> None:
         super().__init__(confined=confined)
-        if len(archive.infolist()) > MAX_ZIP_ENTRIES:
-            raise InputError(f"{name} holds over {MAX_ZIP_ENTRIES:,} files. Zip only those of one scenario.")
         self._archive = archive
         entries = {_tidy(entry.filename.replace("\\", "/")): entry for entry in archive.infolist()}
         self._entries = {
@@ -103,10 +91,7 @@ class ZipSources(Sources):
         return path if path in self._entries else self._by_lower_case.get(str(path).lower())
 
     def _open(self, path: PurePosixPath) -> IO[bytes]:
-        entry = self._entries[path]
-        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others unpack with no bound on memory
-            raise InputError(f"{path.name} is zipped by an unusual method. Zip it again, with Deflate.")
-        return self._archive.open(entry)
+        return self._archive.open(self._entries[path])
 
     def _absence(self) -> str:
         return "which is not in the zip. Add it, and name it by its path from there."
@@ -146,11 +131,3 @@ def _spelling(folder: Path, name: str) -> str:
 
 def _tidy(path: str) -> PurePosixPath:
     return PurePosixPath(posixpath.normpath(path))
-
-
-def _unpacked(stored: IO[bytes]) -> IO[bytes] | gzip.GzipFile | bz2.BZ2File:
-    start = stored.read(2)
-    stored.seek(0)
-    if start == b"\x1f\x8b":
-        return gzip.GzipFile(fileobj=stored)
-    return bz2.BZ2File(stored) if start == b"BZ" else stored

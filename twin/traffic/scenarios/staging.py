@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from xml.etree.ElementTree import Element
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from twin.errors import InputError
 from twin.traffic.scenario import Scenario
@@ -26,6 +26,7 @@ from twin.traffic.scenarios.sketch import MADE_UP_DEMAND, add, write_xml
 from twin.traffic.scenarios.sources import FolderSources, Sources, ZipSources
 from twin.traffic.scenarios.vetting import vet
 from twin.traffic.sumo import HONEST_FLAGS, QUIET_FLAGS
+from twin.unpacking import open_zip, reading
 
 CONFIG = "scenario.sumocfg"
 CONFIG_ENDINGS = (".sumocfg", ".sumo.cfg")
@@ -66,8 +67,10 @@ def stage(source: Path, folder: Path, *, confined: bool, sensors: int | None = N
     folder.mkdir(parents=True, exist_ok=True)
     copy = _Copy(source.name[: -len(ending)], folder, SensorPlanner(sensors))
     if ending == ".zip":
-        with _open_zip(source) as archive:
-            zipped = ZipSources(archive, source.name, confined=confined)
+        with reading(source.name):
+            archive = open_zip(source)
+        with archive:
+            zipped = ZipSources(archive, confined=confined)
             scenario = copy.make(zipped, _main_file(zipped, source.name))
     else:
         scenario = copy.make(FolderSources(source.parent, confined=confined), PurePosixPath(source.name))
@@ -161,13 +164,6 @@ class _Copy:
             name = f"{len(self._own_names)}-{name}"
         self._own_names[name] = own
         return name
-
-
-def _open_zip(source: Path) -> ZipFile:
-    try:
-        return ZipFile(source)
-    except (BadZipFile, OSError, ValueError, NotImplementedError):
-        raise InputError(f"{source.name} is not a zip, or it is damaged. Zip the scenario again.") from None
 
 
 def _main_file(sources: ZipSources, name: str) -> PurePosixPath:

@@ -1,6 +1,7 @@
 """The names of columns and states whose meaning is plain."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from twin.production.events import State
@@ -77,7 +78,7 @@ _STATE_NAMED = {name: state for state, names in _STATE_NAMES.items() for name in
 
 
 def plain(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def key_of(heading: Heading) -> str:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from twin.radio.reading.layout import Layout, find_layout, table_settings
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.reading.positions import find_positions
-from twin.radio.reading.raw.folder import Folder
+from twin.radio.reading.raw.folder import MAX_TABLE_BYTES, Folder
 from twin.radio.reading.raw.naming import Spot
 from twin.tables import Column, parse_table
 
@@ -30,9 +30,8 @@ def read_index(folder: Folder, options: SurveyOptions) -> Index:
     """A table is an index if one of its columns names the files beside or below it."""
     index = Index()
     for path, content in folder.tables.items():
-        layout = find_layout(
-            parse_table(content, f"{folder.source.name}/{path}", table_settings(options)), options
-        )
+        table = parse_table(content, f"{folder.source.name}/{path}", table_settings(options), MAX_TABLE_BYTES)
+        layout = find_layout(table, options)
         nearby = [file for file in folder.outputs if file.is_relative_to(path.parent)]
         files_by_name = _files_by_name(nearby or list(folder.outputs))
         if (column := _file_column(layout, files_by_name)) is not None:

@@ -5,6 +5,9 @@ import unicodedata
 
 from twin.radio.scanner import ADDRESS, BLOCK_START, NMCLI_HEADER, Heard, parse_output
 
+MAX_LINE_CHARACTERS = 4_000
+"""The tools print a few hundred at most."""
+
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FOUND_NOTHING = re.compile(r"\S+\s+No scan results\s*$")
 _FIRST_CELL = re.compile(r"\s*Cell 0*1 - ")
@@ -35,6 +38,9 @@ def split_scans(text: str) -> list[list[Heard]]:
     """At least one scan, though it may have heard nothing. A ValueError says why there is none."""
     text = _plain(text)
     lines = text.split("\n")
+    if len(longest := max(lines, key=len)) > MAX_LINE_CHARACTERS:
+        number = lines.index(longest) + 1
+        raise ValueError(f"line {number} has over {MAX_LINE_CHARACTERS:,} characters, which no scan has.")
     heard = {each.line: each for each in parse_output(text)}
     if not heard and _LISTED.search(text):
         raise ValueError("nmcli's list has no header row. Save its whole table, or use --terse.")
