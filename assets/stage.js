@@ -66,6 +66,8 @@ export function sceneOf(plot) {
 
 const boundsOf = (plot) => sceneOf(plot).bounds?.(plot) ?? plot.layout.meta?.bounds ?? null;
 
+const hasFigure = (plot) => sceneOf(plot) !== comingScene && Boolean(plot.layout.meta ?? sceneOf(plot).bounds);
+
 /** Plotly has no public way to ask for the ranges in the middle of a drag. */
 export function viewOf(plot) {
   const { xaxis, yaxis, width, height } = plot._fullLayout;
@@ -106,6 +108,7 @@ export function fit(plot) {
 
 /** Other bounds are always fitted. A resized window is, unless the operator has chosen a view. */
 function keepFitted(plot) {
+  if (!hasFigure(plot)) return void (plot.fittedTo = ""); // each fitting has Plotly draw twice
   const bounds = JSON.stringify(boundsOf(plot));
   const size = `${plot._fullLayout.width} ${plot._fullLayout.height}`;
   if (plot.fittedTo !== bounds || (plot.fittedSize !== size && !plot.steered)) fit(plot);
@@ -114,8 +117,7 @@ function keepFitted(plot) {
 
 /** Until then the axes are those of an empty figure or of another floor, and a click would land anywhere. */
 export function takesClicks(plot) {
-  const drawn = sceneOf(plot) !== comingScene && Boolean(plot.layout.meta ?? sceneOf(plot).bounds);
-  return drawn && plot.fittedTo === JSON.stringify(boundsOf(plot));
+  return hasFigure(plot) && plot.fittedTo === JSON.stringify(boundsOf(plot));
 }
 
 export function bringIntoView(x, y) {

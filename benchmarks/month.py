@@ -22,7 +22,7 @@ TARGET_S = 1.0
 USABLE = """async (link) => {
     const former = link && document.querySelector('#page > *'), beganMs = link ? performance.now() : 0;
     const every = (selector, test) => [...document.querySelectorAll(selector)].every(test);
-    const isFitted = ({ layout, fittedTo }) => !layout.meta?.bounds || (fittedTo && fittedTo !== 'null');
+    const isFitted = ({ layout: { meta }, fittedTo }) => !meta?.bounds || fittedTo?.startsWith('[');
     const isUsable = () => document.querySelector('#page > *') && !former?.isConnected
         && !dash_stores[0].getState().isLoading
         && every('.dash-graph', (graph) => graph.querySelector('.js-plotly-plot .main-svg'))
@@ -37,7 +37,7 @@ USABLE = """async (link) => {
     }
     return (performance.now() - beganMs) / 1000;
 }"""
-"""No callback is under way, and every chart, plan and list is drawn. Counted from the click or the address."""
+"""No callback is under way, and every chart, plan and list is drawn. Counted from the click or link."""
 
 
 def run() -> Iterator[Row]:
@@ -45,8 +45,11 @@ def run() -> Iterator[Row]:
         site = Path(folder) / "month.floortwin"
         yield Row("The site, all simulated", fill_month(site))
         with _opened(site) as (twin, page):
+            first_s = _follow_link(page, twin.url)
+            _follow_link(page, f"{twin.url}/no-page")
             clicked_s = {path: page.evaluate(USABLE, path) for path in PAGES}
             linked_s = {path: _follow_link(page, twin.url + path) for path in PAGES}
+    yield Row("The very first visit, with an empty cache", f"{first_s:.2f} s")
     for way, times_s in ("by a first click", clicked_s), ("from a link, with a warm cache", linked_s):
         median_s, slowest = statistics.median(times_s.values()), max(times_s, key=times_s.__getitem__)
         ours = f"median {median_s:.2f} s; {PAGES[slowest].name} {times_s[slowest]:.2f} s"
@@ -65,9 +68,7 @@ def _opened(site: Path) -> Iterator[tuple[RunningTwin, Page]]:
         RunningTwin(["serve", site], site.parent) as twin,
         moving(twin, xy, every_s=1),
     ):
-        page = twin.open(browser, "/no-page")
-        page.evaluate(USABLE)
-        yield twin, page
+        yield twin, twin.signed_in(browser)
 
 
 def _follow_link(page: Page, url: str) -> float:

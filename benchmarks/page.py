@@ -18,7 +18,6 @@ from werkzeug.serving import make_server
 from benchmarks.interval_peer import interval_app
 from benchmarks.report import DATA, Row
 from benchmarks.running import RunningTwin, launch_browser, pixel_of
-from layouts.figures import plan_traces
 from layouts.navigation import PAGES
 from twin.demo.site import LAB
 from twin.fleet.routes import RouteMap
@@ -152,7 +151,7 @@ def _drawing(browser: Browser, folder: Path) -> list[Row]:
         kept = keeps_pan_and_zoom(page)
         page.close()
 
-    peer = make_server("127.0.0.1", 0, interval_app(plan_traces(plan), xy).server, threaded=True)
+    peer = make_server("127.0.0.1", 0, interval_app(plan, xy).server, threaded=True)
     threading.Thread(target=peer.serve_forever, daemon=True).start()
     page = browser.new_page(viewport={"width": 1600, "height": 900})
     page.goto(f"http://127.0.0.1:{peer.port}")

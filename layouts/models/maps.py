@@ -7,7 +7,8 @@ import numpy as np
 import shapely
 
 from layouts.charts import ACCENT, DANGER, INK, SURFACE, WARNING, Figure, Trace, figure
-from layouts.figures import picture, plan_traces
+from layouts.figures import picture
+from layouts.plan_shapes import plan_shapes
 from models.locating.readings import Floats
 from twin.plan.model import Plan
 from twin.radio.comparing.results import Located
@@ -85,16 +86,16 @@ def _on_plan(traces: list[Trace], xy: Floats, plan: Plan | None) -> Figure:
     x_range, y_range = np.column_stack(
         [corners.min(axis=0) - margin_m, corners.max(axis=0) + margin_m]
     ).tolist()
-    backdrop = [trace | {"showlegend": False} for trace in plan_traces(plan)] if plan else []
     both = {"showgrid": not plan, "ticksuffix": " m", "nticks": 7, "constrain": "domain" if plan else "range"}
     return figure(
-        [*backdrop, *traces],
+        traces,
         "",
         "",
         xaxis=both | {"range": x_range},
         yaxis=both | {"range": y_range, "scaleanchor": "x"},
         dragmode="zoom",
         images=[picture(plan.backdrop.png, plan.backdrop.bounds)] if plan and plan.backdrop else [],
+        shapes=plan_shapes(plan, "between") if plan else [],
         showlegend=True,
         legend={"itemsizing": "constant"},
     )

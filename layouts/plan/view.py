@@ -30,17 +30,15 @@ def floor_view(twin: Twin, drawing: Drawing) -> Patch:
     plan = floor_plan.plan
     # Over a picture too, so that one sees what was taken for a wall.
     layers = [replace(each, traced=each.traced and each.role is not Role.WALL) for each in plan.layers]
-    traces = figures.plan_traces(replace(plan, layers=tuple(layers)))
-    return figures.floor_patch(
-        [figures.area_trace("reach", floor_plan.reach_in(plan.footprint)), *traces], plan, plan.bounds
-    )
+    shown = replace(plan, layers=tuple(layers))
+    return figures.floor_patch([], shown, plan.bounds, floor_plan.reach_in(plan.footprint))
 
 
 def sheet_view(twin: Twin, drawing: Drawing) -> Patch:
     view = twin.drawings.view(drawing)
     if view is None:
         return figures.floor_patch([], None, None)
-    return figures.floor_patch(figures.plan_traces(view), view, view.bounds)
+    return figures.floor_patch([], view, view.bounds)
 
 
 def _marker(point: Point, style: str, text: str, drag: str | None = None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.running import pixel_of, wait_until
+from layouts.plan_shapes import WALL
 from tests.bench import add_room
 from tests.connectors.mosquitto import Mosquitto
 from twin.loop import Repeater
@@ -161,7 +162,7 @@ def test_an_import_replaces_the_running_site_and_open_pages_follow(start, visit,
     expect(page.locator("#site-import")).to_contain_text("plant.zip is the site now")
     floor.wait_for_function("!window.ofTheOldSite", timeout=SLOW_STEP_MS)
     expect(floor.locator("#held")).to_be_visible()
-    expect(floor.locator(".plan .tracewall-lines")).to_have_count(1)
+    expect(floor.locator(f'.plan path[style*="{WALL}"]')).to_have_count(1)
     assert twin.assets() == {}
 
     [backup] = (tmp_path / "site.backups").iterdir()

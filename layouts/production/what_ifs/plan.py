@@ -7,7 +7,7 @@ import shapely
 from dash import Dash, Input, Output, Patch, ctx, html, set_props
 from dash.development.base_component import Component
 
-from layouts.figures import floor_patch, plan_traces
+from layouts.figures import floor_patch
 from layouts.parts import aria, notice
 from layouts.production.what_ifs.draft import DRAFT, Draft, changes_in, draft_of
 from layouts.stage import stage
@@ -38,7 +38,7 @@ def layout() -> Component:
 def backdrop(sketch: Sketch) -> Patch:
     if sketch.routes:
         plan = sketch.routes.plan
-        return floor_patch(plan_traces(plan), plan, plan.bounds)
+        return floor_patch([], plan, plan.bounds)
     spots = shapely.MultiPoint([each.position for each in sketch.before.machines if each.position])
     return floor_patch([], None, None if spots.is_empty else spots.buffer(MARGIN_M).bounds)
 
