@@ -64,12 +64,16 @@ class Worker(Repeater):
                     )
                 except InputError as error:
                     self._refuse(str(error), 1)
-        if messages or self._refusals:
+        failure = None
+        for start in range(0, len(messages) or bool(self._refusals), SCANS_A_POST):
             try:
-                for start in range(0, len(messages) or 1, SCANS_A_POST):
-                    self._hand_over(messages[start : start + SCANS_A_POST])
+                self._hand_over(messages[start : start + SCANS_A_POST])
             except InputError as error:
-                raise Unavailable(str(error)) from None  # one line in the log
+                failure = error
+                if isinstance(error, Unavailable):
+                    break
+        if failure:
+            raise Unavailable(str(failure))  # which is logged as one line, and once
 
     def _refuse(self, reason: str, messages: int) -> None:
         reason = reason[:LONGEST_REASON]

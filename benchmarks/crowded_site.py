@@ -72,7 +72,7 @@ def fill_site(site: Path) -> Path:
     survey.write_bytes(radio.quick_survey())
     with Database(site) as database, database.write():
         drawing = add_file(database, "hall.dxf", io.BytesIO(b"hall"))
-        store_plan(database, StoredPlan(file_ids=[drawing], options=PlanOptions()), plan_to_bytes(plan))
+        store_plan(database, StoredPlan(file_ids=(drawing,), options=PlanOptions()), plan_to_bytes(plan))
         rules = Records(database, schema.rules, Rule)
         for room in rooms(10, 5, WIDTH_M, DEPTH_M):
             zone = Records(database, schema.zones, Zone).add(room)

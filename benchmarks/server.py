@@ -6,6 +6,7 @@ The senders, the broker and the workers share the machine with the server.
 import io
 import os
 import shutil
+import socket
 import sqlite3
 import subprocess
 import tempfile
@@ -22,7 +23,6 @@ from benchmarks.crowded_site import Door, Sender, fill_site
 from benchmarks.report import DATA, Row, median_seconds
 from benchmarks.running import FLOORTWIN, TOKEN, RunningTwin, wait_until
 from benchmarks.server_peer import running_peer
-from tests.programs import free_port, running
 from twin.radio.reading import read_recording
 
 UJI = DATA / "radio" / "uji"
@@ -99,22 +99,15 @@ def _doors(title: str, twin: RunningTwin, site: Path, broker: str, theirs: dict[
 
 def _with_workers(twin: RunningTwin, site: Path, broker: str) -> Iterator[Row]:
     command = [*FLOORTWIN, "locator", "--url", twin.url, "--mqtt", broker]
-    with ExitStack() as started:
-        workers = []
-        for number in range(2):
-            log = site.with_name(f"worker-{number}.log")
-            environment, output = (
-                os.environ | {"FLOORTWIN_TOKEN": TOKEN},
-                started.enter_context(log.open("w")),
-            )
-            workers.append(started.enter_context(subprocess.Popen(command, env=environment, stderr=output)))
-            started.callback(workers[-1].kill)
-            wait_until(lambda: ": connected" in log.read_text())  # noqa: B023
-        with _sending(site, broker, "mqtt", BATCH, hertz=1):
-            time.sleep(WARMING_S)  # they load their kernels
-            both = _use(twin, MEASURED_S)
-            workers[0].kill()
-            one = _use(twin, MEASURED_S)
+    with (
+        _started(command, site.with_name("doomed.log"), ready=": connected") as doomed,
+        _started(command, site.with_name("survivor.log"), ready=": connected"),
+        _sending(site, broker, "mqtt", BATCH, hertz=1),
+    ):
+        time.sleep(2 * WARMING_S)  # they load their kernels
+        both = _use(twin, MEASURED_S)
+        doomed.kill()
+        one = _use(twin, MEASURED_S)
     for words, use in ("two locator workers", both), ("one of the two killed", one):
         met = use.scans_a_second >= KEPT_UP * TAGS
         yield Row(f"Simulated hall: 10,000 tags at 1 Hz over MQTT, {words}", str(use), "", "10,000", met)
@@ -135,9 +128,22 @@ def _peer_rates(site: Path, survey: Path) -> dict[int, float]:
 @contextmanager
 def _mosquitto(folder: Path) -> Iterator[str]:
     """With a port and no settings, it listens on loopback only."""
-    port = free_port()
-    with running([shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-p", port], folder, port):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-p", str(port)]
+    with _started(command, folder / "mosquitto.log", ready=" running"):
         yield f"mqtt://127.0.0.1:{port}"
+
+
+@contextmanager
+def _started(command: list[str], log: Path, ready: str) -> Iterator[subprocess.Popen[bytes]]:
+    environment = os.environ | {"FLOORTWIN_TOKEN": TOKEN}
+    with log.open("w") as output, subprocess.Popen(command, env=environment, stderr=output) as process:
+        try:
+            wait_until(lambda: ready in log.read_text())
+            yield process
+        finally:
+            process.kill()
 
 
 @contextmanager

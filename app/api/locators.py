@@ -26,7 +26,8 @@ def locator_routes(twin: Twin) -> Blueprint:
         with acting(None):  # readings are no deed for the log
             group = twin.connections.share_scans()
             fixes = [fix and Fix(batch.model_digest, *fix) for fix in batch.fixes]
-            located = twin.receive_scans(batch.scans, fixes)
+            # A worker joins with an empty batch, which even a busy twin must take.
+            located = twin.receive_scans(batch.scans, fixes) if fixes else 0
         for reason, messages in batch.refusals.items():
             twin.sources.refuse(Source("mqtt", "scans"), reason, messages=messages)
         model = twin.snapshot.model

@@ -33,7 +33,8 @@ class Backlog:
     """It outlives each connection."""
 
     def __init__(self, filters: Sequence[str], most_bytes: int = MAX_UNREAD_BYTES) -> None:
-        self._filters, self._most_bytes, self._lock = MQTTMatcher(), most_bytes, threading.Lock()
+        self._most_bytes, self._lock = most_bytes, threading.Lock()
+        self._filters: Any = MQTTMatcher()  # type: ignore[no-untyped-call]
         for each in filters:
             self._filters[each] = each
         self._arrivals: list[Arrival] = []
