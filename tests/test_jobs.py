@@ -56,9 +56,9 @@ def start_lock_holder(send, path):
         time.sleep(600)
 
 
-def submit(database, work):
+def submit(database, work, **more):
     jobs = Jobs(database)
-    jobs.register("test", JobKind(work, lambda *_: pytest.fail("stored"), lambda: None))
+    jobs.register("test", JobKind(work, lambda *_: pytest.fail("stored"), **more))
     file_id = add_file(database, "input.csv", io.BytesIO(b"x"))
     return jobs, jobs.submit(Job(kind="test", name="input.csv", file_ids=[file_id], options={})).id
 
@@ -89,6 +89,12 @@ def test_a_result_waits_while_nothing_can_be_stored_and_a_full_lane_refuses(data
         wait_until(lambda: (jobs.get(job).state, jobs.get(job).message) == ("queued", f"Waiting. {FULL}"))
     runner.join()
     assert (jobs.unfinished(), Jobs(database).get(job).message) == ([], "Got 42.")
+
+
+def test_work_past_its_time_limit_fails(database):
+    jobs, job = submit(database, dawdle, most_s=0)
+    jobs.run_next()
+    assert "took over the limit" in jobs.get(job).message
 
 
 def test_a_job_reports_progress_and_can_be_cancelled(database):

@@ -23,6 +23,7 @@ from twin.store.files import add_file, file_content
 from twin.store.records import Records
 
 KIND = "plan"
+LONGEST_READING_S = 900
 
 
 class Title(Message):
@@ -60,7 +61,7 @@ class Drawings:
     def __init__(self, database: Database, jobs: Jobs, changed: Callable[[], None]) -> None:
         self._database, self._jobs, self._changed = database, jobs, changed
         self._records = Records(database, schema.plans, StoredPlan)
-        jobs.register(KIND, JobKind(read_drawing, self._store, changed, self._keep))
+        jobs.register(KIND, JobKind(read_drawing, self._store, changed, self._keep, most_s=LONGEST_READING_S))
 
     def all(self) -> list[Drawing]:
         """The one that changed last comes first."""

@@ -6,8 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,60 +15,21 @@ import sqlalchemy as sql
 from twin.access.acting import did
 from twin.children import Child, ChildDied, Send
 from twin.errors import Busy, InputError, Unavailable
+from twin.job import Job, JobKind, JobState, Progress, Work
 from twin.loop import Repeater, Result
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import drop_unused_files, file_on_disk
-from twin.store.records import Record, Records
+from twin.store.records import Records
+
+__all__ = ["Job", "JobKind", "JobState", "Jobs", "Progress", "Work"]
 
 MOST_IN_A_LANE = 20
 KEPT_A_KIND = 200
 POLL_S, CLOSES_WITHIN_S, STOPPING_S = 0.1, 1.0, 3.0
 STORING_TRIES = 60
 
-Progress = Callable[[float, str], None]
-"""Takes the share done, from 0 to 1, and what is being done."""
-Work = Callable[[list[Path], dict[str, Any], Progress], Any]
-
 log = logging.getLogger(__name__)
-
-
-class JobState(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    CANCELLED = "cancelled"
-    FAILED = "failed"
-
-
-class Job(Record):
-    kind: str
-    name: str
-    file_ids: tuple[int, ...]
-    """Let go when the job ends."""
-    options: dict[str, Any]
-    state: JobState = JobState.QUEUED
-    progress: float = 0.0
-    message: str = "Waiting for its turn"
-
-    @property
-    def ended(self) -> bool:
-        return self.state not in (JobState.QUEUED, JobState.RUNNING)
-
-
-@dataclass(frozen=True)
-class JobKind:
-    work: Work
-    """Runs in the child, so it must be a module's own function. It returns a result, or yields parts."""
-    store: Callable[[Job, Any], str]
-    """Stores the result, in the same transaction that ends the job, and says what came of it."""
-    apply: Callable[[], None] = lambda: None
-    """Brings what was stored into the live twin."""
-    store_part: Callable[[Job, Any], None] = lambda job, part: None
-    """Stores what the work yields, as it comes. It stays, however the job ends."""
-    lane: str = "uploads"
-    """Uploads share one, so that a survey is checked against the plan that was sent before it."""
-    cancelled: str = "Cancelled. Nothing was changed."
 
 
 class _Closing(BaseException):
@@ -201,8 +160,13 @@ class Jobs:
         return None
 
     def _follow_child(self, job: Job, paths: list[Path]) -> None:
-        with Child(_work_in_child, self._kinds[job.kind].work, paths, job.options) as child:
+        kind, began_s = self._kinds[job.kind], time.monotonic()
+        with Child(_work_in_child, kind.work, paths, job.options) as child:
             while job.id in self._unfinished and not self._closing.is_set():
+                if time.monotonic() - began_s > kind.most_s:
+                    raise InputError(
+                        f"{job.name} took over the limit of {kind.most_s / 60:g} min. Simplify it."
+                    )
                 match child.receive(POLL_S):
                     case ("progress", share, doing):
                         self._report(job, progress=share, message=doing)
@@ -236,7 +200,8 @@ class Jobs:
         with self.lock:  # until the result is live, nobody hears that the job is done
             if job.id in self._unfinished:
                 with self._database.write():
-                    self._end(job, JobState.DONE, kind.store(job, result))
+                    self._end(job, JobState.DONE, outcome := kind.store(job, result))
+                _log_end(job, JobState.DONE, outcome)
             elif self._records.get(job.id).state != JobState.DONE:
                 return
             kind.apply()
@@ -258,8 +223,8 @@ class Jobs:
                     self._drop_oldest(job.kind)
                 self._database.on_rollback(partial(self._show, self._unfinished[job.id]))
                 self._forget(job)
-                level = logging.WARNING if state == JobState.FAILED else logging.INFO
-                log.log(level, "Job %d (%s) has ended as %s: %s", job.id, job.kind, state, message)
+                if state != JobState.DONE:  # which is yet to be committed
+                    _log_end(job, state, message)
 
     def _drop_oldest(self, kind: str) -> None:
         columns = schema.jobs.c
@@ -277,6 +242,11 @@ class Jobs:
     def _forget(self, job: Job) -> None:
         self._unfinished = {key: each for key, each in self._unfinished.items() if key != job.id}
         self.revision += 1
+
+
+def _log_end(job: Job, state: JobState, message: str) -> None:
+    level = logging.WARNING if state == JobState.FAILED else logging.INFO
+    log.log(level, "Job %d (%s) has ended as %s: %s", job.id, job.kind, state, message)
 
 
 def _work_in_child(send: Send, work: Work, paths: list[Path], options: dict[str, Any]) -> None:

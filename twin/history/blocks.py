@@ -62,6 +62,16 @@ class Blocks(BlockTable):
         query = sql.select(*facts, sql.func.length(_COLUMNS.content)).where(*conditions)
         return sorted(Block(*row) for row in self._database.read(query))
 
+    def totals(self) -> tuple[float | None, float | None, int | None, int | None]:
+        """The first and last time and the count of all that was recorded, and the bytes of every level."""
+        is_recorded, of = _COLUMNS.step_s <= FINEST_S, sql.func
+        recorded = of.min(_COLUMNS.first_s), of.max(_COLUMNS.last_s), of.sum(_COLUMNS.positions)
+        query = sql.select(
+            *(each.filter(is_recorded) for each in recorded), of.sum(of.length(_COLUMNS.content))
+        )
+        [[first_s, last_s, positions, size_bytes]] = self._database.read(query)
+        return first_s, last_s, positions, size_bytes
+
     def sizes(self, selection: Selection) -> dict[float, float]:
         """About how many rows all assets have in the period, by level."""
         sizes = dict.fromkeys(STEPS_S, 0.0)

@@ -24,7 +24,7 @@ from twin.snapshot import Snapshot
 from twin.store.assets import Assets
 from twin.store.database import Database
 from twin.tags import Tags
-from twin.units import DAY_S, HOUR_S
+from twin.units import DAY_S, HOUR_S, WEEK_S
 
 RETENTION = "history_retention"
 TIDY_EVERY_S = 30.0
@@ -72,6 +72,7 @@ class History:
         self._blocks, self._recorder, self._backlog = Blocks(database), Recorder(self._started_s), Backlog()
         self._recording, self._tidying = threading.Lock(), threading.Lock()
         self._loose_rows, self._tidied_s = 0, clock()
+        self._floors, self._floors_listed_s = set[str](), 0.0
         self.retention = Retention(**database.setting(RETENTION) or {})
 
     def step(self) -> None:
@@ -94,6 +95,8 @@ class History:
         self._loose_rows += len(rows)
 
     def tidy_when_due(self) -> None:
+        if not self._floors_listed_s:
+            self.floors()  # only the first time is slow, and no page should wait for that
         if self._loose_rows >= FULL_BLOCK or abs(self._clock() - self._tidied_s) >= TIDY_EVERY_S:
             self.tidy()
 
@@ -130,20 +133,17 @@ class History:
         self.tidy()
 
     def kept(self) -> Kept:
-        blocks = self._blocks.listed()
-        recorded = [block for block in blocks if block.step_s <= FINEST_S]
-        return Kept(
-            since_s=min((block.first_s for block in recorded), default=None),
-            until_s=max((block.last_s for block in recorded), default=None),
-            positions=sum(block.size for block in recorded),
-            megabytes=sum(block.bytes for block in blocks) / MEGABYTE,
-        )
+        since_s, until_s, positions, size_bytes = self._blocks.totals()
+        return Kept(since_s, until_s, positions or 0, (size_bytes or 0) / MEGABYTE)
 
     def floors(self) -> list[str]:
-        """Those of the last week, of which some may have neither a plan nor an asset now."""
-        recent = Selection(self._clock() - 7 * DAY_S, self._clock())
-        found = [piece.select("floor").unique().collect() for piece in self.pieces(recent, STEPS_S[-1])]
-        return sorted(set(pl.concat(found)["floor"]))
+        """Those seen since a week before the start. Some may have neither a plan nor an asset now."""
+        now_s, listed_s = self._clock(), self._floors_listed_s
+        news = Selection(max(now_s - WEEK_S, min(listed_s, now_s) - STEPS_S[-1]), now_s)
+        found = [piece.select("floor").unique().collect() for piece in self.pieces(news, STEPS_S[-1])]
+        self._floors.update(pl.concat(found)["floor"].to_list())
+        self._floors_listed_s = now_s
+        return sorted(self._floors)
 
     def select(self, query: Query, shop: Shop | None = None) -> Selection:
         now_s = self._clock()

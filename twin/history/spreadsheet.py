@@ -1,12 +1,10 @@
 """Positions and distances as tables, for programs and for spreadsheets."""
 
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
-from twin.export import write_csv
 from twin.history import views
 from twin.history.history import History
 from twin.history.rows import STARTS
@@ -41,16 +39,3 @@ def position_rows(
                     POSITION_COLUMNS
                 ).iter_rows()
             ]
-
-
-def csv_chunks(header: Sequence[str], batches: Iterable[Sequence[Sequence[object]]]) -> Iterator[bytes]:
-    head = _csv(header, [])
-    yield head.encode("utf-8-sig")  # without the mark, Excel reads names in the system's own encoding
-    for rows in batches:
-        yield _csv(header, rows).removeprefix(head).encode()
-
-
-def _csv(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    text = io.StringIO()
-    write_csv(text, header, rows)
-    return text.getvalue()

@@ -21,6 +21,9 @@ class Judge:
         """The alarms that are new, which have no id yet, and those that have changed."""
         watch, found = report.watch, report.found
         self._found_s = _since(self._found_s, found, now_s)
+        if not (found or alarms):
+            self._normal_s = {}
+            return
         due = [source for source, s in self._found_s.items() if now_s - s >= watch.on_delay_s]
         new = [source for source in due if source not in alarms]
         room, crowd = _room(alarms, now_s), alarms.get(CROWD)

@@ -22,6 +22,8 @@ MARGIN_SIGMAS = 0.6
 ENOUGH_SIGMA_S = 1.0
 LONGEST_FIX_S = 10.0
 """A fix counts for the time since the one before, up to this."""
+FIRST_FIX_S = 1.0
+"""An asset's first is its worst, as it has no track yet."""
 NARROW_SHARE = 0.3
 """The margin for entering is at most this share of a zone's depth. That for leaving grows to make up."""
 SETTLING_SHARE = 0.04
@@ -50,7 +52,7 @@ class Membership:
 
     def crossings(self, assets: Assets, zones: Sequence[Zone], ignored: NDArray[np.bool_]) -> list[Stay]:
         """The stays that begin or end, by the fixes that have come since the last call."""
-        self._follow(assets.ids, zones)
+        self._follow(assets, zones)
         times_s = assets.rows["time_s"]
         is_fresh = (times_s != self._judged_s) & ~ignored
         weights_s = np.fmin(np.abs(times_s - self._judged_s), LONGEST_FIX_S)
@@ -103,7 +105,8 @@ class Membership:
         is_here = [on_floor[floor][each] for floor, each in zip(floors, at.tolist(), strict=True)]
         return rows, columns, np.where(is_here, beyond, OTHER_FLOOR_SIGMAS)
 
-    def _follow(self, ids: tuple[str, ...], zones: Sequence[Zone]) -> None:
+    def _follow(self, assets: Assets, zones: Sequence[Zone]) -> None:
+        ids = assets.ids
         if ids is self._ids and zones is self._zones:
             return
         judged_s = dict(zip(self._ids, self._judged_s.tolist(), strict=True))
@@ -112,10 +115,12 @@ class Membership:
             self._edges = shapely.boundary(areas)
             self._depths_m = shapely.length(shapely.maximum_inscribed_circle(areas))
             self._column_of = {zone.id: column for column, zone in enumerate(zones)}
-            judged_s, self._evidence = {}, {}  # a new zone counts those who were there before it
+            # A new zone counts those who were there before it.
+            judged_s, self._evidence = dict.fromkeys(judged_s, math.nan), {}
         self._ids, self._zones = ids, zones
         self.row_of = {asset_id: row for row, asset_id in enumerate(ids)}
-        self._judged_s = np.array([judged_s.get(asset_id, math.nan) for asset_id in ids])
+        first_s = assets.rows["time_s"] - FIRST_FIX_S
+        self._judged_s = np.array([judged_s.get(*each) for each in zip(ids, first_s.tolist(), strict=True)])
         self._evidence = {stay: each for stay, each in self._evidence.items() if stay.asset_id in self.row_of}
         self._is_inside = np.zeros((len(ids), len(zones)), bool)
         for stay in self._inside:

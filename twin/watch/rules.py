@@ -132,6 +132,8 @@ class Scene:
         inside = self.entered_s.get(zone.id, {}) if zone else {}
         if rule.kind == RuleKind.TOO_LONG:
             inside = {asset_id: s for asset_id, s in inside.items() if self.now_s - s > limit}
+        if zone and not inside:
+            return Report(watch, {})
         rows = self._subjects(rule, inside if zone else None)
         unsure = rows[:0]
         if zone and rule.kind == RuleKind.TOO_MANY:

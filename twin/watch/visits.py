@@ -70,8 +70,9 @@ class Visits:
     def dwell(self, since_s: float) -> dict[int, Dwell]:
         """By zone."""
         stayed_s = visits.c.left_s - visits.c.entered_s
-        query = sql.select(visits.c.zone_id, sql.func.count(), sql.func.avg(stayed_s), sql.func.max(stayed_s))
-        rows = self._database.read(query.where(visits.c.left_s >= since_s).group_by(visits.c.zone_id))
+        zone = visits.c.zone_id + sql.literal_column("0")  # or SQLite goes by this index, which is far slower
+        query = sql.select(zone, sql.func.count(), sql.func.avg(stayed_s), sql.func.max(stayed_s))
+        rows = self._database.read(query.where(visits.c.left_s >= since_s).group_by(zone))
         return {zone_id: Dwell(*figures) for zone_id, *figures in rows}
 
     def prune(self, now_s: float) -> None:

@@ -67,6 +67,7 @@ class ZoneWatch:
             self._entered_s.setdefault(zone_id, {})[asset_id] = entered_s
         self._started_s = self._stepped_s = clock()
         self._ageing, self._pruned_s, self._failed_s = Ageing(clock), -math.inf, -math.inf
+        self._ids: tuple[str, ...] | None = None
         self._grouped: tuple[object, ...] = ()
         self._groups = np.zeros(0, object)
         self._dwell: dict[float, tuple[float, dict[int, Dwell]]] = {}
@@ -209,20 +210,18 @@ class ZoneWatch:
         """Stays whose zone or asset is no more, and when each ended."""
         assets, row_of = snapshot.assets, self._membership.row_of
         zone_ids = {zone.id for zone in snapshot.floors.zones}
-        gone = {assets.ids[row] for row in np.flatnonzero(is_gone).tolist()}
-        ended_s = {}
-        for zone_id, inside in self._entered_s.items():
-            for asset_id in inside:
-                if asset_id not in row_of:
-                    left_s = now_s - FORGET_AFTER_S
-                elif asset_id in gone:
-                    left_s = float(assets.rows["heard_s"][row_of[asset_id]])
-                elif zone_id not in zone_ids:
-                    left_s = now_s
-                else:
-                    continue
-                ended_s[Stay(asset_id, zone_id)] = left_s
-        return ended_s
+        forgotten = set[str]()
+        if assets.ids is not self._ids:
+            self._ids, forgotten = assets.ids, set[str]().union(*self._entered_s.values()).difference(row_of)
+        left_s = {
+            assets.ids[row]: float(assets.rows["heard_s"][row]) for row in np.flatnonzero(is_gone).tolist()
+        }
+        left_s |= dict.fromkeys(forgotten, now_s - FORGET_AFTER_S)
+        return {
+            Stay(asset_id, zone_id): left_s.get(asset_id, now_s)
+            for zone_id, inside in self._entered_s.items()
+            for asset_id in (inside.keys() & left_s.keys() if zone_id in zone_ids else inside)
+        }
 
     def _cross(self, stays: list[Stay], now_s: float) -> None:
         self._membership.cross(stays)
