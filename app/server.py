@@ -17,7 +17,7 @@ from wsgiref.types import WSGIApplication
 
 from flask import Blueprint, Flask, Response, send_file
 
-from app.access import TOKEN_VARIABLE, guard, operator_token
+from app.access import guard
 from app.api.access import access_routes
 from app.api.alarms import alarm_routes
 from app.api.comparison import comparison_routes
@@ -40,7 +40,9 @@ from app.connectors.mtconnect import Pollers
 from app.connectors.vda5050 import MasterControl
 from app.feed import Feed
 from app.http_server import HttpServer
+from app.pulse_turns import make_pulses_take_turns
 from app.quick_start import LazyRule
+from app.start_token import TOKEN_VARIABLE, operator_token
 from layouts.guide.steps import GUIDE_PATH, is_empty
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
@@ -91,6 +93,7 @@ def web_application(
     for blueprint in _blueprints(twin, site, feed):
         server.register_blueprint(blueprint)
     add_pages(server, twin, site)
+    make_pulses_take_turns(server)
 
     @server.get(SCANNER_PATH)
     def download_scanner() -> Response:

@@ -85,9 +85,14 @@ class Viewer:
                 self.frames += packet.startswith(b'42["frame"')
 
     def call_back(self) -> None:
+        """Like a page, it skips the pulses that it has missed, and what would follow one that was refused."""
+        good = True
         while True:
             sent_s, path, body = self.callbacks.get()
-            time.sleep(max(0, sent_s + self._delay_s - time.monotonic()))
+            early_s = sent_s + self._delay_s - time.monotonic()
+            if early_s < -SPREAD_S or not (good or b'"calls":' in body):
+                continue
+            time.sleep(max(0, early_s))
             try:
                 self._http.request("POST", path, body, self._headers)
                 (response := self._http.getresponse()).read()
@@ -99,13 +104,11 @@ class Viewer:
 
 
 def _view(parent: Connection, url: str, tokens: Sequence[str], stalled: int) -> None:
-    viewers, reading_count = [], len(tokens) - stalled
-    for number, token in enumerate(tokens):
-        viewers.append(viewer := Viewer(url, token, SPREAD_S * number / len(tokens)))
-        if number < reading_count:
-            for work in (viewer.read, viewer.call_back):
-                threading.Thread(target=work, daemon=True).start()
-    reading = viewers[:reading_count]
+    viewers = [Viewer(url, token, SPREAD_S * number / len(tokens)) for number, token in enumerate(tokens)]
+    reading = viewers[: len(viewers) - stalled]
+    for viewer in reading:
+        for work in (viewer.read, viewer.call_back):
+            threading.Thread(target=work, daemon=True).start()
     while True:
         if callback := parent.recv():
             for viewer in reading:

@@ -120,7 +120,7 @@ def _painting(
     yield Row(f"Scan to paint, 2,000 tags: {what}", ours, "", "p95 250 ms", p95_ms < 250)
     load = f"{frames.sum() / took_s:.0f} frames and {answered.sum() / took_s:.0f} callbacks a second"
     cores = (_cpu_s(twin) - cpu_s) / took_s
-    yield Row("  the server meanwhile", f"{cores:.2f} cores for {load}; {failed.sum()} failed")
+    yield Row("  the server meanwhile", f"{cores:.2f} cores for {load}; {failed.sum()} put off")
 
 
 def _crowding(twin: RunningTwin, page: Page, others: LightViewers) -> Iterator[Row]:

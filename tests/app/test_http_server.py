@@ -9,7 +9,9 @@ from werkzeug import Request, Response
 
 from app import http_admission
 from app.http_server import HttpServer
+from app.pulse_turns import Turns
 from benchmarks.running import wait_until
+from twin.errors import Busy
 
 ROOM = 4
 
@@ -84,3 +86,10 @@ def test_clients_that_stall_give_way_to_others(served, monkeypatch, sent):
     served.fill(sent)
     monkeypatch.setattr(http_admission, "SLOW_S", 0.05)
     wait_until(lambda: served.post().text == "3", 20)  # well before they would time out
+
+
+def test_pulses_past_those_that_may_wait_are_refused_until_a_turn_ends():
+    turns = Turns(at_once=1, waiting=0)
+    for _ in range(2):
+        with turns.taking(), pytest.raises(Busy), turns.taking():
+            pass
