@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from twin.production.events import SCHEMA
@@ -42,7 +43,7 @@ def history_of(machine: str, rows: pl.DataFrame, shop: Shop, last_s: float) -> H
 def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     """Without repeats. Within a moment, counts come first, as they belong to the work that ends there."""
     by_time = rows if rows["time"].is_sorted() else rows.sort("time")
-    if not (by_time["time"].diff() == 0).any():
+    if np.diff(by_time["time"].to_numpy()).all():
         return by_time
     told = [name for name in SCHEMA if name not in ("machine", "time") and rows[name].count()]
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("time", *told))

@@ -17,47 +17,55 @@ class Parts(NamedTuple):
     steps_back: int
 
 
-def parts_of(rows: pl.DataFrame, machine: str, shop: Shop) -> Parts:
-    counted = _with_work(rows, shop).filter(HAS_COUNT)
-    counts, resets, steps_back = counts_of(counted)
-    counted = (
-        counted.with_columns(pl.Series(name, values) for name, values in counts.items())
-        .select(
-            *COUNTS,
-            *("order", "product", "step", "ideal_cycle_s"),
-            time=END_S,
-            began_s=pl.when(pl.col("holds_s").is_not_null())
-            .then("time")
-            .otherwise(pl.max_horizontal("work_since_s", pl.col("time").shift())),
-        )
-        .sort("time", maintain_order=True)
-    )
-    return Parts(_with_routing(counted, machine, shop), resets, steps_back)
-
-
-def _with_work(rows: pl.DataFrame, shop: Shop) -> pl.DataFrame:
-    """Names what each event belongs to. A new product ends the order, and a new order ends the step."""
-    named = set(rows["order"].unique())
-    products = {order.name: order.product for order in shop.orders if order.name in named}
-    ordered = pl.col("order").replace_strict(products, default=None, return_dtype=pl.String)
-    rows = rows.with_columns(product=pl.coalesce("product", ordered), is_new=pl.int_range(pl.len()) == 0)
-    for name in ("product", "order", "step"):
-        if rows[name].count():
-            rows = rows.with_columns(_kept(name))
-            rows = rows.with_columns(is_new=pl.col("is_new") | pl.col(name).ne_missing(pl.col(name).shift()))
-    return rows.with_columns(
-        _kept("ideal_cycle_s"), work_since_s=pl.when("is_new").then("time").forward_fill()
-    )
-
-
 def _kept(name: str) -> pl.Expr:
     """The column's last value, unless the work has changed since."""
     is_source = pl.col(name).is_not_null() | pl.col("is_new")
     return pl.col(name).gather(pl.when(is_source).then(pl.int_range(pl.len())).forward_fill())
 
 
+# Made once, as making an expression takes longer than running it on a machine's week.
+_KEPT = {name: _kept(name) for name in ("product", "order", "step", "ideal_cycle_s")}
+_IS_FIRST = pl.int_range(pl.len()) == 0
+_WORK_SINCE_S = pl.when("is_new").then("time").forward_fill()
+_BEGAN_S = (
+    pl.when(pl.col("holds_s").is_not_null())
+    .then("time")
+    .otherwise(pl.max_horizontal("work_since_s", pl.col("time").shift()))
+)
+
+
+def parts_of(rows: pl.DataFrame, machine: str, shop: Shop) -> Parts:
+    counted = _with_work(rows, shop).filter(HAS_COUNT)
+    counts, resets, steps_back = counts_of(counted)
+    counted = counted.select(
+        *(pl.Series(name, counts[name]) for name in COUNTS), *_KEPT, time=END_S, began_s=_BEGAN_S
+    )
+    if not counted["time"].is_sorted():
+        counted = counted.sort("time", maintain_order=True)
+    return Parts(_with_routing(counted, machine, shop), resets, steps_back)
+
+
+def _with_work(rows: pl.DataFrame, shop: Shop) -> pl.DataFrame:
+    """Names what each event belongs to. A new product ends the order, and a new order ends the step."""
+    rows = rows.with_columns(is_new=_IS_FIRST)
+    if rows["order"].count():
+        named = set(rows["order"].unique())
+        products = {order.name: order.product for order in shop.orders if order.name in named}
+        ordered = pl.col("order").replace_strict(products, default=None, return_dtype=pl.String)
+        rows = rows.with_columns(product=pl.coalesce("product", ordered))
+    for name in ("product", "order", "step"):
+        if rows[name].count():
+            rows = rows.with_columns(_KEPT[name])
+            rows = rows.with_columns(is_new=pl.col("is_new") | pl.col(name).ne_missing(pl.col(name).shift()))
+    return rows.with_columns(_KEPT["ideal_cycle_s"], work_since_s=_WORK_SINCE_S)
+
+
 def _with_routing(counted: pl.DataFrame, machine: str, shop: Shop) -> pl.DataFrame:
     names = ["product", "step"]
+    if not any(counted[name].count() for name in names):
+        stage, cycle_s = _routing(machine, shop, None, None)
+        routed_s = pl.coalesce("ideal_cycle_s", pl.lit(cycle_s, pl.Float64))
+        return counted.with_columns(stage=pl.lit(stage, pl.Int64), ideal_cycle_s=routed_s)
     known = pl.DataFrame(
         [(*work, *_routing(machine, shop, *work)) for work in counted.select(names).unique().rows()],
         {"product": pl.String, "step": pl.String, "stage": pl.Int64, "routed_s": pl.Float64},

@@ -1,9 +1,11 @@
 """From events to the KPIs of a period, and of each shift in it."""
 
+from collections.abc import Callable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import polars as pl
 
 from twin.errors import InputError
 from twin.production.calendar import shift_spans, working_spans
@@ -53,10 +55,10 @@ def kpi_report(
     counted_s = np.where(takes_all & (windows_s == since_s), -np.inf, windows_s)
     in_shift = from_spans([(each.start_s, each.end_s) for each in shifts])
 
-    rows_of = events.rows.partition_by("machine", as_dict=True)
+    rows_of = _by_machine(events.rows)
     histories, tallies, lost = [], {}, {}
     for machine in machines:
-        history = history_of(machine, rows_of.pop((machine,), events.rows.clear()), shop, last_s)
+        history = history_of(machine, rows_of(machine), shop, last_s)
         plan = Plan(from_spans(working_spans(shop, machine, since_s, until_s)), bool(shop.shifts))
         tallies[machine] = tally = tally_of(history, plan, windows_s, counted_s)
         lost[machine] = lost_by(history, plan, tally, since_s, until_s)
@@ -92,6 +94,14 @@ def kpi_report(
 
 def local_time(time_s: float, time_zone: str) -> str:
     return f"{datetime.fromtimestamp(time_s, ZoneInfo(time_zone)):%Y-%m-%d %H:%M}"
+
+
+def _by_machine(rows: pl.DataFrame) -> Callable[[str], pl.DataFrame]:
+    """Most columns are empty in any one source, and are not copied."""
+    empty = [pl.lit(None, column.dtype).alias(column.name) for column in rows if not column.count()]
+    told = rows.select(column for column in rows if column.count())
+    parts, none = told.partition_by("machine", as_dict=True), told.clear()
+    return lambda machine: parts.pop((machine,), none).with_columns(empty)
 
 
 def _machines(events: Events, shop: Shop) -> list[str]:

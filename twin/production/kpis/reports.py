@@ -117,4 +117,5 @@ def _heard_until_s(rows: pl.DataFrame) -> dict[str, float]:
     """For each machine, until when its last event holds."""
     time_s = pl.col("time")
     silent_s = (time_s + pl.col("silence_s")).fill_null(math.inf).get(time_s.arg_max())
-    return dict(rows.group_by("machine").agg(until_s=pl.max_horizontal(silent_s, END_S.max())).iter_rows())
+    by_machine = rows.select("machine", "time", "silence_s", "holds_s").group_by("machine")
+    return dict(by_machine.agg(until_s=pl.max_horizontal(silent_s, END_S.max())).iter_rows())

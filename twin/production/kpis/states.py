@@ -27,11 +27,9 @@ class States(NamedTuple):
 
 def states_of(rows: pl.DataFrame, last_s: float) -> States:
     """Changes of state, with the stretches laid over them. Nothing is known after `last_s`."""
-    rows = rows.select(
-        "time", "holds_s", "silence_s", state=_STATE, reason=pl.col("reason").replace("", None)
-    )
-    reasons = ["", *rows["reason"].drop_nulls().unique().sort()]
-    rows = rows.with_columns(pl.col("reason").cast(pl.Enum(reasons)).to_physical().cast(pl.Int64))
+    reasons = sorted({"", *rows["reason"].unique().to_list()} - {None})
+    reason = pl.col("reason").cast(pl.Enum(reasons)).to_physical().cast(pl.Int64)
+    rows = rows.select("time", "holds_s", "silence_s", state=_STATE, reason=pl.when(reason > 0).then(reason))
     changes = _changes(rows, last_s)
     if not rows["holds_s"].count():
         return States(changes, reasons)
@@ -67,10 +65,10 @@ def _changes(rows: pl.DataFrame, last_s: float) -> Steps:
 
 def _settled(told: pl.DataFrame) -> pl.DataFrame:
     """One state a moment. One that comes with the state before it was a blip within the clock's tick."""
+    if np.diff(told["time"].to_numpy()).all():
+        return told
     state, is_last = pl.col("state"), _TIME.ne_missing(_TIME.shift(-1))
     is_alone = is_last & _TIME.ne_missing(_TIME.shift())
-    if told.select(is_alone.all()).item():
-        return told
     before = pl.when(is_alone).then(state).forward_fill()
     return told.sort(_TIME, state.eq_missing(before), state, "reason").filter(is_last)
 
