@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
-from weakref import WeakSet
 
 import platformdirs
 import psycopg
@@ -50,7 +49,7 @@ _WRITER_SETTINGS = (
 
 class Postgresql:
     def __init__(self, url: str) -> None:
-        self._address = _DEFAULTS | _parsed(url) | {"client_encoding": "utf8"}
+        self._address: dict[str, Any] = _DEFAULTS | _parsed(url) | {"client_encoding": "utf8"}
         self._refused: tuple[float, str] = (0.0, "")
         place = "-".join(str(self._address.get(part, "")) for part in ("host", "port", "dbname"))
         folder = re.sub(r"[^\w.-]", "_", place)
@@ -62,7 +61,7 @@ class Postgresql:
         self.writing = engine(pool_size=1)
         sql.event.listen(self.reading, "do_connect", partial(self._connect, False))
         sql.event.listen(self.writing, "do_connect", partial(self._connect, True))
-        self._connections, self._waiting = WeakSet[_Connection](), set[_Connection]()
+        self._connections, self._waiting = set[_Connection](), set[_Connection]()
         self._threads = (
             Repeater("keeping of the database's lock", self._keep_lock, RETRY_S),
             Repeater("watch over the database", self._cut_if_frozen, RETRY_S),
@@ -160,7 +159,8 @@ class Postgresql:
 
     def _cut_if_frozen(self) -> None:
         """A slow statement is left alone. One whose server answers nobody would wait for ever."""
-        before, live = self._waiting, [each for each in self._connections.copy() if not each.closed]
+        self._connections -= {each for each in self._connections.copy() if each.closed}
+        before, live = self._waiting, self._connections.copy()
         self._waiting = {each for each in live if each.pgconn.transaction_status == TransactionStatus.ACTIVE}
         if not before & self._waiting:
             return
@@ -170,8 +170,7 @@ class Postgresql:
             except psycopg.errors.ConnectionTimeout:
                 self._refuse_for_now(f"{self.name} does not answer.")
                 for each in live:
-                    with suppress(OSError), socket.socket(fileno=socket.dup(each.fileno())) as line:
-                        line.shutdown(socket.SHUT_RDWR)
+                    _cut(each)
 
     def _refuse_for_now(self, why: str) -> None:
         self._refused = time.monotonic() + RETRY_S, why
@@ -185,6 +184,12 @@ class _TextOut(StrDumperUnknown):
 class _TextIn(TextLoader):
     def load(self, data: Buffer) -> str:
         return escaping.restored(str(data, "utf-8"))
+
+
+def _cut(connection: _Connection) -> None:
+    """Whoever waits on it then gets an error."""
+    with suppress(OSError, psycopg.Error), socket.socket(fileno=socket.dup(connection.fileno())) as line:
+        line.shutdown(socket.SHUT_RDWR)
 
 
 def _parsed(url: str) -> dict[str, Any]:

@@ -75,6 +75,8 @@ def rewrite_backups(database: Database, change: Callable[[Database], None]) -> N
 def _back_up(database: Database, now_s: float) -> Path:
     folder = database.backup_folder
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for cut_short in folder.glob(".*.part"):
+        cut_short.unlink()
     names = (time.strftime("before-import-%Y%m%d-%H%M%S.zip", time.gmtime(now_s + n)) for n in range(60))
     backup = next(folder / name for name in names if not (folder / name).exists())
     write_site(database, backup, now_s, with_secrets=True)
