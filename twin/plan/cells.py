@@ -26,7 +26,7 @@ def cell_polygons(blocked: NDArray[np.bool_]) -> shapely.MultiPolygon:
 
 def _sides(blocked: NDArray[np.bool_]) -> NDArray[np.int8]:
     """Between each two rows, 1 where only the upper cell is blocked, and -1 where only the lower is."""
-    return np.diff(np.pad(blocked, 1).astype(np.int8), axis=0)
+    return np.asarray(np.diff(np.pad(blocked, 1).astype(np.int8), axis=0), np.int8)
 
 
 def _edge_count(side: NDArray[np.int8]) -> int:

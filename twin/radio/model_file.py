@@ -1,13 +1,12 @@
 """The file that stores a model: a NumPy archive of plain arrays, with a JSON header. No pickles."""
 
 import io
-import zipfile
 from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from models.arrays import Arrays, require
+from models.arrays import Arrays
 from models.estimator import Estimator
 from models.locating import stored
 from models.locating.fitting import ExpectedError
@@ -17,6 +16,7 @@ from models.published.locator import PublishedLocator
 from twin.errors import InputError
 from twin.levels import Level
 from twin.radio.recipe import Recipe
+from twin.unpacking import open_zip
 
 VERSION = 1
 
@@ -82,7 +82,6 @@ def _from_arrays(header: Header, arrays: Arrays) -> Estimator:
 
 
 def _unpack(data: bytes) -> Arrays:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        require(sum(member.file_size for member in archive.infolist()) <= len(data), "no compression")
+    open_zip(io.BytesIO(data), max_bytes=len(data)).close()  # it is never compressed
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         return dict(arrays)

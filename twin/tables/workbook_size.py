@@ -77,7 +77,7 @@ def _chunks(archive: ZipFile, name: str, ending: bytes) -> Iterator[bytes]:
 
 def _long_texts(chunks: Iterator[bytes]) -> dict[bytes, int]:
     """The size of each shared text that is not short, by its index. Every cell that shows one gets a copy."""
-    sizes, count = {}, 0
+    sizes, count = dict[bytes, int](), 0
     for chunk in chunks:
         if (stated := _SHARED_COUNT.search(chunk, 0, 2000)) and int(stated[1]) > limits.MAX_SHEET_CELLS:
             raise Unreadable(too_large("texts", limits.MAX_SHEET_CELLS))

@@ -102,5 +102,5 @@ def test_the_command_scores_a_given_recording(tmp_path):
     missing = subprocess.run([*command, "gone.txt"], capture_output=True, text=True)
     assert (missing.returncode, missing.stderr) == (
         2,
-        "gone.txt: cannot be read: No such file or directory.\n",
+        "gone.txt: it cannot be read: No such file or directory.\n",
     )
