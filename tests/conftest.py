@@ -16,6 +16,8 @@ pytest_plugins = ["tests.postgresql.plugin"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+MOST_BROWSERS = 2
+"""At once. More would starve the simulated robots on two cores."""
 ARMS = {"north": (0, 150), "east": (150, 0), "south": (0, -150), "west": (-150, 0)}
 
 
@@ -23,6 +25,19 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-programs", action="store_true", help="fail, not skip, without a system program"
     )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """With `--dist loadgroup` a file stays with one worker, and the long groups are begun first."""
+    if not config.getoption("loadgroup", False):
+        return
+    with_browser = sorted({item.path for item in items if "browser" in item.fixturenames})
+    lanes = {path: number % MOST_BROWSERS for number, path in enumerate(with_browser)}
+    items.sort(key=lambda item: (lanes.get(item.path, MOST_BROWSERS), item.path.name != "test_install.py"))
+    for item in items:
+        group = f"browser-{lanes[item.path]}" if item.path in lanes else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")

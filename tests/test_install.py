@@ -3,9 +3,9 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
-import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -19,19 +19,25 @@ def run(*command, cwd):
     subprocess.run([str(word) for word in command], cwd=cwd, check=True)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_when_installed_outside_the_checkout(source, tmp_path, start, program):
+def files_in(record):
+    """Each with its hash, but for what an installer adds."""
+    return {line for line in record.splitlines() if not line.startswith(("floortwin-", "../"))}
+
+
+def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, start, program):
+    """From Git. The wheel holds the same files, so it need not be started too."""
     copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    if source == "wheel":
-        run(*UV, "build", "--wheel", cwd=copy)
-        [package] = (copy / "dist").glob("*.whl")
-    else:
-        git = program("git"), "-c", "user.name=test", "-c", "user.email=test@example.com"
-        for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
-            run(*git, *step, cwd=copy)
-        package = f"git+{copy.as_uri()}"
+    git = program("git"), "-c", "user.name=test", "-c", "user.email=test@example.com"
+    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
+        run(*git, *step, cwd=copy)
     run(*UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    package = f"git+{copy.as_uri()}"
     run(*UV, "pip", "install", "--python", "env", "-c", ROOT / "requirements.txt", package, cwd=tmp_path)
+    run(*UV, "build", "--wheel", cwd=copy)
+    [wheel], [record] = copy.glob("dist/*.whl"), tmp_path.glob("env/lib/*/*/floortwin-*.dist-info/RECORD")
+    with zipfile.ZipFile(wheel) as archive:
+        packed = archive.read(f"{record.parent.name}/RECORD").decode()
+    assert files_in(packed) == files_in(record.read_text())
     shutil.rmtree(copy)
 
     twin = start("demo", "--no-production", command=[tmp_path / "env" / "bin" / "floortwin"])
