@@ -136,7 +136,7 @@ def _kill_under_load(
 
 
 def _descendants(pid: int) -> list[int]:
-    children = []
+    children: list[int] = []
     for listing in Path(f"/proc/{pid}/task").glob("*/children"):
         with suppress(OSError):  # that thread has ended
             children += map(int, listing.read_text().split())

@@ -154,6 +154,7 @@ class Uploads(Load):
             [("surveys/{}.csv", survey), ("plans/{}.dxf?floor=1", LAB.read_bytes())]
         )
         self._numbers, self._jobs = itertools.count(), list[int]()
+        self._restarts = itertools.count(1)
 
     def act(self, call: Client) -> None:
         if self._jobs and not self._has_ended(call):
@@ -162,6 +163,10 @@ class Uploads(Load):
         self._jobs.append(call("PUT", route.format(f"upload{next(self._numbers)}"), data=content)["job"])
 
     def faults(self, call: Client) -> Iterator[str]:
+        """Now and then it waits, as kills may come too often for any job to end."""
+        return self.last_faults(call) if next(self._restarts) % 3 == 0 else self._faults_so_far(call)
+
+    def _faults_so_far(self, call: Client) -> Iterator[str]:
         jobs = [call("GET", f"jobs/{each}") for each in self._jobs[-4:]]
         yield from (
             f"{job['name']}: {job['message']}" for job in jobs if job["state"] in ("failed", "cancelled")
@@ -172,7 +177,7 @@ class Uploads(Load):
 
     def last_faults(self, call: Client) -> Iterator[str]:
         wait_until(lambda: not self._jobs or self._has_ended(call), 300)
-        yield from self.faults(call)
+        yield from self._faults_so_far(call)
 
     def _has_ended(self, call: Client) -> bool:
         return call("GET", f"jobs/{self._jobs[-1]}")["state"] not in ("queued", "running")
