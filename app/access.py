@@ -10,7 +10,6 @@ from flask import Flask, Response, g, request
 from werkzeug.routing import Rule
 
 from app.sign_in import Guard, lift_token_from_path
-from app.start_token import TOKEN_VARIABLE, operator_token  # noqa: F401
 from layouts.site import SiteInfo
 from twin.access.acting import Role, current, require
 from twin.access.deeds import Deeds
