@@ -6,7 +6,8 @@ from twin.children import Child
 from twin.store.scratch import PREFIX, scratch_folder
 
 
-def use_scratch(send):
+def use_scratch(send, temporary):
+    tempfile.tempdir = temporary
     with scratch_folder() as folder:
         (folder / "network.xml").touch()
         send(folder)
@@ -14,12 +15,11 @@ def use_scratch(send):
 
 
 def test_a_killed_process_leaves_its_folder_only_until_the_next_is_made(tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (tmp_path / "floortwin-notes").mkdir()
     (tmp_path / f"{PREFIX}old.lock").touch()
     os.utime(tmp_path / f"{PREFIX}old.lock", (0, 0))
-    with Child(use_scratch) as child:
+    with Child(use_scratch, str(tmp_path)) as child:
         theirs = child.receive(90)
         with scratch_folder():
             assert (theirs / "network.xml").exists()

@@ -19,6 +19,7 @@ from twin.store import credentials, formats, schema
 from twin.store.database import Database
 from twin.store.sqlite import Sqlite
 from twin.store.whole import Row, insert_rows, rows_of
+from twin.unpacking import open_zip
 
 VERSION = 1
 MANIFEST = "floortwin-site.json"
@@ -95,7 +96,7 @@ def unpack_site(path: Path, site: Path, name: str, progress: Callable[[float], N
     if not start.startswith(ZIP_START):
         raise not_a_site
     try:
-        with zipfile.ZipFile(path) as archive:
+        with open_zip(path) as archive:
             if MANIFEST not in archive.namelist():
                 raise not_a_site
             manifest = _manifest(archive, name)

@@ -20,7 +20,7 @@ RESERVE_BYTES = 32 * 2**20
 LONG_LOG_BYTES = 16 * 2**20
 TRIM_EVERY_S, TRIM_WAIT_MS, WAIT_MS = 2.0, 100, 5_000
 
-_DAMAGED = "is damaged, or is no site: {error}. Import a backup into a new site."
+_DAMAGED = "is damaged: {error}. Import a backup into a new site."
 _TROUBLES = {
     sqlite3.SQLITE_FULL: "cannot be written, as its disk is full. Free some space.",
     sqlite3.SQLITE_IOERR: "cannot be used, as its disk is full, over a quota or failing: {error}.",
@@ -28,7 +28,7 @@ _TROUBLES = {
     sqlite3.SQLITE_CANTOPEN: "cannot be opened: {error}.",
     sqlite3.SQLITE_BUSY: "is locked by another program. Close that.",
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: "cannot be opened as a site: {error}. It is of another kind, or damaged.",
 }
 
 
