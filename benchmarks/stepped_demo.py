@@ -1,4 +1,4 @@
-"""The demo's twin and simulators, stepped by a clock of their own as fast as they can go. No roads run."""
+"""The demo's twin and simulators, stepped as fast as they can go, without roads or suggested actions."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -17,6 +17,7 @@ from twin.demo.site import LAB, fill_demo_site
 from twin.fleet.state import Activity
 from twin.plan.options import PlanOptions
 from twin.plan.places import StationKind
+from twin.production.actions import SUGGESTING_JOB
 from twin.store.database import Database
 from twin.twin import Twin
 
@@ -50,7 +51,7 @@ class SteppedDemo:
             (simulation.step if is_piloted else self._walk_and_follow, 0.0),
             (twin.step, 0.0),
         ]
-        chores = [(shop.step, plant.STEP_S), (twin.jobs.run_next, 1.0)]  # the clock stands during a job
+        chores = [(shop.step, plant.STEP_S), (self._run_a_job, 1.0)]
         chores += [(chore.work, chore.period_s) for chore in twin.chores]
         if not is_piloted:
             chores.insert(0, (self._scan_phones, 1.0))
@@ -90,6 +91,12 @@ class SteppedDemo:
 
     def _scan_phones(self) -> None:
         self.twin.receive_scans(self._world.phone_scans())
+
+    def _run_a_job(self) -> None:
+        """The clock stands meanwhile. Searches for suggestions would cost more than all the rest."""
+        for job in self.twin.jobs.unfinished(SUGGESTING_JOB):
+            self.twin.jobs.cancel(job.id)
+        self.twin.jobs.run_next()
 
 
 @contextmanager

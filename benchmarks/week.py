@@ -30,8 +30,6 @@ SHORT_RETENTIONS = {
 PILOTED_HOURS = 3
 SETTLED_DAY, FLAT_MB, STUCK_S = 3, 25.0, 300.0
 IDLE_S, FAST_ROADS_S = 60.0, 120.0
-START_UP_S = 60.0
-"""By then the demo has begun its last job, the trial of the signals' controllers."""
 
 
 class Stint(NamedTuple):
@@ -79,9 +77,9 @@ def stint(demo: SteppedDemo, seconds: float) -> Stint:
 def week(days: int = 7) -> Iterator[Row]:
     yield Row(
         "The week",
-        f"The twin and the shop, without roads. A robot follows its routes in steps of {COARSE.step_s:g} s; "
-        f"phones scan and all else runs every {COARSE.chores_s:g} s. Positions, visits, alarms and sensor "
-        "readings are kept for a day, and the last 1,000 missions",
+        "The twin and shop, without roads or suggested actions. A robot follows its routes in steps of "
+        f"{COARSE.step_s:g} s; phones scan and all else runs every {COARSE.chores_s:g} s. Positions, visits, "
+        "alarms and sensor readings are kept for a day, and the last 1,000 missions",
     )
     stints = []
     with ExitStack() as stack:
@@ -107,7 +105,7 @@ def week(days: int = 7) -> Iterator[Row]:
 def piloted_hours(hours: int = PILOTED_HOURS) -> Iterator[Row]:
     with stepped_demo(TRUE_PACE, SEED) as demo:
         for hour in range(1, hours + 1):
-            yield stint(demo, HOUR_S).row(f"Hour {hour} with the pilot, all at its true rate, without roads")
+            yield stint(demo, HOUR_S).row(f"Hour {hour} of the same, with the pilot and all at its true rate")
         daily_mb, days = demo.twin.history.kept().megabytes * 24 / hours, Retention().days
     yield Row(
         "Positions at that rate", f"{daily_mb:.1f} MB a day, or {daily_mb * days:.0f} MB in their {days} days"
@@ -117,8 +115,8 @@ def piloted_hours(hours: int = PILOTED_HOURS) -> Iterator[Row]:
 def idle() -> Iterator[Row]:
     with TemporaryDirectory() as folder, RunningTwin(["demo"], Path(folder)) as twin:
         pid = twin.process.pid
-        time.sleep(START_UP_S)
-        wait_until(lambda: _shares(pid, 5)[1] < 0.1, 900)
+        # Its last job at the start is the trial of the signals' controllers.
+        wait_until(lambda: _shares(pid, 5)[1] < 0.1 and twin.get("traffic")["verdict"], 1800)
         cores, children_cores = _shares(pid, IDLE_S)
         memory_mb, is_met = _usage(pid).memory_mb, cores < 0.25 and _usage(pid).memory_mb < 500
         what = "The idle demo's server, with production and roads"
