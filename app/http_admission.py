@@ -75,7 +75,7 @@ class Connection(HTTPConnection):
 
     def communicate(self) -> bool:
         try:
-            return bool(super().communicate())
+            return bool(super().communicate())  # type: ignore[no-untyped-call]
         finally:
             self.server.answering.discard(self)
 
@@ -97,7 +97,7 @@ class Workers:
 
     def put(self, connection: Connection) -> None:
         if not self._idle.acquire(blocking=False):
-            worker = WorkerThread(self._server)
+            worker = WorkerThread(self._server)  # type: ignore[no-untyped-call]
             worker.daemon = True
             worker.start()
         self._handed.put(connection)

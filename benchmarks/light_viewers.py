@@ -111,7 +111,8 @@ def _view(parent: Connection, url: str, tokens: Sequence[str], stalled: int) -> 
             threading.Thread(target=work, daemon=True).start()
     while True:
         if callback := parent.recv():
+            path, body = callback
             for viewer in reading:
-                viewer.callbacks.put((time.monotonic(), *callback))
+                viewer.callbacks.put((time.monotonic(), path, body))
         else:
             parent.send(Tally(*([getattr(each, count) for each in reading] for count in Tally._fields)))

@@ -60,7 +60,7 @@ class Outage:
         self._lasts = False
 
 
-class Queue(RedisManager):
+class Queue(RedisManager):  # type: ignore[misc]
     def _get_redis_module(self) -> ModuleType:
         return redis  # a server loads Socket.IO without it
 
@@ -136,7 +136,7 @@ class Subscriber(Queue):
         while True:
             channel, self._parts = self.channel, {}
             try:
-                with self._redis.pubsub() as subscription:  # type: ignore[no-untyped-call]
+                with self._redis.pubsub() as subscription:
                     subscription.subscribe(channel)
                     while channel == self.channel and (heard := subscription.get_message(timeout=SILENCE_S)):
                         self._outage.end()

@@ -39,7 +39,7 @@ class Unreadable(Exception):
     """A packet breaks the protocol."""
 
 
-class TextPacket(Packet):
+class TextPacket(Packet):  # type: ignore[misc]
     json = FastJson
     uses_binary_events = False  # or each frame would be searched for bytes
 
@@ -69,7 +69,7 @@ class PacedWebSocket(simple_websocket.Server):
             self.event.set()  # after a message that is too big, its reader may have missed the end
 
 
-class WebSocketDriver(SimpleWebSocketWSGI):
+class WebSocketDriver(SimpleWebSocketWSGI):  # type: ignore[misc]
     def __call__(self, environ: WSGIEnvironment, _: StartResponse) -> NoReturn:
         self.ws = PacedWebSocket(environ, receive_bytes=2**16, max_message_size=MAX_MESSAGE_BYTES)
         try:

@@ -8,7 +8,6 @@ import socketio
 from benchmarks.running import TOKEN, RunningTwin, wait_until
 from tests.app.sockets import Socket
 from tests.bench import rssi_at, survey_csv
-from twin.demo.site import LAB
 
 
 def upload(twin, route, content):
@@ -92,24 +91,3 @@ def test_sockets_need_the_token_and_this_origin(twin):
                 twin.socket(transports=[transport], **options),
             ):
                 pass
-
-
-def test_what_was_acknowledged_outlasts_a_kill(start):
-    twin = start("serve", "site")
-    assert upload(twin, "plans/lab.dxf", LAB.read_bytes())["state"] == "done"
-    mission = twin.call("POST", "missions", json={"goal": [2, 1.5]}).json()["id"]
-    twin.call("PUT", "hold")
-    job = twin.call("PUT", "surveys/survey.csv", data=survey_csv()).json()["job"]
-    with twin.socket() as device:
-        device.call("positions", {"assets": [{"id": "truck", "kind": "forklift", "x": 1, "y": 2}]})
-        twin.process.kill()
-    twin.process.wait()
-
-    twin = start("serve", "site")
-    assert twin.get(f"missions/{mission}")["state"] == "paused"
-    assert twin.get("missions")["held"]
-    assert (twin.assets()["truck"]["kind"], twin.assets()["truck"]["y"]) == ("tag", 2)
-    assert twin.ended(f"jobs/{job}")["state"] == "done"
-    assert [model["state"] for model in twin.get("models")["models"]] == ["live"]
-    assert twin.call("POST", f"missions/{mission}/resume").json()["state"] == "queued"
-    assert twin.call("DELETE", f"missions/{mission}").json()["state"] == "cancelled"

@@ -5,12 +5,14 @@ import math
 import signal
 import socket
 import sys
+import threading
 from contextlib import ExitStack
 
 import pytest
 import requests
 import websocket
 
+from app import pulse_turns
 from app.http_server import HttpServer
 from app.server import web_application
 from app.sockets import audience
@@ -98,6 +100,26 @@ def test_a_sender_hears_what_is_wrong_and_when_to_try_again(served, monkeypatch,
         device.connection.send(packet)
         assert "valid JSON" in device.next_event("refused")["error"]
     assert not [each for each in caplog.records if each.exc_info]
+
+
+def test_a_sender_that_outruns_the_twin_is_held_back_and_not_queued(served, monkeypatch):
+    released = threading.Event()
+    served.callback(released.set)
+    monkeypatch.setattr(served.twin, "receive_scans", lambda _: released.wait())
+    connection = served.socket().connection
+    connection.settimeout(0.3)
+    with pytest.raises(websocket.WebSocketTimeoutException):
+        for _ in range(100):
+            connection.send('42["scans",{"scans":[]}]' + " " * 2**20)
+
+
+def test_a_pulse_that_finds_no_turn_is_put_off(monkeypatch, tmp_path):
+    monkeypatch.setattr(pulse_turns, "AT_ONCE", 0)
+    monkeypatch.setattr(pulse_turns, "WAITING", 0)
+    with Served(tmp_path / "site") as served:
+        url = f"{served.http.url}_dash-update-component?token={TOKEN}"
+        answer = requests.post(url, json={"calls": []}, timeout=60)
+    assert (answer.status_code, answer.headers["Retry-After"]) == (429, "1")
 
 
 def test_web_nodes_serve_their_own_twins_viewers_through_the_loss_of_a_node_and_of_redis(program, tmp_path):
