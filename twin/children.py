@@ -117,7 +117,10 @@ def _live(parent: Connection, scratch: Path, two_way: bool) -> None:
     os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)  # one that is killed cannot clear up
     ends = (parent.send, parent.recv) if two_way else (parent.send,)
     with suppress(BrokenPipeError, ConnectionResetError):  # the parent has gone
-        work, arguments = parent.recv()
+        try:
+            work, arguments = parent.recv()
+        except EOFError:
+            return
         try:
             work(*ends, *arguments)
         except InputError as error:

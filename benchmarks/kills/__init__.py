@@ -86,8 +86,7 @@ def kill_and_restart(folder: Path, kills: int, loaded_s: tuple[float, float] = L
                 faults += _left_running(children)
             else:
                 faults += [fault for load in loads for fault in _listed(load.last_faults(client))]
-        if "Traceback" in twin.log():
-            faults.append(f"The log has a traceback: {twin.log()[-500:]}")
+                faults += _tracebacks(twin)
         found.faults += (f"Start {start}: {fault}" for fault in faults)
     found.acknowledged.update({load.name: load.acknowledged for load in loads})
     found.acknowledged["alarms, half of them by an operator too"] = len(alarms.seen)
@@ -127,12 +126,17 @@ def _kill_under_load(
         time.sleep(after_s)
         twin.process.send_signal(signal.SIGSTOP)  # so that it starts no child that would go uncounted
         probe.killed_s, children = time.time(), _descendants(twin.process.pid)
+        faults += _tracebacks(twin)
         killed.set()
         twin.process.kill()
         twin.process.wait()
     for each in acting:
         each.result()
     return children
+
+
+def _tracebacks(twin: RunningTwin) -> list[str]:
+    return [f"The log has a traceback{rest[:1000]}" for rest in twin.log().split("Traceback")[1:]]
 
 
 def _descendants(pid: int) -> list[int]:

@@ -116,9 +116,10 @@ class Alarms(Adding):
 
     def act(self, call: Client) -> None:
         for alarm in call.listed("alarms"):
-            if not self.seen.setdefault(alarm["id"], False) and alarm["id"] % 2:
+            is_due = alarm["title"] == "Entry forbidden" and alarm["id"] % 2
+            if not self.seen.setdefault(alarm["id"], False) and is_due:
                 call("POST", f"alarms/{alarm['id']}/acknowledge")
-                self.seen[alarm["id"]] = alarm["title"] == "Entry forbidden"  # others may recur
+                self.seen[alarm["id"]] = True
         super().act(call)
 
     def add(self, call: Client, number: int) -> tuple[object, Any]:
