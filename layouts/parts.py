@@ -14,7 +14,7 @@ from pydantic import BaseModel
 PULSE = Input("pulse", "data")
 """Fires when the feed tells of a change, and every two seconds while it is connected.
 
-Its callbacks only read: viewers share their answers, and an answer may be thrown away. See `pulses.py`.
+Its callbacks only read: viewers of one role share an answer, which may also be dropped. See `pulses.py`.
 """
 
 

@@ -14,14 +14,16 @@ from dash.exceptions import PreventUpdate
 from flask import Flask, Response, request
 from werkzeug.exceptions import BadRequest
 
-from twin.access.acting import current
+from twin.access.acting import Role, current
 
 CALLBACKS = "/_dash-update-component"
+CAUSE = ["pulse.data"]
 FRESH_S = 0.5
 MOST_CALLS = 50
 """In a pulse. The busiest page has about a third of that."""
 
 Call = dict[str, Any]
+Key = tuple[Role | None, bytes]
 
 
 class Pulses:
@@ -29,7 +31,7 @@ class Pulses:
 
     def __init__(self, server: Flask, clock: Callable[[], float] = time.monotonic) -> None:
         self._server, self._clock, self._dash_view = server, clock, server.view_functions[CALLBACKS]
-        self._answers: dict[bytes, bytes | None] = {}
+        self._answers: dict[Key, bytes | None] = {}
         """None where nothing would change."""
         self._stale_s = 0.0
         server.view_functions[CALLBACKS] = self._view
@@ -40,14 +42,14 @@ class Pulses:
             self._answers, self._stale_s = {}, now_s + FRESH_S
         if "calls" in body:
             return {"changes": [self._answer(call) is not None for call in _checked(body["calls"])]}
-        if body.get("changedPropIds") == ["pulse.data"] and (answer := self._answers.get(_key(body))):
+        if body.get("changedPropIds") == CAUSE and (answer := self._answers.get(_key(body))):
             return Response(answer, mimetype="application/json")
         return self._dash_view()
 
     def _answer(self, call: Call) -> bytes | None:
         answers, key = self._answers, _key(call)
         if key not in answers:
-            answers[key] = self._ask_dash(orjson.dumps(call | {"changedPropIds": ["pulse.data"]}))
+            answers[key] = self._ask_dash(_body(call))
         return answers[key]
 
     def _ask_dash(self, body: bytes) -> bytes | None:
@@ -68,8 +70,13 @@ def _checked(calls: Any) -> list[Call]:
     return list(calls)
 
 
-def _key(call: Call) -> bytes:
-    """With who asks, as what a page shows depends on that."""
+def _body(call: Call) -> bytes:
+    """The same for the same call, and with nothing else in it that could change the answer."""
+    asked = {part: call.get(part) or [] for part in ("output", "outputs", "inputs", "state")}
+    return orjson.dumps(asked | {"changedPropIds": CAUSE}, option=orjson.OPT_SORT_KEYS)
+
+
+def _key(call: Call) -> Key:
+    """What a page shows depends on the role, and on nothing else about who asks."""
     actor = current.get()
-    asked = [call.get(part) or [] for part in ("output", "outputs", "inputs", "state")]
-    return orjson.dumps([actor and (actor.name, actor.role), asked], option=orjson.OPT_SORT_KEYS)
+    return actor.role if actor else None, _body(call)

@@ -11,7 +11,7 @@ from dash.exceptions import PreventUpdate
 from layouts.parts import field, panel
 from layouts.production.times import typed_moment_s, wall_time
 from twin.errors import InputError
-from twin.history.selection import MOST_TAGS, Query, Selection
+from twin.history.selection import MOST_TAGS, Query
 from twin.levels import level_name
 from twin.messages import parse
 from twin.twin import Twin
@@ -75,10 +75,6 @@ def query_of(span: Span | None, floor: str | None, who: str, tags: list[str]) ->
     return parse(Query, {**ends, "floor": floor, "tag": tags} | ({name: value} if value else {}))
 
 
-def selected(twin: Twin, query: Query) -> Selection:
-    return twin.history.select(query, twin.production.tables.shop)
-
-
 def address_of(query: Query, *without: str) -> str:
     return urlencode(query.model_dump(exclude_none=True, exclude=set(without)), doseq=True)
 
@@ -134,7 +130,7 @@ def _named_span(twin: Twin, period: str) -> Span:
 
 
 def _span_of(twin: Twin, period: str, asked: dict[str, str]) -> Span:
-    selection = selected(twin, parse(Query, asked))
+    selection = twin.history.select(parse(Query, asked))
     return Span(period=period, since_s=selection.since_s, until_s=selection.until_s)
 
 

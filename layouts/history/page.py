@@ -38,7 +38,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     @app.callback(Output("history-shown", "data"), *choice.CHOSEN)
     def show_selection(*chosen: Any) -> dict[str, Any]:
         query, shop = choice.query_of(*chosen), twin.production.tables.shop
-        selection = choice.selected(twin, query)
+        selection = twin.history.select(query)
         activity = views.activity(twin.history, selection)
         ends = [html.Span(clock_words(shop, each)) for each in (selection.since_s, selection.until_s)]
         set_props("history-ends", {"children": ends})
@@ -65,7 +65,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     def show_distances(
         span: choice.Span | None, floor: str, who: str, tags: list[str], search: str | None
     ) -> tuple[list[Component], list[Component | None]]:
-        found = views.distances(twin.history, choice.selected(twin, choice.query_of(span, floor, who, [])))
+        found = views.distances(twin.history, twin.history.select(choice.query_of(span, floor, who, [])))
         return distances.totals(found, tags), distances.listing(found, tags, search)
 
 

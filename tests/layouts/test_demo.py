@@ -3,10 +3,18 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.running import pixel_of, wait_until
+from benchmarks.running import RunningTwin, pixel_of, wait_until
 from tests.bench import survey_csv
 
 VIEW = "document.querySelector('.js-plotly-plot')._fullLayout.xaxis.range"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """For the tests that neither mind nor need what another has done to it."""
+    with RunningTwin(["demo", "--no-production"], tmp_path_factory.mktemp("demo")) as running:
+        yield running
+    assert "Traceback" not in running.log()
 
 
 def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
@@ -17,10 +25,10 @@ def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
     page.mouse.click(*pixel_of(page, 1.5, 7.5))
     expect(page.locator("#trip")).to_contain_text("inside equipment")
     expect(page.locator("#send")).to_be_disabled()
-    page.mouse.click(*pixel_of(page, 13, 5))
+    page.mouse.click(*pixel_of(page, 2.5, 2.5))
     expect(page.locator("#trip")).to_contain_text("Arrives in")
     page.mouse.click(*pixel_of(page, 11, 1.8))
-    expect(page.locator("#start")).to_have_value(re.compile(r"^1(3\.0|2\.9)"))
+    expect(page.locator("#start")).to_have_value(re.compile(r"^2\.[45]"))
     assert twin.get("missions")["missions"] == []
 
     page.dblclick("#send")
@@ -49,8 +57,31 @@ def test_an_operator_sends_holds_and_cancels_the_robot(start, visit):
     expect(page.locator("#problem")).to_contain_text("NOT held")
 
 
-def test_a_pan_picks_nothing_and_the_view_stays(start, visit):
-    page = visit(start("demo", "--no-production"))
+def test_an_operator_retrains_and_goes_back(start, visit, choose_file, tmp_path):
+    page = visit(start("demo", "--no-production"), "/surveys")
+    with page.expect_download() as download:
+        page.click("text=Download a simulated sample")
+    download.value.save_as(tmp_path / "sample.csv")
+    choose_file(page, tmp_path / "sample.csv")
+    expect(page.locator(".model.live")).to_contain_text("sample.csv")
+    page.click("text=Go back to this")
+    expect(page.locator(".model.live")).to_contain_text("simulated-quick-survey.csv")
+
+    (tmp_path / "elsewhere.csv").write_bytes(survey_csv(written=lambda x, y: (x + 100, y)))
+    choose_file(page, tmp_path / "elsewhere.csv")
+    expect(page.locator(".model.waiting")).to_contain_text("outside the plan")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click(".model.waiting >> text=Delete")
+    expect(page.locator(".model")).to_have_count(2)
+
+    (tmp_path / "notes.csv").write_text("nothing,here\n1,2\n")
+    choose_file(page, tmp_path / "notes.csv")
+    expect(page.locator("#survey-jobs .danger")).to_contain_text("notes.csv")
+    expect(page.locator(".model.live")).to_contain_text("simulated-quick-survey.csv")
+
+
+def test_a_pan_picks_nothing_and_the_view_stays(demo, visit):
+    page = visit(demo)
     grip = pixel_of(page, 13, 5)
     fitted = page.evaluate(VIEW)
 
@@ -78,50 +109,21 @@ def test_a_pan_picks_nothing_and_the_view_stays(start, visit):
     expect(page.locator("#goal")).to_have_value("")
 
 
-def test_send_never_uses_a_goal_that_was_typed_over(start, visit):
-    twin = start("demo", "--no-production")
-    page = visit(twin)
+def test_send_never_uses_a_goal_that_was_typed_over(demo, visit):
+    page = visit(demo)
     page.fill("#goal", "2, 2")
     page.press("#goal", "Enter")
     expect(page.locator("#send")).to_be_enabled()
     page.fill("#goal", "14, 2")
     page.click("#send")
-    wait_until(lambda: page.locator("#problem").is_visible() or twin.get("missions")["missions"])
-    assert [mission["goal"] for mission in twin.get("missions")["missions"]] in ([], [[14, 2]])
+    wait_until(lambda: page.locator("#problem").is_visible() or demo.get("missions")["missions"])
+    assert [mission["goal"] for mission in demo.get("missions")["missions"]] in ([], [[14, 2]])
 
 
-def test_a_tap_on_a_phone_picks_the_goal(start, visit):
-    page = visit(
-        start("demo", "--no-production"),
-        viewport={"width": 390, "height": 844},
-        has_touch=True,
-        is_mobile=True,
-    )
+def test_a_tap_on_a_phone_picks_the_goal(demo, visit):
+    page = visit(demo, viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
     page.touchscreen.tap(*pixel_of(page, 13, 5))
     expect(page.locator("#send")).to_be_enabled()
     expect(page.locator("#start")).to_have_value("")
     assert [float(part) for part in page.input_value("#goal").split(",")] == pytest.approx([13, 5], abs=0.1)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-
-
-def test_an_operator_retrains_and_goes_back(start, visit, choose_file, tmp_path):
-    page = visit(start("demo", "--no-production"), "/surveys")
-    with page.expect_download() as download:
-        page.click("text=Download a simulated sample")
-    download.value.save_as(tmp_path / "sample.csv")
-    choose_file(page, tmp_path / "sample.csv")
-    expect(page.locator(".model.live")).to_contain_text("sample.csv")
-    page.click("text=Go back to this")
-    expect(page.locator(".model.live")).to_contain_text("simulated-quick-survey.csv")
-
-    (tmp_path / "elsewhere.csv").write_bytes(survey_csv(written=lambda x, y: (x + 100, y)))
-    choose_file(page, tmp_path / "elsewhere.csv")
-    expect(page.locator(".model.waiting")).to_contain_text("outside the plan")
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.click(".model.waiting >> text=Delete")
-    expect(page.locator(".model")).to_have_count(2)
-
-    (tmp_path / "notes.csv").write_text("nothing,here\n1,2\n")
-    choose_file(page, tmp_path / "notes.csv")
-    expect(page.locator("#survey-jobs .danger")).to_contain_text("notes.csv")
-    expect(page.locator(".model.live")).to_contain_text("simulated-quick-survey.csv")
