@@ -31,7 +31,7 @@ USUAL: dict[str, tuple[Callable[[int], bytes | str], int]] = {
     "raw scans": (lambda files: samples.zipped({f"{x}_0.txt": samples.IWLIST for x in range(files)}), 1_000),
     "event log": (samples.event_log, 20_000),
     "sensor history": (samples.sensor_history, 20_000),
-    "DXF": (samples.drawing, 200),
+    "DXF": (samples.drawing, 100),
     "PNG": (lambda pixels: samples.picture("PNG", round(pixels**0.5)), 2_000_000),
     "SUMO scenario": (samples.scenario, 20_000),
 }

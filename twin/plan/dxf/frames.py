@@ -12,7 +12,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from twin.plan.dxf.strokes import Strokes
-from twin.plan.footprint import enclosed_rooms
+from twin.plan.footprint import COLUMN_M, enclosed_rooms
 from twin.plan.model import Label
 from twin.plan.shapes import (
     Mask,
@@ -91,7 +91,10 @@ def _frames_a_building(
     sheet: BaseGeometry, border: Strokes, contents: Strokes, may_be_wall: Mask, titles: BaseGeometry
 ) -> bool:
     walls = contents[may_be_wall]
-    rooms = enclosed_rooms(largest(walls.shapes, MOST_WALLS))
+    longest = largest(walls.shapes, MOST_WALLS)
+    # The many corners of a hall's round columns would take minutes, and tell nothing here.
+    is_column = shapely.is_closed(longest) & (extents(longest) <= COLUMN_M[1])
+    rooms = enclosed_rooms(np.where(is_column, shapely.envelope(longest), longest))
     if not len(rooms):
         return False
     building = max(rooms, key=lambda room: room.area)
