@@ -20,9 +20,13 @@ LARGEST_POLICY_BYTES = 1_000_000
 LARGEST_WEIGHT = 1e4
 
 
+class Unexpected(ValueError):
+    """In our own words, which a user may be shown."""
+
+
 def require(holds: bool | np.bool_, what: str) -> None:
     if not holds:
-        raise ValueError(f"expected {what}")
+        raise Unexpected(f"expected {what}")
 
 
 @contextmanager
@@ -37,7 +41,8 @@ def stored_arrays(stored: bytes, what: str, version: int) -> Iterator[Arrays]:
         require(found == version, f"version {version}, not {found}")
         yield arrays
     except Exception as error:  # zipfile and NumPy have a dozen ways to refuse damaged bytes
-        raise ValueError(f"not {what}: {error}") from error
+        cause = error if isinstance(error, Unexpected) else "it is damaged, or another kind of file"
+        raise ValueError(f"not {what}: {cause}") from error
 
 
 def layer_weights(arrays: Arrays, shapes: Sequence[tuple[int, ...]]) -> tuple[NDArray[np.float32], ...]:

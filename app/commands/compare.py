@@ -10,7 +10,7 @@ from typer import Argument, Option
 from app.commands.options import AsJson, takes_recipe_without_model, takes_survey_options
 from app.commands.terminal import tell_progress
 from twin.errors import InputError
-from twin.export import csv_file
+from twin.export import write_csv
 from twin.messages import parse
 from twin.radio.comparing.request import (
     DEFAULT_SECONDS,
@@ -79,7 +79,8 @@ def compare(
     for finding in findings(exam, request, tell_progress, curves=False):
         comparison = comparison.with_result(finding.result)
         if csv:  # each time, so that Ctrl+C keeps what is done
-            csv.write_bytes(csv_file(*report.table(comparison)))
+            with csv.open("w", encoding="utf-8", newline="") as stream:
+                write_csv(stream, *report.table(comparison))
     if all(result.outcome == Outcome.FAILED for result in comparison.results):
         raise InputError(f"{survey.name}: no model could be trained. {comparison.results[0].reason}")
     if as_json:
