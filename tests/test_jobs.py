@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from benchmarks.running import wait_until
 from tests.bench import Bench, survey_csv
 from tests.outage import FULL, outage
-from twin.children import Child
+from twin.children import NICENESS, Child
 from twin.errors import Busy, Unavailable
 from twin.jobs import Job, JobKind, Jobs
 from twin.radio.reading.options import SurveyOptions
@@ -46,7 +46,7 @@ def answer(paths, options, progress):
 def hold_lock(send, path):
     """The system frees the lock when this process ends, however it does."""
     with filelock.FileLock(path):
-        send("held")
+        send(os.nice(0))
         time.sleep(600)
 
 
@@ -145,10 +145,10 @@ def test_long_work_keeps_its_parts_and_holds_up_no_other_lane(database):
     wait_until(lambda: not multiprocessing.active_children())
 
 
-def test_a_child_ends_when_its_parent_is_killed(tmp_path):
+def test_a_child_runs_at_low_priority_and_ends_when_its_parent_is_killed(tmp_path):
     lock = filelock.FileLock(tmp_path / "lock")
     with Child(start_lock_holder, lock.lock_file) as parent:
-        assert parent.receive(90) == "held"
+        assert parent.receive(90) == max(os.nice(0), NICENESS)
         with pytest.raises(filelock.Timeout):
             lock.acquire(timeout=0)
     with lock.acquire(timeout=90):

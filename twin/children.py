@@ -20,6 +20,8 @@ Send = Callable[[Any], None]
 Receive = Callable[[], Any]
 PR_SET_PDEATHSIG = 1
 EXITS_WITHIN_S = 1.0
+NICENESS = 5
+"""On a busy core the server gets three times a child's share. Starved, SUMO would seem to hang."""
 
 
 class ChildDied(InputError):
@@ -111,6 +113,7 @@ def _live(parent: Connection, scratch: Path, two_way: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends its child
     if sys.platform != "win32":
         os.setpgid(0, 0)  # so that what it starts can be killed with it
+        os.nice(max(NICENESS - os.nice(0), 0))
     os.dup2(2, 1)  # what a library prints must not mix with the parent's results
     multiprocessing.current_process().daemon = False  # or it could have no children of its own
     threading.Thread(target=_end_with_parent, daemon=True).start()

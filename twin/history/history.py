@@ -145,10 +145,10 @@ class History:
         self._floors_listed_s = now_s
         return sorted(self._floors)
 
-    def select(self, query: Query, shop: Shop | None = None) -> Selection:
+    def select(self, query: Query) -> Selection:
         now_s = self._clock()
         first_s = now_s if query.since else self.kept().since_s or now_s
-        return selection_of(query, self.tags, shop or self._shop(), now_s, (first_s - 1, now_s))
+        return selection_of(query, self.tags, self._shop(), now_s, (first_s - 1, now_s))
 
     def size(self, selection: Selection) -> float:
         """About how many positions all assets have in the period."""
