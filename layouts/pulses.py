@@ -30,7 +30,8 @@ class Pulses:
     """Takes the place of Dash's view of the callbacks. Any thread may call it."""
 
     def __init__(self, server: Flask, clock: Callable[[], float] = time.monotonic) -> None:
-        self._server, self._clock, self._dash_view = server, clock, server.view_functions[CALLBACKS]
+        self._server, self._clock = server, clock
+        self._dash_view: Callable[[], Any] = server.view_functions[CALLBACKS]
         self._answers: dict[Key, bytes | None] = {}
         """None where nothing would change."""
         self._stale_s = 0.0

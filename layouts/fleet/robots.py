@@ -32,7 +32,7 @@ def layout(twin: Twin) -> Component:
 
 
 def needing_a_person_first(fleet: Fleet) -> list[RobotStatus]:
-    def rank(robot: RobotStatus) -> tuple[bool, list[str | int]]:
+    def rank(robot: RobotStatus) -> tuple[bool, tuple[str | int, ...]]:
         well = robot.activity not in OUT_OF_SERVICE and not robot.report.errors
         return well, in_name_order(robot.report.id)
 
