@@ -10,7 +10,7 @@ from urllib.parse import quote
 from app.server import web_application
 from layouts.site import SiteInfo
 from tests.access.plant import START_TOKEN
-from tests.app.fuzzing.values import Values, as_json
+from tests.app.fuzzing.values import EXAMPLES, Values, as_json
 from tests.bench import Bench, survey_csv
 
 POLLING = "/socket.io/?EIO=4&transport=polling"
@@ -43,7 +43,7 @@ class Fuzzer:
         for method, path in sorted(self.routes, key=lambda route: route[0] == "DELETE"):
             good = None
             for _ in range(tries):
-                request = good if good and self._rng.random() < 0.7 else self._fitting(method, path)
+                request = good if good and self._rng.random() < 0.5 else self._fitting(method, path)
                 if good is None and self._send(method, path, request):
                     good = request
                 if not request:
@@ -86,7 +86,7 @@ class Fuzzer:
                 joined = ",".join(map(str, value)) if each.get("explode") is False else value
                 request.setdefault(each["in"], {})[each["name"]] = joined
         if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
-            request["body"] = self._values.fitting(body["schema"])
+            request["body"] = self._rng.choice(EXAMPLES.get(path) or [self._values.fitting(body["schema"])])
         return request
 
     def _send(self, method, path, request):

@@ -50,6 +50,24 @@ KNOWN = {
     "name": ["Lathes", "Dock 2", "1", "pumps.csv", "orders.csv", "shop.xlsx", "hall.dxf", "site.zip"],
 }
 """By the name of the field. Other text is "a"."""
+SQUARE = [[6.0, 4.0], [7.0, 4.0], [7.0, 5.0], [6.0, 5.0]]
+ROWS = {
+    "machines": ["Lathe", "1", "2", "0", "3", "5", "1", "40", "30"],
+    "routings": ["Flange", "check", "mill", "Saw", "2", "1", "1"],
+    "orders": ["B1", "Flange", "5", "2027-01-15 09:00", "2027-01-16 09:00"],
+    "materials": ["Brass", "5", "2", "24"],
+}
+EXAMPLES = {
+    "/api/v1/editor/steps": [
+        {"now": {"kind": "wall", "floor": 0, "points": [[7.0, 3.0], [9.0, 3.0]], "thickness_m": 0.2}},
+        {"now": {"kind": "doorway", "points": [[5.0, 1.0], [5.0, 2.0]]}},
+        {"now": {"kind": "stop", "name": "Gate", "points": [[8.0, 4.0]], "wait_s": 1.0}},
+        {"now": {"kind": "machine", "name": "Press", "points": [[8.0, 5.0]], "outline": SQUARE}},
+        {"now": {"kind": "keep-out", "name": "Pit", "outline": SQUARE}},
+    ],
+    "/api/v1/shop/rows": [{"edits": [{"table": table, "now": row}]} for table, row in ROWS.items()],
+}
+"""Bodies with rules that luck would never meet."""
 TIMES = re.compile(r"time|since|until|(start|end|from|to|due|release|since|until)_s")
 
 
