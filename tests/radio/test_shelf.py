@@ -57,10 +57,3 @@ def test_the_operator_is_asked_about_a_doubtful_model(database, add, survey, con
 
 def test_even_the_first_model_must_fit_the_plan(add):
     assert add(written=lambda x, y: (100 * x, 100 * y)).state == "waiting"
-
-
-def test_the_oldest_of_too_many_earlier_models_goes(database, add, monkeypatch):
-    monkeypatch.setattr("twin.radio.shelf.MOST_KEPT", 1)
-    ids = [add().id for _ in range(4)]
-    kept = [(each.id, each.state) for each in ModelShelf(database).records.latest()]
-    assert kept == [(ids[3], "live"), (ids[2], "previous"), (ids[1], "earlier")]

@@ -18,9 +18,6 @@ from twin.store.database import Database
 from twin.store.files import drop_unused_files
 from twin.store.records import Record, Records
 
-MOST_KEPT = 20
-"""Of the earlier models, and again of those that wait."""
-
 
 class ModelState(StrEnum):
     WAITING = "waiting"
@@ -102,10 +99,7 @@ class ModelShelf:
             created_s=now_s,
         )
         with self._database.write():
-            alike = self.records.latest([ModelState.WAITING if stored.concerns else ModelState.EARLIER])
             stored = self.records.add(stored, trained.content)
-            if len(alike) >= MOST_KEPT:  # one for one, so a site that has more from before keeps as many
-                self._drop(alike[-1])
             return stored if stored.concerns else self._promote(stored)
 
     def use(self, model_id: int) -> StoredModel:
@@ -118,12 +112,9 @@ class ModelShelf:
             stored = self.records.get(model_id)
             if stored.state == ModelState.LIVE:
                 raise InputError("The live model cannot be deleted. Make another one live first.")
-            self._drop(stored)
+            self.records.remove(model_id)
+            drop_unused_files(self._database, stored.file_ids)
         did(f"deleted the model of {stored.survey_name}")
-
-    def _drop(self, stored: StoredModel) -> None:
-        self.records.remove(stored.id)
-        drop_unused_files(self._database, stored.file_ids)
 
     def _promote(self, stored: StoredModel) -> StoredModel:
         step_down = {ModelState.LIVE: ModelState.PREVIOUS, ModelState.PREVIOUS: ModelState.EARLIER}
