@@ -92,6 +92,10 @@ class Drivers:
             return
         state = "adopted" if part.policy else "rejected"
         with self._database.write():
+            live_id = self._database.setting(LIVE_SETTING)
+            for earlier in self._records.latest():  # only the latest and the live one are ever read
+                if part.policy or earlier.id != live_id:
+                    self._records.remove(earlier.id)
             training = self._records.add(
                 training.changed(state=state, before=part.before, after=part.after), part.policy
             )
