@@ -14,11 +14,11 @@ from app.sockets.audience import Audience, Subscription
 from app.sockets.transport import socket_server
 from twin.access.acting import INCLUDES, Actor, Role, acting, require
 from twin.access.tokens import Token
+from twin.devices.sources import Source
 from twin.errors import Forbidden, InputError
 from twin.loop import Repeater
 from twin.messages import Model, PathMessage, PositionBatch, ScanBatch, parse
 from twin.production.events import MachineEvents
-from twin.sources import Source
 from twin.traffic.events import TrafficEvents
 from twin.twin import Twin
 

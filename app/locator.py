@@ -17,13 +17,13 @@ from app.connectors.freshness import Freshness
 from app.connectors.mqtt import BrokerClient
 from app.connectors.plain import SCANS_FILTER, scans, shared
 from app.remote import RemoteTwin
-from twin.connections import Broker
+from twin.devices.connections import Broker
+from twin.devices.sources import LONGEST_REASON
 from twin.errors import InputError, Unavailable
 from twin.loop import Repeater
 from twin.messages import MAX_ERRORS, ScanMessage
 from twin.radio.model import RadioModel
 from twin.radio.names import heard_readings, heard_snr, snr_readings
-from twin.sources import LONGEST_REASON
 
 ROUND_S = 0.1
 SCANS_A_POST = 1_000

@@ -14,10 +14,10 @@ from benchmarks.files.oversized import OVERSIZED
 from benchmarks.files.readers import READERS
 from benchmarks.files.trial import MAX_CPU_S, MAX_MEMORY_BYTES, outcomes
 from benchmarks.report import Row
-from twin import capped
 from twin.fleet.pilot.floor_map import clearance_of_plan
 from twin.fleet.right_of_way.roadmap import Roadmap, Scale
 from twin.fleet.routes import RouteMap
+from twin.jobs import capped
 from twin.plan.read import read_plan
 from twin.plan.units import LONGEST_MAP_M
 from twin.radio.open_floor import open_floor

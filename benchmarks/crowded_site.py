@@ -47,7 +47,6 @@ def fill_site(site: Path) -> Path:
 
     from benchmarks.zones import rooms
     from twin.demo.radio import RadioField
-    from twin.floors import StoredPlan, load_floors, store_plan
     from twin.plan.archive import plan_to_bytes
     from twin.plan.model import Layer, Plan, Role
     from twin.plan.options import PlanOptions
@@ -56,6 +55,7 @@ def fill_site(site: Path) -> Path:
     from twin.radio.recipe import Recipe
     from twin.radio.shelf import ModelShelf
     from twin.radio.trained import train_on_file
+    from twin.site.floors import StoredPlan, load_floors, store_plan
     from twin.store import schema
     from twin.store.database import Database
     from twin.store.files import add_file

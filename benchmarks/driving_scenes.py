@@ -17,7 +17,6 @@ from twin.demo.radio import RadioField
 from twin.demo.site import LAB
 from twin.demo.world import RobotRadio
 from twin.fleet.routes import Point, RouteMap
-from twin.floors import FloorPlan, Floors, StoredPlan
 from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
 from twin.plan.places import Zone
@@ -27,6 +26,7 @@ from twin.radio.reading import read_survey
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.training import train
+from twin.site.floors import FloorPlan, Floors, StoredPlan
 
 CORRIDOR_WIDTH_M, CORRIDOR_LEG_M, FOOT_M = 2.0, 8.0, 0.3048
 NARROWEST_GAP_M = 0.8

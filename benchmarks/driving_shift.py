@@ -25,13 +25,13 @@ from twin.fleet.orders import Order
 from twin.fleet.pilot.pilot import Pilot
 from twin.fleet.routes import Point
 from twin.fleet.state import Fleet
-from twin.floors import Floors
 from twin.messages import RobotReport
-from twin.presence import Presence, clean_scan
 from twin.radio.model import RadioModel
+from twin.site.floors import Floors
 from twin.snapshot import Snapshot
 from twin.store.assets import AssetTable
 from twin.store.database import Database
+from twin.tracking.presence import Presence, clean_scan
 
 ROBOT = "Co-bot"
 STEPS_PER_DISPATCH = 3

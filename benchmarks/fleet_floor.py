@@ -20,9 +20,9 @@ from twin.fleet.dispatch import Dispatcher
 from twin.fleet.missions import Mission, MissionState, Stop
 from twin.fleet.right_of_way import Blockage, RightOfWay, Rulings, Traveller
 from twin.fleet.routes import Point, RouteMap
-from twin.floors import FloorPlan, Floors, StoredPlan
 from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
+from twin.site.floors import FloorPlan, Floors, StoredPlan
 from twin.store.assets import AssetTable
 from twin.store.database import Database
 

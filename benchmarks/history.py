@@ -18,13 +18,13 @@ from benchmarks.report import Row
 from benchmarks.running import RunningTwin, launch_browser
 from benchmarks.walks import Feeder, Walkers, Walks, length_m, recorded
 from twin.demo.site import LAB
-from twin.floors import add_plan_file
 from twin.history.history import History
 from twin.plan.options import PlanOptions
 from twin.plan.read import read_plan
 from twin.radio.reading import read_survey
 from twin.radio.tracking import track
 from twin.radio.training import train
+from twin.site.floors import add_plan_file
 from twin.store.database import Database
 from twin.twin import Twin
 from twin.units import DAY_S

@@ -7,7 +7,7 @@ from dash import Dash, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from layouts.parts import PULSE, aria, clicked_row, data, icon, if_changed, notice, row_button, row_clicks
-from twin.jobs import Job, JobState
+from twin.jobs.jobs import Job, JobState
 from twin.twin import Twin
 
 TONES = {JobState.DONE: "calm", JobState.CANCELLED: "calm", JobState.FAILED: "danger"}

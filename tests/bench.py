@@ -6,11 +6,11 @@ import numpy as np
 import shapely
 
 from twin.demo.follower import Follower
-from twin.floors import StoredPlan, store_plan
 from twin.messages import MissionRequest
 from twin.plan.archive import plan_to_bytes
 from twin.plan.model import Layer, Plan, Role
 from twin.plan.options import PlanOptions
+from twin.site.floors import StoredPlan, store_plan
 from twin.store.files import add_file
 from twin.twin import Twin
 

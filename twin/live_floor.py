@@ -4,20 +4,20 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from twin.ageing import Ageing
 from twin.fleet.dispatch import Dispatcher, at_once
-from twin.floors import Floors, load_floors
 from twin.loop import Clock, Loop
-from twin.presence import Presence
 from twin.radio.model import RadioModel
 from twin.radio.review import off_the_plan
 from twin.radio.shelf import ModelShelf
 from twin.radio.survey import Scan
 from twin.radio.tracking import Tracker
+from twin.site.floors import Floors, load_floors
 from twin.snapshot import Snapshot
+from twin.store.ageing import Ageing
 from twin.store.database import Database
 from twin.store.saved_assets import load_assets, save_assets
-from twin.tags import Tags
+from twin.tracking.presence import Presence
+from twin.tracking.tags import Tags
 
 STEP_S = 0.1
 

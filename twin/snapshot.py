@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from twin.fleet.state import Fleet
-from twin.floors import Floors
 from twin.levels import Level, LevelName
-from twin.presence import ShownPath
 from twin.radio.model import RadioModel
+from twin.site.floors import Floors
 from twin.store.assets import Assets
+from twin.tracking.presence import ShownPath
 
 
 @dataclass(frozen=True)

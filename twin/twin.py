@@ -9,24 +9,19 @@ from typing import Self
 from twin.access.acting import Role, did, require
 from twin.access.deeds import Deeds
 from twin.access.tokens import Tokens
-from twin.connections import Connections
-from twin.drawings import Drawings
+from twin.devices.connections import Connections
+from twin.devices.sources import Sources
 from twin.editing.editor import Editor
 from twin.errors import InputError, Unavailable
 from twin.fleet.drivers import Drivers
+from twin.fleet.mission_desk import MissionDesk
 from twin.fleet.pilot.messages import Command, RobotSenses
 from twin.fleet.pilot.pilots import Pilots
 from twin.history.history import History
-from twin.intake import Intake
-from twin.jobs import Jobs
+from twin.jobs.jobs import Jobs
 from twin.live_floor import LiveFloor
 from twin.loop import Clock, Repeater
 from twin.messages import PathMessage, PositionMessage, RobotReport, ScanMessage
-from twin.mission_desk import MissionDesk
-from twin.overheard import Overheard
-from twin.places import Places
-from twin.posted_survey import PostedSurvey
-from twin.presence import clean_scan
 from twin.production.production import Production
 from twin.radio.aligning import Aligning
 from twin.radio.comparing.shelf import Comparisons
@@ -34,13 +29,18 @@ from twin.radio.inbox import Fix
 from twin.radio.map_survey import MapSurvey
 from twin.radio.retraining import Retraining
 from twin.radio.shelf import ModelShelf
+from twin.site.drawings import Drawings
+from twin.site.places import Places
+from twin.site.transfer import Transfer
 from twin.snapshot import Snapshot
-from twin.sources import Sources
 from twin.store.database import Database
 from twin.store.replacing import rewrite_backups
-from twin.tags import TagChange, Tags
+from twin.tracking.intake import Intake
+from twin.tracking.overheard import Overheard
+from twin.tracking.posted_survey import PostedSurvey
+from twin.tracking.presence import clean_scan
+from twin.tracking.tags import TagChange, Tags
 from twin.traffic.roads import Roads
-from twin.transfer import Transfer
 from twin.watch.alarms import Alarms
 from twin.watch.equipment import EquipmentWatch
 from twin.watch.zones import ZoneWatch

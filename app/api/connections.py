@@ -10,7 +10,15 @@ from app.api.core import reply
 from app.api.inputs import JsonBody, Routes
 from app.api.replies import Shape, replies
 from twin.access.acting import Role
-from twin.connections import Broker, BrokerRequest, BrokerState, Connections, FoundRobot, Refusal, RobotUse
+from twin.devices.connections import (
+    Broker,
+    BrokerRequest,
+    BrokerState,
+    Connections,
+    FoundRobot,
+    Refusal,
+    RobotUse,
+)
 from twin.twin import Twin
 
 SMALL_BODY = JsonBody(max_bytes=2**20)

@@ -14,7 +14,7 @@ from app.feed import Feed
 from app.frames import assets_json
 from twin.access.acting import Role
 from twin.errors import Busy, Forbidden, InputError, NotFound, Unavailable
-from twin.jobs import Job
+from twin.jobs.jobs import Job
 from twin.messages import Message, ScanBatch
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe

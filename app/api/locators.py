@@ -7,10 +7,10 @@ from app.api.core import reply
 from app.api.inputs import Body, Routes
 from app.api.replies import downloads, replies
 from twin.access.acting import Role, acting
+from twin.devices.sources import Source
 from twin.errors import NotFound
 from twin.messages import LocatedBatch
 from twin.radio.inbox import Fix
-from twin.sources import Source
 from twin.twin import Twin
 
 BINARY = "application/octet-stream"

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from app.feed import Feed
 from twin.fleet.missions import UNFINISHED
 from twin.fleet.state import Activity
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
 from twin.twin import Twin
 from twin.watch.alarm import Priority
 

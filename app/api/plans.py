@@ -8,14 +8,14 @@ from pydantic import Field
 from app.api.core import reply
 from app.api.inputs import Body, OptionalBody, Query, Routes, Upload
 from app.api.replies import Shape, replies, starts_a_job
-from twin.drawings import Drawing, Drawings, Title
 from twin.errors import InputError
-from twin.floors import StoredPlan
 from twin.messages import Floor, Message, parse
-from twin.misplaced import Misplaced, misplaced
 from twin.plan.chosen_roles import parse_roles
 from twin.plan.model import Bounds, Layer
 from twin.plan.options import PlanOptions
+from twin.site.drawings import Drawing, Drawings, Title
+from twin.site.floors import StoredPlan
+from twin.site.misplaced import Misplaced, misplaced
 from twin.twin import Twin
 
 PLAN = Shape(

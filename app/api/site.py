@@ -15,9 +15,9 @@ from app.api.inputs import Body, FileBody, Query, Routes
 from app.api.replies import downloads, replies, starts_a_job
 from twin.access.acting import Role
 from twin.errors import InputError
-from twin.geojson import plan_geojson
 from twin.messages import Floor, Message
 from twin.radio.aligning import AlignRequest
+from twin.site.geojson import plan_geojson
 from twin.store.files import CHUNK_BYTES
 from twin.store.site_file import MAX_PACKED_BYTES
 from twin.twin import Twin

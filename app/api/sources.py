@@ -11,8 +11,8 @@ from app.api.core import reply
 from app.api.inputs import MAX_JSON_BYTES, Body, Routes
 from app.api.replies import Shape, replies
 from twin.access.acting import Role
-from twin.agents import Agent
-from twin.sources import Link, Refused, Source, SourceReport, Sources
+from twin.devices.agents import Agent
+from twin.devices.sources import Link, Refused, Source, SourceReport, Sources
 
 OWN_ROUTES = (
     "scans",

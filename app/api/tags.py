@@ -8,9 +8,9 @@ from app.api.inputs import Body, LateBody, Query, Routes
 from app.api.replies import replies
 from twin.access.acting import Role
 from twin.messages import Message, Name, parse
-from twin.overheard import Receiver, Stranger
-from twin.tag_list import ListedTag, listed_tags
-from twin.tags import TagChange, TagsChange
+from twin.tracking.overheard import Receiver, Stranger
+from twin.tracking.tag_list import ListedTag, listed_tags
+from twin.tracking.tags import TagChange, TagsChange
 from twin.twin import Twin
 
 

@@ -41,7 +41,7 @@ def demo(
 
     Example: floortwin demo --plan hall.dxf
     """
-    from twin.children import Child
+    from twin.jobs.children import Child
 
     with ExitStack() as stack:
         # A first start compiles on both cores. On a later one, this child ends before the server answers.

@@ -12,7 +12,7 @@ from app.commands.options import AsJson
 from twin.errors import InputError
 
 if TYPE_CHECKING:
-    from twin.jobs import Job
+    from twin.jobs.jobs import Job
     from twin.twin import Twin
 
 POLL_S = 0.2
@@ -30,7 +30,7 @@ def train(
 
     Example: floortwin driver train plant.floortwin --minutes 5
     """
-    from twin.jobs import JobState
+    from twin.jobs.jobs import JobState
     from twin.store.database import Database
     from twin.twin import Twin
 

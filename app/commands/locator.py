@@ -24,7 +24,7 @@ def locator(
     from app.locator import Worker
     from app.logs import start_logging
     from app.remote import RemoteTwin
-    from twin.connections import BrokerRequest, broker_of
+    from twin.devices.connections import BrokerRequest, broker_of
     from twin.messages import parse
 
     start_logging()

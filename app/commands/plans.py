@@ -42,7 +42,7 @@ def plan(
     for note in read.notes:
         print(note, file=sys.stderr)
     if site:
-        from twin.floors import add_plan_file
+        from twin.site.floors import add_plan_file
         from twin.store.database import Database
 
         with Database(site) as database:

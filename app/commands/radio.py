@@ -50,8 +50,8 @@ def train(
     if out:
         out.write_bytes(trained.content)
     if site:
-        from twin.floors import load_floors
         from twin.radio.shelf import ModelShelf
+        from twin.site.floors import load_floors
         from twin.store.database import Database
         from twin.store.files import add_path
 
@@ -106,7 +106,7 @@ def track(
     locator = _open_model(model)
     plan_of = None
     if site:
-        from twin.floors import load_floors
+        from twin.site.floors import load_floors
         from twin.store.database import Database
 
         if "://" not in site and not Path(site).exists():

@@ -48,10 +48,10 @@ def import_site(
 
     Example: floortwin import plant.zip plant.floortwin
     """
-    from twin.handover import import_into, import_words
+    from twin.site.handover import import_into, import_words
+    from twin.site.transfer import UNPACKED, check_site
     from twin.store.database import Database
     from twin.store.scratch import scratch_folder
-    from twin.transfer import UNPACKED, check_site
 
     with scratch_folder() as folder:
         check_site(file, folder / UNPACKED, str(file), lambda _, doing: rewrite_line(doing))

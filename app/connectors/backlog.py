@@ -13,7 +13,7 @@ from paho.mqtt.matcher import MQTTMatcher
 from paho.mqtt.reasoncodes import ReasonCode
 
 from app.connectors.mqtt import MAX_UNACKNOWLEDGED, MAX_UNREAD_BYTES, Delivery, Session
-from twin.connections import Broker
+from twin.devices.connections import Broker
 
 MAX_UNREAD_READINGS_BYTES = 16 * 2**20
 """Some seconds' work. More would be stale before its turn."""

@@ -7,7 +7,7 @@ from pydantic import Field
 from app.connectors.mqtt import Delivery
 from twin.errors import InputError
 from twin.messages import Message, Name, ScanMessage, parse
-from twin.overheard import ReceiverStatus
+from twin.tracking.overheard import ReceiverStatus
 
 READINGS_TOPIC = "espresense/devices/+/+"
 STATUS_TOPIC = "espresense/rooms/+/status"

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from twin.messages import MAX_READINGS, Message, ScanMessage, Time, parse
-from twin.overheard import tag_key
+from twin.tracking.overheard import tag_key
 
 RADIOS = ("wifi", "bluetooth")
 """A scanner may add other sensors, whose numbers are no signal strengths."""

@@ -14,12 +14,12 @@ from app.connectors.freshness import Freshness
 from app.connectors.mqtt import MAX_UNREAD_BYTES, BrokerClient, Delivery
 from app.connectors.plain import SCANS_FILTER, shared
 from app.connectors.translations import TRANSLATIONS, Translation
-from twin.connections import Broker, BrokerState
+from twin.devices.connections import Broker, BrokerState
+from twin.devices.sources import Link
 from twin.errors import InputError, Unavailable
-from twin.intake import NoRoom
 from twin.loop import Repeater
 from twin.messages import PositionMessage, ScanMessage
-from twin.sources import Link
+from twin.tracking.intake import NoRoom
 from twin.twin import Twin
 
 ROUND_S = 0.05

@@ -20,7 +20,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from app.connectors.buffered_client import BufferedClient
-from twin.connections import Broker, BrokerState
+from twin.devices.connections import Broker, BrokerState
 
 KEEPALIVE_S = 5
 ANSWER_WITHIN_S = 10.0

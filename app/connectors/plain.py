@@ -6,9 +6,9 @@ from typing import Any
 import orjson
 
 from app.connectors.mqtt import Delivery
+from twin.devices.sources import POSITIONS_TOPIC, SCANS_TOPIC
 from twin.errors import InputError
 from twin.messages import PositionBatch, PositionMessage, ScanBatch, ScanMessage, parse
-from twin.sources import POSITIONS_TOPIC, SCANS_TOPIC
 
 SCANS_FILTER, POSITIONS_FILTER = f"{SCANS_TOPIC}/#", f"{POSITIONS_TOPIC}/#"
 

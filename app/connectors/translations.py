@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from app.connectors import espresense, lorawan, plain
 from app.connectors.mqtt import Delivery
 from app.connectors.plain import json_of
+from twin.devices.sources import MACHINES_TOPIC, Source
 from twin.errors import InputError
 from twin.messages import Message, ScanMessage, parse
 from twin.production.events import MachineEvent, MachineEvents, SentEvent
-from twin.sources import MACHINES_TOPIC, Source
 from twin.twin import Twin
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from benchmarks.files.damage import verdict
 from benchmarks.files.readers import READERS
-from twin.capped import limit_memory
-from twin.children import Child, ChildDied, Receive, Send
+from twin.jobs.capped import limit_memory
+from twin.jobs.children import Child, ChildDied, Receive, Send
 
 MAX_MEMORY_BYTES = 2_500_000_000
 MAX_CPU_S = 20

@@ -9,9 +9,9 @@ from dash.development.base_component import Component
 
 from layouts.devices import health
 from layouts.parts import add_live_part, clicked_row, field, live_part, panel, row_button, row_clicks
-from twin.agents import Agent
+from twin.devices.agents import Agent
+from twin.devices.sources import Source
 from twin.errors import NotFound
-from twin.sources import Source
 from twin.twin import Twin
 
 LEFT_OUT = " "

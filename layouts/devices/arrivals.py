@@ -8,8 +8,8 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from layouts.parts import add_live_part, clicked_row, icon, live_part, notice, panel, row_button, row_clicks
-from twin.overheard import EXPIRES_S, Receiver
-from twin.posted_survey import Stay
+from twin.tracking.overheard import EXPIRES_S, Receiver
+from twin.tracking.posted_survey import Stay
 from twin.twin import Twin
 from twin.wording import counted
 

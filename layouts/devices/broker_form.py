@@ -8,7 +8,7 @@ from dash import Dash, Input, Output, State, dcc, html, set_props
 from dash.development.base_component import Component
 
 from layouts.parts import PULSE, field, if_changed, notice
-from twin.connections import Broker, BrokerRequest, BrokerState, ConnectionStatus
+from twin.devices.connections import Broker, BrokerRequest, BrokerState, ConnectionStatus
 from twin.messages import parse
 from twin.twin import Twin
 

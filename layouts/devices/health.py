@@ -9,8 +9,8 @@ from dash import ALL, Dash, Output, State, ctx, html, no_update
 from dash.development.base_component import Component
 
 from layouts.parts import PULSE, data, icon, notice
-from twin.connections import BrokerState
-from twin.sources import Refused, Source, SourceReport
+from twin.devices.connections import BrokerState
+from twin.devices.sources import Refused, Source, SourceReport
 from twin.twin import Twin
 
 CALM_STATES = (BrokerState.NONE, BrokerState.CONNECTING, BrokerState.CONNECTED)

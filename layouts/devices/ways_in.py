@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from twin.connections import Broker
-from twin.sources import MACHINES_TOPIC, POSITIONS_TOPIC, SCANS_TOPIC, Source
+from twin.devices.connections import Broker
+from twin.devices.sources import MACHINES_TOPIC, POSITIONS_TOPIC, SCANS_TOPIC, Source
 
 NO_TOKEN = "TOKEN"
 EVENT = '"state": "running", "made": 1'

@@ -12,9 +12,9 @@ from layouts.floor.live_plan import CLICK, FLOOR, show_on_plan
 from layouts.parts import aria, clicked_row, field, in_name_order, panel, row_clicks
 from twin.editing.things import STATIONS, WORDS, ZONES, Change, Kind, Thing, as_outline
 from twin.errors import InputError
-from twin.floors import Floors
 from twin.messages import parse, parse_point
 from twin.plan.places import USUAL_LIMIT_M_S, Station, StationKind, Zone, ZoneKind
+from twin.site.floors import Floors
 from twin.twin import Twin
 
 ZONE_KINDS = [kind.value for kind in ZONES]

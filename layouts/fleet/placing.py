@@ -7,7 +7,7 @@ import shapely
 
 from layouts import charts
 from layouts.figures import outline_trace
-from twin.connections import FoundRobot, Frame, RobotUse
+from twin.devices.connections import FoundRobot, Frame, RobotUse
 from twin.fleet.routes import Point
 from twin.levels import LevelName
 from twin.plan.model import Plan

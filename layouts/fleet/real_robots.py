@@ -26,7 +26,7 @@ from layouts.parts import (
     row_button,
     row_clicks,
 )
-from twin.connections import BrokerState, ConnectionStatus, FoundRobot, Frame, RobotUse
+from twin.devices.connections import BrokerState, ConnectionStatus, FoundRobot, Frame, RobotUse
 from twin.errors import InputError, NotFound
 from twin.messages import parse
 from twin.twin import Twin

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from layouts.plan.details import needs_scale
 from models.locating.fitting import FEWEST_PLACES
-from twin.connections import BrokerState
+from twin.devices.connections import BrokerState
 from twin.radio.aligning import why_unalignable
 from twin.radio.retraining import KIND as SURVEY_JOB
 from twin.radio.shelf import ModelState

@@ -14,7 +14,7 @@ from layouts.models.tables import device_table
 from layouts.parts import PULSE, aria, clicked_row, figure, if_changed, panel, row_button, row_clicks
 from layouts.site import SiteInfo
 from layouts.uploads import job_row
-from twin.jobs import Job
+from twin.jobs.jobs import Job
 from twin.radio.comparing.labels import level_words
 from twin.radio.comparing.report import columns, title_of
 from twin.radio.comparing.request import SPLIT_TITLES

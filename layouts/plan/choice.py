@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import State, html
 
-from twin.drawings import Drawing, Title, slot_words
 from twin.errors import NotFound
-from twin.floors import Slot
 from twin.messages import parse
+from twin.site.drawings import Drawing, Title, slot_words
+from twin.site.floors import Slot
 from twin.twin import Twin
 
 CHOICE = State("plan-choice", "value")

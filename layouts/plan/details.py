@@ -9,14 +9,14 @@ from dash.development.base_component import Component
 
 from layouts.parts import aria, clicked_button, field, figure, notice, panel, row_clicks
 from layouts.plan.choice import CHOICE, chosen, typed_slot
-from twin.drawings import Drawing, Title
 from twin.fleet.routes import ROBOT_RADIUS_M
-from twin.floors import in_use
 from twin.messages import parse
-from twin.misplaced import Misplaced
 from twin.plan.model import Plan, Role
 from twin.plan.options import PlanOptions, Unit
 from twin.plan.units import METRES_PER_UNIT, POSSIBLE_SIZES, UNIT_WORDS, is_possible_building
+from twin.site.drawings import Drawing, Title
+from twin.site.floors import in_use
+from twin.site.misplaced import Misplaced
 from twin.twin import Twin
 
 ROLE_WORDS = {Role.WALL: "Wall", Role.EQUIPMENT: "Equipment", Role.DOOR: "Door", Role.DRAWING: "Drawing only"}

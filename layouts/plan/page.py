@@ -26,10 +26,10 @@ from layouts.plan.choice import CHOICE, choice, find, key_of
 from layouts.site import SiteInfo
 from layouts.stage import stage
 from layouts.uploads import add_cancel_callback, job_row, upload_zone
-from twin.drawings import KIND, slot_words
-from twin.jobs import JobState
-from twin.misplaced import misplaced
+from twin.jobs.jobs import JobState
 from twin.plan.options import Direction, Unit
+from twin.site.drawings import KIND, slot_words
+from twin.site.misplaced import misplaced
 from twin.twin import Twin
 
 LEGEND = [("wall", "Wall"), ("equipment", "Equipment"), ("reach", "A robot can reach")]

@@ -10,14 +10,14 @@ from dash.development.base_component import Component
 
 from layouts.parts import clicked_row, field, panel, row_button, row_clicks
 from layouts.plan.choice import CHOICE, chosen, typed_slot
-from twin.drawings import Drawing
 from twin.errors import InputError
-from twin.floors import in_use
 from twin.messages import parse, parse_point
 from twin.plan.model import Bounds
 from twin.plan.options import PlanOptions
 from twin.plan.placing import moved_further
 from twin.plan.pointing import Point, axes_through, turn_between
+from twin.site.drawings import Drawing
+from twin.site.floors import in_use
 from twin.twin import Twin
 
 

@@ -10,13 +10,13 @@ from dash import Dash, Input, Output, Patch, State, no_update
 from layouts import figures
 from layouts.plan.choice import find
 from layouts.plan.tools import POINT_IDS, TOOLS
-from twin.drawings import Drawing
 from twin.errors import InputError
 from twin.messages import parse_point
-from twin.misplaced import misplaced
 from twin.plan.model import Bounds, Role
 from twin.plan.pointing import Point
 from twin.plan.shapes import polygons_of
+from twin.site.drawings import Drawing
+from twin.site.misplaced import misplaced
 from twin.twin import Twin
 
 ON_THE_SHEET = ("Scale", "Origin", "Crop")

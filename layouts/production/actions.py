@@ -19,7 +19,7 @@ from layouts.parts import (
 )
 from layouts.uploads import add_cancel_callback, job_row
 from twin.intervals import Interval
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
 from twin.production.actions import SUGGESTING_JOB, Action, Search
 from twin.production.schedules.proposal import Wish
 from twin.production.what_if.results import MEANINGS, Measure

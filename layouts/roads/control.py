@@ -17,7 +17,7 @@ from layouts.parts import (
 )
 from layouts.roads import measures
 from layouts.uploads import add_cancel_callback, job_row
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
 from twin.traffic.results import TITLES, Choice
 from twin.traffic.state import Traffic
 from twin.traffic.studies import TRIAL_JOB

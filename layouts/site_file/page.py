@@ -11,9 +11,9 @@ from layouts.parts import add_live_part, clicked_row, icon, live_part, notice, p
 from layouts.site import SiteInfo
 from layouts.uploads import add_cancel_callback, job_row, upload_zone
 from twin.access.acting import Role, may
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
+from twin.site.transfer import KIND, Checked, Transfer
 from twin.store.replacing import BACKUPS_KEPT
-from twin.transfer import KIND, Checked, Transfer
 from twin.twin import Twin
 from twin.wording import counted
 

@@ -11,8 +11,8 @@ from twin.access.acting import Role, may
 from twin.errors import InputError
 from twin.messages import parse
 from twin.store.assets import KINDS
-from twin.tag_list import ListedTag, listed_tags
-from twin.tags import TagChange
+from twin.tracking.tag_list import ListedTag, listed_tags
+from twin.tracking.tags import TagChange
 from twin.twin import Twin
 
 FIELDS = ("name", "kind", "group")

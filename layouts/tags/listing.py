@@ -9,8 +9,8 @@ from dash.development.base_component import Component
 from layouts.parts import PULSE, aria, icon_button, if_changed, in_name_order, panel
 from twin.errors import InputError
 from twin.store.assets import FRESH_S
-from twin.tag_list import ListedTag, listed_tags
-from twin.tags import MAX_AT_ONCE
+from twin.tracking.tag_list import ListedTag, listed_tags
+from twin.tracking.tags import MAX_AT_ONCE
 from twin.twin import Twin
 
 PAGE = 25

@@ -8,8 +8,8 @@ from dash.development.base_component import Component
 
 from layouts.parts import PULSE, aria, if_changed, panel
 from twin.errors import InputError
-from twin.overheard import EXPIRES_S, Stranger, tag_key
-from twin.tags import TagChange
+from twin.tracking.overheard import EXPIRES_S, Stranger, tag_key
+from twin.tracking.tags import TagChange
 from twin.twin import Twin
 
 MOST_SHOWN = 20

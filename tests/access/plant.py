@@ -10,16 +10,16 @@ from layouts.site import SiteInfo
 from tests.bench import Bench, add_room, survey_csv
 from tests.production.live.shops import shop
 from twin.access.acting import Role
-from twin.jobs import Job
+from twin.jobs.jobs import Job
 from twin.messages import PositionMessage, ScanMessage
 from twin.plan.places import Station, Zone
 from twin.radio.recipe import Recipe
 from twin.radio.sampling import SampleRequest
 from twin.radio.trained import Lesson, Source
+from twin.site.uploads import train_on_lesson
 from twin.store.database import Database
 from twin.store.files import add_path
-from twin.tags import TagChange
-from twin.uploads import train_on_lesson
+from twin.tracking.tags import TagChange
 from twin.watch.rules import Rule
 
 START_TOKEN = "the-start-token"

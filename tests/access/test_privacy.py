@@ -12,7 +12,7 @@ from twin.radio.sampling import FILE_NAMES, HEADER, Sample, SampleRequest
 from twin.store.database import Database
 from twin.store.files import add_file, file_content
 from twin.store.replacing import backups, replace_site
-from twin.tags import TagChange
+from twin.tracking.tags import TagChange
 
 ALICE = "badge-4711"
 

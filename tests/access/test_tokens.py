@@ -11,7 +11,7 @@ from twin.access.acting import Actor, Role
 from twin.access.deeds import KEPT_DAYS
 from twin.access.tokens import Tokens, cookie_of, digest_of
 from twin.messages import PositionMessage
-from twin.tags import TagChange
+from twin.tracking.tags import TagChange
 
 SOMEONE = Actor("Someone", Role.OPERATOR)
 SCANS = {"scans": [{"tag": "cart", "rssi": {"ap1": -50}}]}

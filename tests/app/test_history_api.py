@@ -7,7 +7,7 @@ from flask import Flask
 from app.api import history as history_api
 from app.api.core import api_routes
 from tests.history.yard import START_S, Yard
-from twin.tags import TagChange
+from twin.tracking.tags import TagChange
 
 
 @pytest.fixture

@@ -12,18 +12,18 @@ from app.server import web_application
 from layouts.site import SiteInfo
 from tests.bench import Bench, add_room
 from twin.access.acting import Role
-from twin.connections import BrokerState, FoundRobot, Frame, RobotUse
+from twin.devices.connections import BrokerState, FoundRobot, Frame, RobotUse
 from twin.errors import InputError
-from twin.handover import import_into
 from twin.plan.places import Station, Zone
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.site.handover import import_into
+from twin.site.transfer import check_site
 from twin.store import schema, site_file
 from twin.store.database import Database
 from twin.store.records import Records
 from twin.store.replacing import BACKUPS_KEPT, backups
 from twin.store.site_file import MANIFEST, unpack_site, write_site
 from twin.store.whole import rows_of
-from twin.transfer import check_site
 from twin.twin import Twin
 
 BROKER, WEBHOOK = "mqtt://plant:hunter2@127.0.0.1:1", "http://127.0.0.1:1/hook-key"

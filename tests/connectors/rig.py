@@ -5,7 +5,7 @@ import json
 from app.connectors.mqtt import Delivery
 from app.connectors.vda5050.roster import Roster
 from tests.connectors.scripted_robot import ScriptedRobot
-from twin.connections import Frame, RobotUse
+from twin.devices.connections import Frame, RobotUse
 from twin.messages import MissionRequest
 from twin.twin import Twin
 

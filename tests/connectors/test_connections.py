@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from app.api.connections import connection_routes
 from tests.bench import Bench
-from twin.connections import BrokerRequest, BrokerState, Connections, FoundRobot, Frame, RobotUse
+from twin.devices.connections import BrokerRequest, BrokerState, Connections, FoundRobot, Frame, RobotUse
 from twin.errors import InputError, NotFound
 
 USE = RobotUse(name="mule", frames={"hall": Frame(floor="G", x=2, rotation_rad=1)})

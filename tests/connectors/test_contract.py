@@ -14,7 +14,7 @@ from app.connectors.translations import TRANSLATIONS
 from tests.bench import rssi_at
 from tests.connectors.plant import MACS, SPOT
 from twin.errors import InputError
-from twin.tags import TagChange
+from twin.tracking.tags import TagChange
 
 
 def iso(time_s):

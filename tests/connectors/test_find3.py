@@ -6,10 +6,10 @@ import simple_websocket
 from app.http_server import HttpServer
 from tests.bench import rssi_at
 from tests.connectors.plant import MACS, Plant
+from twin.devices.sources import Source
 from twin.errors import InputError
 from twin.plan.places import Station
-from twin.posted_survey import QUIET_S
-from twin.sources import Source
+from twin.tracking.posted_survey import QUIET_S
 from twin.twin import Twin
 
 WIFI = {MACS[name]: dbm for name, dbm in rssi_at(2, 4).items()}

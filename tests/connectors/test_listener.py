@@ -12,8 +12,8 @@ from app.connectors.mqtt import Delivery
 from app.connectors.translations import TRANSLATIONS, machine_events
 from app.connectors.vda5050 import MasterControl
 from benchmarks.running import wait_until
+from twin.devices.sources import MACHINES_TOPIC, Source
 from twin.errors import InputError
-from twin.sources import MACHINES_TOPIC, Source
 from twin.twin import Twin
 
 SOURCE, SAW = Source("mqtt", "machine-events"), f"{MACHINES_TOPIC}/Saw"

@@ -18,14 +18,14 @@ from app.connectors.listener import Listener
 from app.replay import replay
 from benchmarks.running import FLOORTWIN, wait_until
 from tests.bench import rssi_at, survey_csv
-from twin import intake
+from twin.devices.sources import SCANS_TOPIC, Source
 from twin.radio.model import RadioModel
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.survey import Scan
 from twin.radio.trained import train_on_file
-from twin.sources import SCANS_TOPIC, Source
 from twin.store.files import add_file
+from twin.tracking import intake
 
 SCANS = Source("mqtt", "scans")
 

@@ -6,7 +6,7 @@ import pytest
 from app.connectors.mqtt import MAX_PACKET_BYTES, MAX_UNREAD_A_TOPIC, BrokerClient, Delivery, Inbox
 from benchmarks.running import wait_until
 from tests.connectors.mosquitto import free_port
-from twin.connections import Broker
+from twin.devices.connections import Broker
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ from app.connectors.mtconnect import Pollers, asking
 from app.connectors.mtconnect.polling import Poller
 from benchmarks.running import wait_until
 from tests.connectors.mock_agent import MockAgent
-from twin.agents import Agent
+from twin.devices.agents import Agent
+from twin.devices.sources import Source
 from twin.production.events import STATES
 from twin.production.kpis.parts import parts_of
 from twin.production.kpis.states import power_of, states_of
-from twin.sources import Source
 from twin.twin import Twin
 
 START_S = 1_800_000_000.0

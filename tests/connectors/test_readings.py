@@ -8,9 +8,9 @@ import pytest
 from app.connectors.listener import Listener
 from benchmarks.running import wait_until
 from tests.store.on_disk import bytes_under
-from twin.connections import BrokerRequest
-from twin.sources import POSITIONS_TOPIC, Source
-from twin.tags import TagChange
+from twin.devices.connections import BrokerRequest
+from twin.devices.sources import POSITIONS_TOPIC, Source
+from twin.tracking.tags import TagChange
 from twin.twin import Twin
 
 POSITIONS, ESPRESENSE = Source("mqtt", "positions"), Source("mqtt", "espresense")

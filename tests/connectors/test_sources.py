@@ -2,9 +2,9 @@ import pytest
 
 from app.server import web_application
 from layouts.site import SiteInfo
+from twin.devices.excerpts import HEAD_BYTES, excerpt, head
+from twin.devices.sources import REFUSALS_KEPT, Source, Sources
 from twin.errors import InputError
-from twin.excerpts import HEAD_BYTES, excerpt, head
-from twin.sources import REFUSALS_KEPT, Source, Sources
 from twin.twin import Twin
 
 SOURCE = Source("socket", "scans")

@@ -9,11 +9,11 @@ from app import frames
 from tests.bench import rssi_at
 from tests.connectors.plant import MACS, SPOT
 from tests.store.on_disk import bytes_under
-from twin import overheard, tags
 from twin.errors import InputError
 from twin.messages import PositionMessage, ScanBatch, ScanMessage
 from twin.plan.places import Zone, ZoneKind
-from twin.tags import TagChange
+from twin.tracking import overheard, tags
+from twin.tracking.tags import TagChange
 from twin.twin import Twin
 
 ALICE, PHONE = "badge-4711", "5a:11:22:33:44:55"

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from twin.connections import Frame
+from twin.devices.connections import Frame
 from twin.plan.places import Station, StationKind
 
 

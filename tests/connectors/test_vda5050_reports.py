@@ -4,7 +4,7 @@ import pytest
 
 from app.connectors.mqtt import Delivery
 from tests.connectors.scripted_robot import ScriptedRobot
-from twin.connections import MAX_FOUND, Frame, RobotUse
+from twin.devices.connections import MAX_FOUND, Frame, RobotUse
 
 NOWHERE = {"x": 0, "y": 0, "mapId": "hall", "positionInitialized": False}
 

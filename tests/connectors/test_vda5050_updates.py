@@ -10,7 +10,7 @@ from app.connectors.vda5050.outgoing import Outbox
 from app.connectors.vda5050.sighting import Sighting
 from app.connectors.vda5050.vehicle import Vehicle
 from tests.connectors.scripted_robot import ScriptedRobot
-from twin.connections import Frame, RobotUse
+from twin.devices.connections import Frame, RobotUse
 from twin.fleet.orders import Order
 from twin.messages import parse
 

@@ -13,7 +13,7 @@ from app.connectors.vda5050.outgoing import Outbox
 from app.connectors.vda5050.sighting import Sighting
 from app.connectors.vda5050.vehicle import Vehicle
 from benchmarks.running import wait_until
-from twin.connections import Frame, RobotUse
+from twin.devices.connections import Frame, RobotUse
 from twin.fleet.orders import Order
 from twin.messages import MissionRequest, parse
 from twin.plan.places import Station, StationKind

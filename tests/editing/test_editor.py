@@ -13,7 +13,6 @@ from twin.editing.blank import BlankFloor
 from twin.editing.things import Change, Kind, Thing
 from twin.errors import InputError, NotFound
 from twin.fleet.routes import NoRoute
-from twin.floors import load_floors
 from twin.messages import ScanMessage
 from twin.plan.model import Layer, Role
 from twin.production.shop import Machine, Product, Shop, Step, Way
@@ -24,6 +23,7 @@ from twin.radio.shelf import ModelShelf
 from twin.radio.trained import Lesson, train_on_file
 from twin.radio.workbench.path_loss import AccessPoint
 from twin.radio.workbench.walls import WallsAround, wall_faces
+from twin.site.floors import load_floors
 
 LEFT, RIGHT = (1, 1), (9, 1)
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from tests.bench import Bench
-from tests.test_places import box
+from tests.site.test_places import box
 from twin.errors import InputError, Unavailable
 from twin.messages import PositionMessage, RobotReport
 from twin.plan.places import Station

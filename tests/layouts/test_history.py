@@ -7,7 +7,7 @@ from benchmarks.running import wait_until
 from tests.bench import add_room
 from tests.history.yard import Yard
 from twin.store.database import Database
-from twin.tags import TagChange
+from twin.tracking.tags import TagChange
 
 MIDDLE = """() => {
     const { xaxis, yaxis } = document.querySelector('.js-plotly-plot')._fullLayout;

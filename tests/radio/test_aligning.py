@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.bench import RECEIVERS, Bench, rssi_at, survey_csv
 from twin.errors import InputError
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
 from twin.messages import parse
 from twin.radio.aligning import AlignRequest
 from twin.radio.alignment import Alignment
@@ -18,7 +18,7 @@ from twin.radio.recipe import Recipe
 from twin.radio.sampling import Sample
 from twin.radio.trained import Source
 from twin.radio.workbench.path_loss import AccessPoint
-from twin.uploads import train_on_lesson
+from twin.site.uploads import train_on_lesson
 
 
 def elsewhere(x, y):

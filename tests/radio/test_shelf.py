@@ -4,11 +4,11 @@ import pytest
 
 from tests.bench import survey_csv
 from twin.errors import InputError
-from twin.floors import load_floors
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
 from twin.radio.trained import train_on_file
+from twin.site.floors import load_floors
 from twin.store.files import add_file, file_on_disk
 
 

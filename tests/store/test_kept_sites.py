@@ -11,10 +11,10 @@ from layouts.site import SiteInfo
 from models.driving.policy import Policy
 from models.signals.policy import SignalPolicy
 from tests.bench import Bench, rssi_at
-from twin.handover import import_into
 from twin.history.rows import FINEST_S
 from twin.history.selection import Query
 from twin.messages import ScanMessage
+from twin.site.handover import import_into
 from twin.store.database import Database
 from twin.store.files import file_content, file_on_disk
 from twin.store.site_file import unpack_site, write_site

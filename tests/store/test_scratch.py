@@ -2,7 +2,7 @@ import os
 import tempfile
 import time
 
-from twin.children import Child
+from twin.jobs.children import Child
 from twin.store.scratch import PREFIX, scratch_folder
 
 

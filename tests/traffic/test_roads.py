@@ -14,7 +14,7 @@ from tests.outage import outage
 from tests.traffic import quick_studies
 from twin.demo.plant_job import PLANT_ROADS, stage_plant_roads_or_upload
 from twin.errors import InputError, NotFound, Unavailable
-from twin.jobs import Job, Jobs
+from twin.jobs.jobs import Job, Jobs
 from twin.store import schema
 from twin.store.database import Database
 from twin.traffic import history, studies, sumo, work
@@ -80,7 +80,7 @@ def site(stocked, tmp_path, monkeypatch):
 
 def test_a_site_without_traffic_loads_no_pipeline(tmp_path):
     script = (
-        "import sys; from twin.jobs import Jobs; from twin.store.database import Database;"
+        "import sys; from twin.jobs.jobs import Jobs; from twin.store.database import Database;"
         "from twin.traffic.roads import Roads; site = Database('site');"
         "roads = Roads(site, Jobs(site), float); roads.step(); roads.revision; roads.close();"
         "print(*sys.modules)"

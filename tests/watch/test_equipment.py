@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from twin.connections import BrokerState
+from twin.devices.connections import BrokerState
+from twin.devices.sources import Link, Source
 from twin.messages import MissionRequest, RobotReport
-from twin.overheard import ReceiverStatus
 from twin.production.events import MachineEvent
 from twin.radio.workbench.health import RadioHealth
-from twin.sources import Link, Source
+from twin.tracking.overheard import ReceiverStatus
 from twin.traffic.state import Lane
 
 

@@ -5,7 +5,7 @@ import sqlalchemy as sql
 from tests.watch.control_room import INSIDE, OUTSIDE
 from twin.errors import InputError
 from twin.store import schema
-from twin.tags import TagChange
+from twin.tracking.tags import TagChange
 from twin.watch import visits
 
 

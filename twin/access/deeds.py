@@ -8,10 +8,10 @@ import sqlalchemy as sql
 
 from twin.access.acting import Actor, Role, acting
 from twin.loop import Clock
-from twin.naming import Naming
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.records import Record, Records
+from twin.tracking.naming import Naming
 
 MAX_DEEDS = 20_000
 KEPT_DAYS = 365

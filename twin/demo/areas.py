@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import shapely
 
-from twin.floors import Floors
 from twin.plan.places import StationKind, Zone, ZoneKind
+from twin.site.floors import Floors
 from twin.watch.rules import Rule, RuleKind
 
 CROWDED = Rule(kind=RuleKind.TOO_MANY, asset_kind="person", limit=3, on_delay_s=12)

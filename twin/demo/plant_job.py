@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.traffic.work import Packed, new_folder, stage_upload
 
 PLANT_ROADS = "Plant roads (simulated)"

@@ -11,8 +11,6 @@ from twin.demo.places import FINISHED_GOODS, LAB_PLACES, spread_stations
 from twin.demo.radio import RadioField
 from twin.demo.simulation import usual_robots
 from twin.errors import InputError
-from twin.floors import Floors, add_plan_file, load_floors
-from twin.places import Places
 from twin.plan.options import PlanOptions
 from twin.plan.places import Station
 from twin.radio.reading.options import SurveyOptions
@@ -20,6 +18,8 @@ from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
 from twin.radio.siting import Siting
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.site.floors import Floors, add_plan_file, load_floors
+from twin.site.places import Places
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import add_file, file_on_disk

@@ -8,11 +8,11 @@ import shapely
 from pydantic import Field
 
 from twin.editing.things import DecimalComma
-from twin.floors import StoredPlan, store_plan
 from twin.messages import Floor, Message
 from twin.plan.archive import plan_to_bytes
 from twin.plan.model import Layer, Plan, Role
 from twin.plan.options import PlanOptions
+from twin.site.floors import StoredPlan, store_plan
 from twin.store.database import Database
 from twin.store.files import add_file
 

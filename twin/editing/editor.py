@@ -16,10 +16,10 @@ from twin.editing.things import STATIONS, STRUCTURE, WORDS, ZONES, Change, Kind,
 from twin.errors import InputError, NotFound
 from twin.levels import LevelName
 from twin.messages import Point
-from twin.places import Places
 from twin.production.tables.shelf import ShopTables
 from twin.radio.retraining import Retraining
 from twin.radio.siting import Siting
+from twin.site.places import Places
 from twin.snapshot import Snapshot
 from twin.store.database import Database
 

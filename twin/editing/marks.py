@@ -2,11 +2,11 @@
 
 from twin.editing.things import Change, Kind, Thing
 from twin.errors import InputError
-from twin.places import Places
 from twin.plan.places import Station, StationKind, Zone, ZoneKind
 from twin.radio.names import transmitter_key
 from twin.radio.siting import Siting
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.site.places import Places
 
 
 def things_of(marks: list[Station | Zone | AccessPoint]) -> list[Thing]:

@@ -9,11 +9,11 @@ from twin.editing.picking import doorway_at, wall_at
 from twin.editing.things import WORDS, Change, Kind, Thing
 from twin.errors import InputError
 from twin.fleet.routes import ROBOT_RADIUS_M
-from twin.floors import FloorPlan
 from twin.levels import LevelName
 from twin.messages import Point
 from twin.plan.model import Plan, Role
 from twin.plan.shapes import single_parts
+from twin.site.floors import FloorPlan
 from twin.snapshot import Snapshot
 from twin.store import schema
 from twin.store.database import Database

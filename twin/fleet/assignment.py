@@ -10,8 +10,8 @@ from twin.fleet.missions import Mission, MissionState
 from twin.fleet.robot import HELD
 from twin.fleet.routes import StartBlocked
 from twin.fleet.state import Fleet
-from twin.floors import Floors
 from twin.levels import LevelName
+from twin.site.floors import Floors
 
 # A step of the loop must stay short, however long the queue.
 MOST_STARTS = 2

@@ -16,8 +16,8 @@ from twin.fleet.robot import HELD, Robot
 from twin.fleet.site_control import MakeRightOfWay, SiteControl
 from twin.fleet.state import Fleet
 from twin.fleet.supervisor import Supervisor
-from twin.floors import Floors
 from twin.messages import Priority, RobotReport
+from twin.site.floors import Floors
 from twin.store.assets import Assets
 from twin.store.database import Database
 

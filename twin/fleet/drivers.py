@@ -9,7 +9,7 @@ from models.driving.policy import Policy, shipped_policy
 from twin.access.acting import did
 from twin.errors import InputError
 from twin.fleet.driving_school import Course, CurvePoint, Graduation, Marks, run_course
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.messages import parse
 from twin.plan.archive import plan_to_bytes
 from twin.snapshot import Snapshot

@@ -15,7 +15,7 @@ from models.driving.sites import LONGEST_ROUTE_M, SHORTEST_ROUTE_M, Site
 from twin.errors import InputError
 from twin.fleet.pilot.floor_map import clearance_of_plan
 from twin.fleet.routes import RouteMap
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.messages import Floor, Message
 from twin.plan.archive import plan_from_bytes
 from twin.plan.model import Plan

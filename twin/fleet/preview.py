@@ -10,10 +10,10 @@ from twin.fleet.missions import URGENCY, MissionState, Stop
 from twin.fleet.routes import Route, RouteError, RouteMap
 from twin.fleet.state import Fleet
 from twin.fleet.trips import driving_s, route_from_robot
-from twin.floors import Floors
 from twin.levels import LevelName
 from twin.messages import MissionRequest, StopRequest
 from twin.plan.places import Station
+from twin.site.floors import Floors
 
 SHORTEST_ROUND_M = 0.5
 

@@ -9,9 +9,9 @@ from twin.fleet.people_first import People
 from twin.fleet.right_of_way import RightOfWay
 from twin.fleet.robot import Robot
 from twin.fleet.routes import RouteMap
-from twin.floors import Floors
 from twin.levels import LevelName
 from twin.plan.places import ZoneKind
+from twin.site.floors import Floors
 from twin.store.assets import Assets
 
 MakeRightOfWay = Callable[[RouteMap, Iterator[int]], RightOfWay]

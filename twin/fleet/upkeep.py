@@ -8,8 +8,8 @@ from twin.errors import InputError
 from twin.fleet.robot import Robot
 from twin.fleet.state import Activity
 from twin.fleet.trips import route_from_robot
-from twin.floors import Floors
 from twin.plan.places import Station, StationKind
+from twin.site.floors import Floors
 
 FLAT, LOW, CHARGED = 0.10, 0.25, 0.80
 """Before it goes to charge, a low robot finishes its mission, and a flat one only reaches its next stop."""

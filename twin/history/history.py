@@ -10,7 +10,6 @@ import polars as pl
 from pydantic import ConfigDict, Field
 
 from twin.access.acting import Role, did, require
-from twin.ageing import Ageing
 from twin.errors import Unavailable
 from twin.history.backlog import Backlog
 from twin.history.blocks import FULL_BLOCK, Blocks
@@ -21,9 +20,10 @@ from twin.loop import Clock
 from twin.messages import Message
 from twin.production.shop import Shop
 from twin.snapshot import Snapshot
+from twin.store.ageing import Ageing
 from twin.store.assets import Assets
 from twin.store.database import Database
-from twin.tags import Tags
+from twin.tracking.tags import Tags
 from twin.units import DAY_S, HOUR_S, WEEK_S
 
 RETENTION = "history_retention"

@@ -11,7 +11,7 @@ from twin.messages import Floor, Kind, Message, Name
 from twin.production.calendar import Span
 from twin.production.kpis.periods import PeriodName, moment_s, span_of
 from twin.production.shop import Shop
-from twin.tags import Tags
+from twin.tracking.tags import Tags
 
 MOST_TAGS = 100
 

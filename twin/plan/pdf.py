@@ -6,8 +6,8 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image
 
-from twin import capped
 from twin.errors import InputError
+from twin.jobs import capped
 
 MAX_PDF_BYTES = 100 * 2**20
 PIXELS_PER_POINT = 200 / 72

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from twin.errors import InputError
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.plan.archive import plan_to_bytes
 from twin.plan.chosen_roles import for_layers
 from twin.plan.model import Bounds, Plan

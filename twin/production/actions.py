@@ -8,7 +8,7 @@ from pydantic import Field
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.production.shop import Shop
 from twin.production.situations import Situations

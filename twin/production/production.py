@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from twin.jobs import Jobs
+from twin.jobs.jobs import Jobs
 from twin.loop import Clock, Repeater
 from twin.production.actions import Actions
 from twin.production.forecasts.shelf import Forecasts

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from twin.errors import InputError
-from twin.jobs import Job, Jobs
+from twin.jobs.jobs import Job, Jobs
 from twin.production.live.machines import LiveMachines
 from twin.production.situation import Situation
 from twin.production.what_if.wear import ComingFailure, WornStanding

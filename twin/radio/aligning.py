@@ -10,7 +10,7 @@ from pydantic import Field
 from models.locating.readings import Floats
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job
+from twin.jobs.jobs import Job
 from twin.levels import LevelName
 from twin.messages import Floor, Message, parse
 from twin.radio.alignment import MAX_PAIRS, Alignment, Pair, better_hand, share_on

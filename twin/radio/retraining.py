@@ -12,7 +12,7 @@ import shapely
 from models.locating.readings import Floats
 from twin.access.acting import Role, did, require
 from twin.errors import InputError
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.levels import LevelName
 from twin.plan.archive import plan_to_bytes
 from twin.plan.model import Plan
@@ -25,10 +25,10 @@ from twin.radio.shelf import ModelShelf, ModelState, StoredModel
 from twin.radio.siting import Siting
 from twin.radio.trained import Lesson, Source, Trained
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.site.uploads import train_on_lesson
 from twin.snapshot import Snapshot
 from twin.store.database import Database
 from twin.store.files import add_file, drop_unused_files, same_content
-from twin.uploads import train_on_lesson
 
 KIND = "survey"
 SAMPLES, SAMPLES_WITHOUT_PLAN = (Source(name=name) for name in FILE_NAMES)

@@ -7,9 +7,9 @@ import shapely
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from twin.floors import Floors
 from twin.radio.model import RadioModel
 from twin.radio.survey import Fingerprints
+from twin.site.floors import Floors
 
 ENOUGH = 0.9
 """The share of places that must pass each check."""

@@ -5,7 +5,6 @@ from enum import StrEnum
 
 from twin.access.acting import did
 from twin.errors import InputError
-from twin.floors import Floors
 from twin.levels import LevelName
 from twin.radio.alignment import Alignment
 from twin.radio.model import ExpectedError, RadioModel
@@ -13,6 +12,7 @@ from twin.radio.recipe import Recipe
 from twin.radio.review import OTHER_COORDINATES, concerns
 from twin.radio.survey import SurveyReport
 from twin.radio.trained import Source, Trained
+from twin.site.floors import Floors
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import drop_unused_files

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from twin.levels import Level, LevelName
 from twin.messages import Kind
-from twin.naming import Naming
+from twin.tracking.naming import Naming
 
 MAX_ASSETS = 50_000
 """Robots and described tags are taken beyond it."""

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from twin import capped
+from twin.jobs import capped
 from twin.tables import limits
 from twin.unpacking import ZIP_START, Unreadable, open_zip, too_large
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sql
 
-from twin.ageing import Ageing
 from twin.loop import Clock
 from twin.store import schema
+from twin.store.ageing import Ageing
 from twin.store.database import Database
 from twin.traffic.state import Figures, Traffic
 from twin.units import WEEK_S

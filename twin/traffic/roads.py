@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 from twin.access.acting import Role, did, require
 from twin.errors import InputError
-from twin.jobs import Job, JobKind, Jobs, Work
+from twin.jobs.jobs import Job, JobKind, Jobs, Work
 from twin.loop import Clock, Repeater
 from twin.messages import parse
 from twin.store.database import Database

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import iterparse, parse
 
 import numpy as np
 
-from twin.children import Send, end_with_starting_thread
+from twin.jobs.children import Send, end_with_starting_thread
 from twin.traffic.control.control import Control
 from twin.traffic.results import Controller, Outcome
 from twin.traffic.scenario import Scenario

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from twin.errors import InputError
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.store.database import Database
 from twin.store.files import add_file
 from twin.traffic import work

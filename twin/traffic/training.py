@@ -10,10 +10,10 @@ import numpy as np
 
 from models.signals.experience import PRESETS, Experience, Settings, transitions
 from models.signals.policy import ACTIONS, SignalPolicy, Singles
-from twin.children import Child, Receive, Send, end_with_starting_thread
 from twin.errors import InputError
 from twin.intervals import interval
-from twin.jobs import Progress
+from twin.jobs.children import Child, Receive, Send, end_with_starting_thread
+from twin.jobs.jobs import Progress
 from twin.traffic.control.control import Control
 from twin.traffic.control.learned import Learner, learner_for, read_policy
 from twin.traffic.control.lights import Lights

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from twin.children import Child, ChildDied
 from twin.errors import InputError
 from twin.intervals import interval
-from twin.jobs import Progress
+from twin.jobs.children import Child, ChildDied
+from twin.jobs.jobs import Progress
 from twin.traffic.results import (
     CONTROLLERS,
     TITLES,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.traffic.results import Comparison, CurvePoint, Graduate, Schooling, Verdict
 from twin.traffic.scenario import Scenario
 

@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from twin.access.acting import current, did
-from twin.ageing import Ageing
 from twin.errors import InputError, Unavailable
 from twin.loop import Clock
+from twin.store.ageing import Ageing
 from twin.store.database import Database
-from twin.tags import Tags
+from twin.tracking.tags import Tags
 from twin.units import DAY_S
 from twin.watch.alarm import Alarm, Report, State
 from twin.watch.judge import FLOOD_S, Judge

@@ -9,17 +9,17 @@ from itertools import pairwise
 import numpy as np
 
 from twin.access.acting import did
-from twin.connections import BrokerState, Connections
+from twin.devices.connections import BrokerState, Connections
+from twin.devices.sources import Source, Sources
 from twin.errors import NotFound, Unavailable
 from twin.fleet.missions import MissionState
 from twin.fleet.upkeep import FLAT
 from twin.loop import Clock
-from twin.overheard import Overheard
 from twin.production.production import Production
 from twin.radio.workbench.health import Health
 from twin.snapshot import Snapshot
-from twin.sources import Source, Sources
 from twin.store.assets import KINDS
+from twin.tracking.overheard import Overheard
 from twin.traffic.roads import Roads
 from twin.traffic.state import Traffic
 from twin.watch import faults

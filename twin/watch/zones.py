@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twin.access.acting import did
-from twin.ageing import Ageing
 from twin.errors import InputError, NotFound, Unavailable
 from twin.loop import Clock
 from twin.messages import Kind
 from twin.plan.places import Zone
 from twin.snapshot import Snapshot
 from twin.store import schema
+from twin.store.ageing import Ageing
 from twin.store.assets import FORGET_AFTER_S, KINDS, Assets
 from twin.store.database import Database
 from twin.store.records import Records
-from twin.tags import Tags
+from twin.tracking.tags import Tags
 from twin.units import DAY_S
 from twin.watch.alarms import Alarms
 from twin.watch.membership import Membership, Stay

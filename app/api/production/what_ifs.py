@@ -9,7 +9,7 @@ from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes
 from app.api.replies import Shape, replies, starts_a_job
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
 from twin.messages import Message, Point
 from twin.production.production import Production
 from twin.production.shop import Part

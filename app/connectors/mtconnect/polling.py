@@ -7,11 +7,11 @@ from uuid import NAMESPACE_URL, uuid5
 from app.connectors.mtconnect.asking import NoAnswer, ask, ask_unless_out_of_range
 from app.connectors.mtconnect.streams import AgentError, Streams
 from app.connectors.mtconnect.timeline import Timeline
-from twin.agents import MAX_DEVICES, Agent
+from twin.devices.agents import MAX_DEVICES, Agent
+from twin.devices.sources import Link, Source
 from twin.errors import InputError, Unavailable
 from twin.loop import Repeater
 from twin.production.rules import name_key
-from twin.sources import Link, Source
 from twin.twin import Twin
 
 POLL_S = 1.0

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from xml.parsers import expat
 
-from twin.agents import MAX_DEVICES
+from twin.devices.agents import MAX_DEVICES
 
 MAX_DEPTH = 16
 LONGEST_TEXT = 500

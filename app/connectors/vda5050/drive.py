@@ -9,7 +9,7 @@ import re
 from app.connectors.vda5050.actions import REPEAT_S
 from app.connectors.vda5050.incoming import Error, Limits, State
 from app.connectors.vda5050.outgoing import OURS, Node, OrderUpdate, Outbox
-from twin.connections import Frame
+from twin.devices.connections import Frame
 from twin.fleet.orders import Order
 
 CONFIRM_WITHIN_S = 10.0

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from twin.connections import MapId
+from twin.devices.connections import MapId
 from twin.messages import Metres
 
 MAX_WORDS = 300

@@ -2,7 +2,7 @@
 
 from app.connectors.mqtt import BrokerClient, Session
 from app.connectors.vda5050.roster import Roster, topics_to_hear
-from twin.connections import Broker
+from twin.devices.connections import Broker
 from twin.live_floor import STEP_S
 from twin.loop import Repeater
 from twin.twin import Twin

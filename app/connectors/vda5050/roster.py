@@ -8,7 +8,7 @@ from app.connectors.vda5050.incoming import TOPICS
 from app.connectors.vda5050.outgoing import Outbox, Publish
 from app.connectors.vda5050.sighting import Sighting
 from app.connectors.vda5050.vehicle import Vehicle
-from twin.connections import MAX_FOUND, FoundRobot, Refusal, RobotUse
+from twin.devices.connections import MAX_FOUND, FoundRobot, Refusal, RobotUse
 from twin.errors import InputError
 from twin.messages import RobotReport, parse
 from twin.twin import Twin

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from app.connectors.vda5050.incoming import Connection, Factsheet, Incoming, Position, State, Visualization
-from twin.connections import FoundRobot
+from twin.devices.connections import FoundRobot
 
 STATE_DUE_S = 30.0
 """The standard's longest gap between two states."""

@@ -8,7 +8,7 @@ from app.connectors.vda5050.incoming import Position, State
 from app.connectors.vda5050.outgoing import Outbox
 from app.connectors.vda5050.pause import Pause
 from app.connectors.vda5050.sighting import SILENT_AFTER_S, STATE_DUE_S, Sighting
-from twin.connections import Frame, RobotUse
+from twin.devices.connections import Frame, RobotUse
 from twin.fleet.orders import Order
 from twin.messages import MAX_ERRORS, RobotReport, parse
 

@@ -7,7 +7,7 @@ from dash.exceptions import PreventUpdate
 
 from layouts.parts import add_live_part, aria, field, live_part, row_button
 from layouts.uploads import add_cancel_callback, job_row
-from twin.jobs import Job
+from twin.jobs.jobs import Job
 from twin.production.schedules.plan import Goal
 from twin.production.schedules.proposal import Wish
 from twin.production.schedules.shelf import SCHEDULE_JOB

@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from layouts.parts import PULSE, clicked_row, icon_button, if_changed, panel, row_button, row_clicks
 from layouts.production.times import clock_words
 from layouts.production.what_ifs.draft import OPEN, OPEN_STATE, open_scenario
-from twin.jobs import Job
+from twin.jobs.jobs import Job
 from twin.production.shop import Shop
 from twin.production.what_if.shelf import StoredWhatIf
 from twin.twin import Twin

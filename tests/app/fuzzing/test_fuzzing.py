@@ -6,7 +6,7 @@ import pytest
 
 from tests.access.plant import Plant
 from tests.app.fuzzing.fuzzer import Fuzzer
-from twin.sources import Source
+from twin.devices.sources import Source
 from twin.traffic.live import LiveTraffic
 from twin.watch.webhook import Webhook
 

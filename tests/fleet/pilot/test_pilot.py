@@ -12,8 +12,8 @@ from models.driving.policy import shipped_policy
 from tests.bench import room
 from twin.messages import PositionMessage
 from twin.plan.places import Zone, ZoneKind
-from twin.presence import Presence
 from twin.store.assets import AssetTable
+from twin.tracking.presence import Presence
 
 AISLE = ((2.0, 2.0), (5.0, 2.0), (9.0, 1.7), (13.0, 2.0))
 SQUARE = ((8.5, 1.2), (9.5, 1.2), (9.5, 2.2), (8.5, 2.2))

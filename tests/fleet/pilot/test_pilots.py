@@ -7,7 +7,7 @@ from twin.errors import InputError
 from twin.fleet.pilot.messages import MOST_BEAMS, RobotSenses
 from twin.fleet.pilot.pilots import ABANDONED_S, MAX_PILOTS, Pilots
 from twin.messages import parse
-from twin.presence import clean_scan
+from twin.tracking.presence import clean_scan
 
 SENSES = {"id": "r", "odometry": [0, 0, 0], "speed_m_s": 0, "turn_rad_s": 0}
 

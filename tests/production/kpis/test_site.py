@@ -12,7 +12,7 @@ from app.api.core import api_routes
 from app.api.production import production_routes
 from tests.bench import Bench
 from twin.errors import InputError
-from twin.jobs import Job, JobState
+from twin.jobs.jobs import Job, JobState
 from twin.production.events import MachineEvent
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.kpis.logs.read import read_log
@@ -59,7 +59,7 @@ def site(database, monkeypatch):
     def follow(jobs, job: Job, paths):
         jobs._finish(job, jobs._kinds[job.kind].work(paths, job.options, lambda share, doing: None))
 
-    monkeypatch.setattr("twin.jobs.Jobs._follow_child", follow)
+    monkeypatch.setattr("twin.jobs.jobs.Jobs._follow_child", follow)
     return Site(database)
 
 

@@ -6,7 +6,7 @@ from app.api.production import production_routes
 from tests.bench import Bench
 from tests.production.what_if.shops import HOUR, MONDAY, line, step
 from twin.errors import InputError, NotFound
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
 from twin.production.carrying import carrying_s
 from twin.production.what_if import shelf
 from twin.production.what_if.changes import AddMachine, AddRobots, Mix, MoveMachine, TakeDown

@@ -6,14 +6,14 @@ import pytest
 from benchmarks.running import wait_until
 from tests.bench import survey_csv
 from twin.errors import InputError
-from twin.floors import load_floors
-from twin.jobs import Jobs
+from twin.jobs.jobs import Jobs
 from twin.radio.comparing.request import ComparisonRequest, Split
 from twin.radio.comparing.shelf import Comparisons
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
 from twin.radio.trained import train_on_file
+from twin.site.floors import load_floors
 from twin.store.files import add_path
 
 

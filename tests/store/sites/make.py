@@ -20,8 +20,7 @@ from tests.production.live.shops import START_S, shop
 from twin.access.acting import Actor, Role
 from twin.editing.things import Change, Thing
 from twin.fleet.drivers import LIVE_SETTING, Training
-from twin.floors import add_plan_file
-from twin.jobs import JobState
+from twin.jobs.jobs import JobState
 from twin.messages import PositionMessage, ScanMessage
 from twin.plan.options import PlanOptions
 from twin.plan.places import Station, Zone
@@ -35,12 +34,13 @@ from twin.radio.comparing.request import ComparisonRequest
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.sampling import SampleRequest
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.site.floors import add_plan_file
 from twin.store import formats, schema
 from twin.store.database import Database
 from twin.store.files import add_file
 from twin.store.records import Records
 from twin.store.site_file import write_site
-from twin.tags import TagChange
+from twin.tracking.tags import TagChange
 from twin.traffic.scenarios.sketch import Sketch, add
 from twin.traffic.scenarios.staging import pack, stage
 from twin.traffic.shelf import ScenarioShelf

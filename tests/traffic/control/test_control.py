@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from models.signals.policy import SPEED, SignalPolicy
-from twin.children import Child
+from twin.jobs.children import Child
 from twin.traffic.control.control import Control
 from twin.traffic.control.junction import read_junction
 from twin.traffic.control.limits import SpeedLimits

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.traffic.pipeline.watching import paused, run_for, started, until
-from twin.children import Child
 from twin.errors import InputError
+from twin.jobs.children import Child
 from twin.messages import parse
 from twin.traffic.events import TrafficEvents
 from twin.traffic.live import LiveTraffic

@@ -7,7 +7,7 @@ from typing import IO, Any, get_args
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job, JobKind, Jobs, Progress
+from twin.jobs.jobs import Job, JobKind, Jobs, Progress
 from twin.loop import Clock
 from twin.production.forecasts import sampling
 from twin.production.forecasts.files import plain

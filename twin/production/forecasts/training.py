@@ -13,7 +13,7 @@ from models.failures.life import LifeModel
 from models.failures.risk import RiskModel
 from models.failures.series import Flags, Series, first_rows
 from models.locating.readings import Floats, Indices
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.production.forecasts.files import title
 from twin.production.forecasts.forecaster import Forecaster, Quality, Summary, Validation
 from twin.production.forecasts.history import FEWEST_FAILURES, History

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
-from twin.ageing import Ageing
 from twin.loop import Clock
 from twin.production import events as event
 from twin.production.events import SCHEMA, Events
@@ -18,6 +17,7 @@ from twin.production.kpis.counts import COUNTERS
 from twin.production.kpis.logs.overlap import covered_by, outside
 from twin.production.live.blocks import DIGEST, LIVE, READINGS, Block, Blocks, packed
 from twin.production.live.thinning import in_order, steadied, thinned
+from twin.store.ageing import Ageing
 from twin.store.blocks import unpacked
 from twin.store.database import Database
 from twin.units import DAY_S

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from twin.access.acting import Role, did, require
 from twin.errors import InputError
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.messages import parse
 from twin.production.live.machines import LiveMachines

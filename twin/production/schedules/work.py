@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.production.carrying import carrying_s
 from twin.production.schedules.proposal import Proposal, Wish
 from twin.production.schedules.stored import Found, Point

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from twin.access.acting import did
 from twin.errors import InputError
-from twin.jobs import Job, JobKind, Jobs, Progress
+from twin.jobs.jobs import Job, JobKind, Jobs, Progress
 from twin.loop import Clock
 from twin.plan.places import Station
 from twin.production.rules import name_key

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from twin.errors import InputError
 from twin.intervals import Interval, interval
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.production.shop import Shop
 from twin.production.standing import Standing
 from twin.production.what_if.changes import (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from twin.children import Child, Receive, Send
+from twin.jobs.children import Child, Receive, Send
 
 if TYPE_CHECKING:
     from twin.production.what_if.results import Outcome

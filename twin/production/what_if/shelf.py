@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.messages import parse
 from twin.production.carrying import carrying_s

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from twin.intervals import Interval
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.production.shop import Shop
 from twin.production.standing import Standing
 from twin.production.what_if.candidates import candidates, untried

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from twin.errors import InputError
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.production.what_if.partner import Partner
 from twin.production.what_if.results import Advice, WhatIf
 from twin.production.what_if.scenario import Batch

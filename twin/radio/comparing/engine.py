@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from twin.children import Child, ChildDied
 from twin.errors import InputError
-from twin.jobs import Progress
+from twin.jobs.children import Child, ChildDied
+from twin.jobs.jobs import Progress
 from twin.radio.comparing.exam import Exam, set_exam
 from twin.radio.comparing.request import NETWORKS, SPLIT_TITLES, ComparisonRequest
 from twin.radio.comparing.results import Finding, Outcome, Result, Setup

@@ -6,7 +6,7 @@ from typing import IO, Any, Literal
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job, JobKind, Jobs, Progress
+from twin.jobs.jobs import Job, JobKind, Jobs, Progress
 from twin.radio.comparing.request import ComparisonRequest, Split
 from twin.radio.comparing.results import Comparison, Details, Finding, Frozen, Outcome, Result, Setup
 from twin.radio.reading.options import SurveyOptions

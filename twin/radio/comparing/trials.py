@@ -11,8 +11,8 @@ from statistics import fmean
 import numpy as np
 
 from models.locating.readings import Indices
-from twin.children import Send
 from twin.errors import InputError
+from twin.jobs.children import Send
 from twin.radio.comparing.details import details_of, evenly
 from twin.radio.comparing.exam import Exam, Fold
 from twin.radio.comparing.request import NETWORKS, Split

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from twin.children import Child, ChildDied
+from twin.jobs.children import Child, ChildDied
 from twin.traffic.pipeline.orders import Busy, Fault
 from twin.traffic.pipeline.simulation import serve
 

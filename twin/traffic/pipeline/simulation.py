@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from traci.exceptions import FatalTraCIError
 
-from twin.children import Receive, Send, end_with_starting_thread
 from twin.errors import InputError
+from twin.jobs.children import Receive, Send, end_with_starting_thread
 from twin.traffic.control.control import Control
 from twin.traffic.pipeline import saved_states
 from twin.traffic.pipeline.getters import Reader, direct_reader

@@ -11,7 +11,7 @@ import polars as pl
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.loop import Clock
 from twin.production.calendar import Span
 from twin.production.events import Events

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twin.errors import InputError
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.production.events import Events
 from twin.production.kpis.logs.contents import Contents, FoundValue, Log, look_into
 from twin.production.kpis.logs.options import LogOptions

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from twin import handover
 from twin.access.acting import Actor, Role, current, did, require
 from twin.access.deeds import Deeds
-from twin.connections import Connections
+from twin.devices.connections import Connections
 from twin.errors import InputError, NotFound
 from twin.fleet.state import Fleet
-from twin.jobs import Job, JobKind, Jobs, Progress
+from twin.jobs.jobs import Job, JobKind, Jobs, Progress
+from twin.site import handover
 from twin.store.database import Database
 from twin.store.files import CHUNK_BYTES
 from twin.store.replacing import backups

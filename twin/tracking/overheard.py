@@ -12,7 +12,7 @@ from twin.loop import Clock
 from twin.messages import Message, Name, ScanMessage
 from twin.radio.inbox import WINDOW_S
 from twin.radio.names import heard_readings, transmitter_key
-from twin.tags import MAX_TAGS, Tags
+from twin.tracking.tags import MAX_TAGS, Tags
 
 MAX_STRANGERS = 2_000
 MAX_RECEIVERS = 1_000

@@ -10,10 +10,10 @@ from twin.access.acting import Role, did, may, require
 from twin.errors import InputError
 from twin.loop import Clock
 from twin.messages import Kind, Message, Name
-from twin.naming import Naming, Tag
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.records import Records
+from twin.tracking.naming import Naming, Tag
 
 MAX_TAGS = 50_000
 MAX_AT_ONCE = 5_000

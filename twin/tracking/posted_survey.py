@@ -13,7 +13,7 @@ import sqlalchemy as sql
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.jobs import Job
+from twin.jobs.jobs import Job
 from twin.messages import Message, parse, parse_point
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.retraining import Retraining

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from twin.capped import MAX_MEMORY_BYTES, capped
+from twin.jobs.capped import MAX_MEMORY_BYTES, capped
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux caps memory.")

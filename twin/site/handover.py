@@ -5,7 +5,7 @@ So the robots that it had in use wait, with their names and maps, until a person
 
 from pathlib import Path
 
-from twin.connections import Connections, RobotUse
+from twin.devices.connections import Connections, RobotUse
 from twin.errors import InputError
 from twin.fleet.state import Fleet
 from twin.store.database import Database

@@ -11,9 +11,9 @@ from twin.access.acting import did
 from twin.errors import InputError
 from twin.fleet.routes import ROBOT_RADIUS_M, RouteError
 from twin.fleet.state import RobotStatus
-from twin.floors import Floors
 from twin.messages import parse_point
 from twin.plan.places import Station, StationKind, Zone, ZoneKind
+from twin.site.floors import Floors
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.restorable import RestorableRecords

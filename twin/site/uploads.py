@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from twin.jobs import Progress
+from twin.jobs.jobs import Progress
 from twin.plan.archive import plan_from_bytes
 from twin.radio.merging import merge, take
 from twin.radio.survey import Survey

@@ -9,19 +9,20 @@ import pytest
 
 from benchmarks.running import wait_until
 from tests.bench import Bench, rssi_at, survey_csv
-from twin import intake, live_floor, presence
+from twin import live_floor
 from twin.errors import Busy, InputError, Unavailable
-from twin.floors import Floors
 from twin.loop import Loop
 from twin.messages import PositionMessage, RobotReport, ScanBatch, ScanMessage, parse
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
 from twin.radio.trained import train_on_file
+from twin.site.floors import Floors
 from twin.store import assets
 from twin.store.files import add_file
 from twin.store.saved_assets import load_assets
-from twin.tags import TagChange
+from twin.tracking import intake, presence
+from twin.tracking.tags import TagChange
 from twin.units import DAY_S
 
 

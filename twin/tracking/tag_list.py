@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from twin.access.acting import Role, may
 from twin.messages import Kind
-from twin.naming import Tag
 from twin.store.assets import KINDS
+from twin.tracking.naming import Tag
 from twin.twin import Twin
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from twin.children import Child, ChildDied, Send
+from twin.jobs.children import Child, ChildDied, Send
 
 MAX_MEMORY_BYTES = 2_000_000_000
 MAX_TIME_S = 120

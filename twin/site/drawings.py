@@ -9,14 +9,14 @@ import sqlalchemy as sql
 
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
-from twin.floors import Slot, StoredPlan, in_use, neighbour_bounds, remove_plan, store_plan, versions
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.messages import Floor, Message, Name
 from twin.plan.archive import plan_from_bytes
 from twin.plan.model import Plan
 from twin.plan.options import PlanOptions
 from twin.plan.placing import check_near
 from twin.plan.reading import Reading, Request, read_drawing
+from twin.site.floors import Slot, StoredPlan, in_use, neighbour_bounds, remove_plan, store_plan, versions
 from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import add_file, file_content

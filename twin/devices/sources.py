@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from twin.agents import Agents
+from twin.devices.agents import Agents
+from twin.devices.excerpts import excerpt, head
 from twin.errors import InputError
-from twin.excerpts import excerpt, head
 from twin.loop import Clock
 from twin.store.database import Database
 

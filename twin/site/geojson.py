@@ -11,13 +11,13 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from twin.errors import NotFound
-from twin.floors import Floors
 from twin.levels import LevelName
 from twin.plan.model import Plan
 from twin.plan.places import ZoneKind
 from twin.plan.shapes import single_parts
 from twin.production.shop import Machine
 from twin.radio.workbench.path_loss import AccessPoint
+from twin.site.floors import Floors
 
 Feature = dict[str, Any]
 

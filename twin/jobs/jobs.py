@@ -13,9 +13,9 @@ from typing import Any
 import sqlalchemy as sql
 
 from twin.access.acting import did
-from twin.children import Child, ChildDied, Send
 from twin.errors import Busy, InputError, Unavailable
-from twin.job import Job, JobKind, JobState, Progress, Work
+from twin.jobs.children import Child, ChildDied, Send
+from twin.jobs.job import Job, JobKind, JobState, Progress, Work
 from twin.loop import Repeater, Result
 from twin.store import schema
 from twin.store.database import Database

@@ -12,9 +12,9 @@ import sqlalchemy as sql
 from benchmarks.running import wait_until
 from tests.bench import Bench, survey_csv
 from tests.outage import FULL, outage
-from twin.children import NICENESS, Child
 from twin.errors import Busy, Unavailable
-from twin.jobs import Job, JobKind, Jobs
+from twin.jobs.children import NICENESS, Child
+from twin.jobs.jobs import Job, JobKind, Jobs
 from twin.radio.reading.options import SurveyOptions
 from twin.store import schema
 from twin.store.files import add_file
@@ -77,8 +77,8 @@ def test_a_killed_process_fails_its_job_with_that_cause_and_leaves_nothing(datab
 
 def test_a_result_waits_while_nothing_can_be_stored_and_a_full_lane_refuses(database, monkeypatch):
     monkeypatch.setattr(Unavailable, "retry_s", 0.01)
-    monkeypatch.setattr("twin.jobs.STORING_TRIES", 10**6)
-    monkeypatch.setattr("twin.jobs.MOST_IN_A_LANE", 1)
+    monkeypatch.setattr("twin.jobs.jobs.STORING_TRIES", 10**6)
+    monkeypatch.setattr("twin.jobs.jobs.MOST_IN_A_LANE", 1)
     jobs, wanted = Jobs(database), Job(kind="test", name="", file_ids=(), options={})
     jobs.register("test", JobKind(answer, lambda job, result: f"Got {result}."))
     job, runner = jobs.submit(wanted).id, threading.Thread(target=jobs.run_next, daemon=True)
@@ -156,7 +156,7 @@ def test_a_child_runs_at_low_priority_and_ends_when_its_parent_is_killed(tmp_pat
 
 
 def test_old_jobs_go_but_for_the_last_of_each_kind_and_those_that_a_record_names(database, monkeypatch):
-    monkeypatch.setattr("twin.jobs.KEPT_A_KIND", 2)
+    monkeypatch.setattr("twin.jobs.jobs.KEPT_A_KIND", 2)
     jobs = Jobs(database)
     with database.write() as connection:
         connection.execute(schema.schedules.insert().values(record={"job": 2}))

@@ -1,0 +1,1 @@
+"""How the twin reaches real devices, and how each source of messages is doing."""
