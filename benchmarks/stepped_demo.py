@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models.driving.body import TOP_SPEED_M_S
 from twin.demo.chassis import DRIVING_S
 from twin.demo.follower import Follower
 from twin.demo.production import plant
@@ -35,6 +36,15 @@ class Pace(NamedTuple):
 TRUE_PACE = Pace(STEP_S, 0.0)
 
 
+class Lulls(NamedTuple):
+    """The longest of each kind."""
+
+    stood_s: float
+    """With work to do, and neither loading nor charging."""
+    fruitless_s: float
+    """Without a finished mission, whatever the robot did meanwhile."""
+
+
 class SteppedDemo:
     def __init__(self, database: Database, pace: Pace, seed: int, history_s: float) -> None:
         self.database, self._pace, self._steps = database, pace, 0
@@ -44,7 +54,7 @@ class SteppedDemo:
         simulation = Simulation(twin, radio, seed, robots=int(is_piloted))
         self._world = world = simulation.world
         parking = twin.snapshot.floors.stations_on(0, StationKind.PARKING)[0].position
-        self._follower = Follower("Co-bot 1", parking, battery=1.0, range_m=DRIVING_S)
+        self._follower = Follower("Co-bot 1", parking, battery=1.0, range_m=DRIVING_S * TOP_SPEED_M_S)
         self._robot = world.robots[0] if is_piloted else self._follower
         shop = plant.Plant(twin, database, 1, history_s=history_s, seed=seed)
         parts: list[tuple[Callable[[], object], float]] = [
@@ -57,25 +67,26 @@ class SteppedDemo:
             chores.insert(0, (self._scan_phones, 1.0))
         parts += [(work, max(period_s, pace.chores_s)) for work, period_s in chores]
         self._parts = [(work, max(round(period_s / pace.step_s), 1)) for work, period_s in parts]
-        self._stood_at, self._stood_s = self._robot.position, 0.0
+        self._stood_at, self._missions_done = self._robot.position, 0
+        self._moved_s = self._finished_s = START_S
 
-    def run(self, seconds: float) -> float:
-        """Returns the longest that the robot has stood with work to do, in seconds."""
-        longest_s = 0.0
+    def run(self, seconds: float) -> Lulls:
+        stood_s = fruitless_s = 0.0
         for _ in range(round(seconds / self._pace.step_s)):
             self._steps += 1
             for work, every in self._parts:
                 if self._steps % every == 0:
                     work()
-            if self._has_work() and math.dist(self._robot.position, self._stood_at) < MOVED_M:
-                self._stood_s += self._pace.step_s
-                longest_s = max(longest_s, self._stood_s)
-            else:
-                self._stood_at, self._stood_s = self._robot.position, 0.0
-        return longest_s
+            now_s, missions_done = self.twin.clock(), self.twin.snapshot.fleet.missions_done
+            if not self._has_work() or math.dist(self._robot.position, self._stood_at) >= MOVED_M:
+                self._stood_at, self._moved_s = self._robot.position, now_s
+            if missions_done != self._missions_done:
+                self._missions_done, self._finished_s = missions_done, now_s
+            stood_s = max(stood_s, now_s - self._moved_s)
+            fruitless_s = max(fruitless_s, now_s - self._finished_s)
+        return Lulls(stood_s, fruitless_s)
 
     def _has_work(self) -> bool:
-        """Loading at a stop and charging are work being done."""
         fleet = self.twin.snapshot.fleet
         activity = fleet.robots[self._robot.name].activity
         is_wanted = bool(fleet.missions) or activity in (Activity.WAITING, Activity.MOVING_ASIDE)

@@ -1,9 +1,11 @@
 """The demo left alone: for a simulated week, for hours with the pilot, and as a real process on Linux."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -13,7 +15,7 @@ import sqlalchemy as sql
 
 from benchmarks.report import Row
 from benchmarks.running import RunningTwin, wait_until
-from benchmarks.stepped_demo import TRUE_PACE, Pace, SteppedDemo, stepped_demo
+from benchmarks.stepped_demo import TRUE_PACE, Lulls, Pace, SteppedDemo, stepped_demo
 from twin.history.history import Retention
 from twin.production.live.archive import EVENT_DAYS
 from twin.units import DAY_S, HOUR_S
@@ -28,8 +30,9 @@ SHORT_RETENTIONS = {
 }
 """Machine events keep theirs, as the shop's stock and progress are counted from them."""
 PILOTED_HOURS = 3
-SETTLED_DAY, FLAT_MB, STUCK_S = 3, 25.0, 300.0
-IDLE_S, FAST_ROADS_S = 60.0, 120.0
+SETTLED_DAY, FLAT_MB = 3, 25.0
+STUCK = Lulls(stood_s=300.0, fruitless_s=HOUR_S)
+SETTLES_WITHIN_S, IDLE_S, FAST_ROADS_S = 900.0, 60.0, 120.0
 
 
 class Stint(NamedTuple):
@@ -37,15 +40,20 @@ class Stint(NamedTuple):
     site_mb: float
     missions: int
     parts: float
-    stood_s: float
+    lulls: Lulls
+    failed: int
+    """The missions and jobs that the site has on record as failed."""
 
     def row(self, what: str) -> Row:
+        stood_s, fruitless_s = self.lulls
         figures = (
-            f"memory {self.memory_mb:.0f} MB, site {self.site_mb:.1f} MB, {self.missions:,} missions, "
-            f"{self.parts:,.0f} parts finished, robot stood {self.stood_s:.0f} s at most"
+            f"memory {self.memory_mb:.0f} MB, site {self.site_mb:.1f} MB, {self.parts:,.0f} parts finished, "
+            f"{self.missions:,} missions at most {fruitless_s / 60:.0f} min apart, "
+            f"robot stood {stood_s:.0f} s at most, {self.failed} failed missions or jobs"
         )
-        is_well = self.missions > 0 and self.parts > 0 and self.stood_s < STUCK_S
-        return Row(what, figures, "", f"work done; stood under {STUCK_S:.0f} s", is_well)
+        target = f"parts; under {STUCK.fruitless_s / 60:.0f} min and {STUCK.stood_s:.0f} s; none failed"
+        is_stuck = stood_s >= STUCK.stood_s or fruitless_s >= STUCK.fruitless_s
+        return Row(what, figures, "", target, self.parts > 0 and not (is_stuck or self.failed))
 
 
 class Usage(NamedTuple):
@@ -54,30 +62,34 @@ class Usage(NamedTuple):
 
 
 def run() -> Iterator[Row]:
-    yield from week()
-    yield from piloted_hours()
-    yield from idle()
+    """The real process comes last, when the rest has filled Numba's cache."""
+    for row in chain(week(), piloted_hours(), idle()):
+        print(f"{row.what}: {row.ours}{' (MISSED)' * (row.met is False)}", file=sys.stderr)
+        yield row
 
 
 def stint(demo: SteppedDemo, seconds: float) -> Stint:
     twin = demo.twin
     began_s, missions_before = twin.clock(), twin.snapshot.fleet.missions_done
-    stood_s = demo.run(seconds)
+    lulls = demo.run(seconds)
     report = twin.production.reports.of((began_s, twin.clock())).report
     size = sql.text("SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()")
+    states = demo.database.read(sql.text("SELECT state FROM missions UNION ALL SELECT state FROM jobs"))
     return Stint(
         memory_mb=_usage(os.getpid()).memory_mb,
         site_mb=demo.database.read(size)[0][0] / 1e6,
         missions=twin.snapshot.fleet.missions_done - missions_before,
         parts=(report and report.whole.orders.finished_parts) or 0,
-        stood_s=stood_s,
+        lulls=lulls,
+        failed=sum(state == "failed" for (state,) in states),
     )
 
 
 def week(days: int = 7) -> Iterator[Row]:
     yield Row(
         "The week",
-        "The twin and shop, without roads or suggested actions. A robot follows its routes in steps of "
+        "The twin and shop, without server, roads or suggested actions. "
+        "A robot without a pilot follows its routes exactly, in steps of "
         f"{COARSE.step_s:g} s; phones scan and all else runs every {COARSE.chores_s:g} s. Positions, visits, "
         "alarms and sensor readings are kept for a day, and the last 1,000 missions",
     )
@@ -98,17 +110,19 @@ def week(days: int = 7) -> Iterator[Row]:
     yield Row(f"Memory, {span}", f"{grown_mb:+.0f} MB", "", f"under {FLAT_MB:.0f} MB", grown_mb < FLAT_MB)
     yield Row(
         f"The site, {span}",
-        f"{daily_mb:+.2f} MB a day, or {daily_mb * EVENT_DAYS:.0f} MB in {EVENT_DAYS} days of events",
+        f"{daily_mb:+.2f} MB a day, which would be {daily_mb * EVENT_DAYS:.0f} MB "
+        f"in the {EVENT_DAYS} days for which machine events are kept",
     )
 
 
 def piloted_hours(hours: int = PILOTED_HOURS) -> Iterator[Row]:
     with stepped_demo(TRUE_PACE, SEED) as demo:
         for hour in range(1, hours + 1):
-            yield stint(demo, HOUR_S).row(f"Hour {hour} of the same, with the pilot and all at its true rate")
+            yield stint(demo, HOUR_S).row(f"Hour {hour} of a new site, with the pilot, at the true rates")
         daily_mb, days = demo.twin.history.kept().megabytes * 24 / hours, Retention().days
     yield Row(
-        "Positions at that rate", f"{daily_mb:.1f} MB a day, or {daily_mb * days:.0f} MB in their {days} days"
+        "Positions at that rate",
+        f"{daily_mb:.1f} MB a day, which would be {daily_mb * days:.0f} MB in their {days} days",
     )
 
 
@@ -116,10 +130,11 @@ def idle() -> Iterator[Row]:
     with TemporaryDirectory() as folder, RunningTwin(["demo"], Path(folder)) as twin:
         pid = twin.process.pid
         # Its last job at the start is the trial of the signals' controllers.
-        wait_until(lambda: _shares(pid, 5)[1] < 0.1 and twin.get("traffic")["verdict"], 1800)
+        wait_until(lambda: _shares(pid, 5)[1] < 0.1 and twin.get("traffic")["verdict"], SETTLES_WITHIN_S)
         cores, children_cores = _shares(pid, IDLE_S)
-        memory_mb, is_met = _usage(pid).memory_mb, cores < 0.25 and _usage(pid).memory_mb < 500
-        what = "The idle demo's server, with production and roads"
+        memory_mb = _usage(pid).memory_mb
+        is_met = cores < 0.25 and memory_mb < 500
+        what = "The idle demo's server, with its robot, production and roads, and no viewer"
         yield Row(what, f"{cores:.2f} core, {memory_mb:.0f} MB", "", "0.25 core, 500 MB", is_met)
         yield Row("Its children", f"{children_cores:.2f} core, {_of_children(pid).memory_mb:.0f} MB")
 
@@ -133,6 +148,8 @@ def idle() -> Iterator[Row]:
             f"After {road_s / HOUR_S:.1f} h of its roads at full speed",
             f"server {_usage(pid).memory_mb:.0f} MB, children {_of_children(pid).memory_mb:.0f} MB",
         )
+        errors = [line for line in twin.log().splitlines() if " ERROR " in line or "Traceback" in line]
+        yield Row("Errors in its log", "; ".join(errors[:3]) or "none", "", "none", not errors)
 
 
 def _shares(pid: int, seconds: float) -> tuple[float, float]:
