@@ -38,11 +38,11 @@ from app.api.sources import source_routes
 from app.connectors.listener import Listener
 from app.connectors.mtconnect import Pollers
 from app.connectors.vda5050 import MasterControl
-from app.feed import Feed
-from app.http_server import HttpServer
-from app.pulse_turns import make_pulses_take_turns
 from app.quick_start import LazyRule
+from app.sockets.feed import Feed
 from app.start_token import TOKEN_VARIABLE, operator_token
+from app.web.pulse_turns import make_pulses_take_turns
+from app.web.server import HttpServer
 from layouts.guide.steps import GUIDE_PATH, is_empty
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages

@@ -10,8 +10,8 @@ from werkzeug.exceptions import HTTPException
 from app.access import needs
 from app.api.inputs import Body, Query, Routes, Upload
 from app.api.replies import JSON, Shape, replies, starts_a_job
-from app.feed import Feed
-from app.frames import assets_json
+from app.frames.floor import assets_json
+from app.sockets.feed import Feed
 from twin.access.acting import Role
 from twin.errors import Busy, Forbidden, InputError, NotFound, Unavailable
 from twin.jobs.jobs import Job

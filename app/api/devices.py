@@ -12,7 +12,7 @@ from app.api.replies import Reply, Shape, downloads, replies
 from app.api.tags import tag_routes
 from app.connectors import find3, lorawan, omlox
 from app.connectors.echoes import Echoes, Scanner
-from app.feed import Feed
+from app.sockets.feed import Feed
 from twin.access.acting import Role, current
 from twin.errors import InputError
 from twin.messages import Message, PositionBatch, ScanBatch

@@ -5,7 +5,7 @@ from flask import Blueprint, Response
 from app.api.core import reply
 from app.api.inputs import Routes
 from app.api.replies import replies
-from app.feed import Feed
+from app.sockets.feed import Feed
 
 
 def feed_routes(feed: Feed) -> Blueprint:

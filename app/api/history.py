@@ -14,7 +14,7 @@ from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, Query, Routes
 from app.api.replies import Shape, downloads, replies
-from app.frames import origin_near, packed
+from app.frames.packing import origin_near, packed
 from twin.access.acting import Role
 from twin.errors import InputError
 from twin.export import csv_chunks, csv_file

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from app.feed import Feed
+from app.sockets.feed import Feed
 from twin.fleet.missions import UNFINISHED
 from twin.fleet.state import Activity
 from twin.jobs.jobs import JobState

@@ -15,8 +15,8 @@ from app.api.core import reply
 from app.api.inputs import Routes, operation_id
 from app.api.metrics import REQUEST_SECONDS, Reading
 from app.api.replies import JSON, downloads, replies
-from app.feed import Feed
 from app.sign_in import OPEN_PATH
+from app.sockets.feed import Feed
 from twin.store.database import Database
 from twin.twin import Twin
 

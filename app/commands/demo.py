@@ -48,7 +48,7 @@ def demo(
         compiler = stack.enter_context(Child(_compile))
 
         from app import server
-        from app.http_server import HttpServer
+        from app.web.server import HttpServer
         from layouts.site import SiteInfo
         from twin.demo.plant_job import stage_plant_roads_or_upload
         from twin.demo.production import plant

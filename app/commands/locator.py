@@ -21,9 +21,9 @@ def locator(
 
     Example: floortwin locator --url http://127.0.0.1:8050 --mqtt mqtt://127.0.0.1
     """
-    from app.locator import Worker
+    from app.clients.locator import Worker
+    from app.clients.remote import RemoteTwin
     from app.logs import start_logging
-    from app.remote import RemoteTwin
     from twin.devices.connections import BrokerRequest, broker_of
     from twin.messages import parse
 

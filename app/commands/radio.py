@@ -129,7 +129,7 @@ def replay(
 
     Example: floortwin replay walk.csv --url http://127.0.0.1:8050 --speed 4
     """
-    from app import replay as sender
+    from app.clients import replay as sender
 
     scans = _recorded_scans(readings, options)
     fixes = sender.replay(scans, url, speed)

@@ -55,7 +55,7 @@ def serve(
     Example: floortwin serve plant.floortwin
     """
     from app import server
-    from app.http_server import HttpServer
+    from app.web.server import HttpServer
     from layouts.site import SiteInfo
     from twin.store.database import Database
     from twin.twin import Twin

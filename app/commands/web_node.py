@@ -27,9 +27,9 @@ def web_node(
 
     Example: floortwin web-node --twin http://127.0.0.1:8050 --redis redis://127.0.0.1
     """
-    from app.http_server import HttpServer
     from app.logs import start_logging
     from app.sockets.node import Node
+    from app.web.server import HttpServer
 
     start_logging()
     node, http = Node(twin, redis), HttpServer(host, port)

@@ -1,1 +1,1 @@
-"""Socket.IO as the twin and its web nodes both serve it. `audience.py` fans frames out to viewers."""
+"""Socket.IO. `feed.py` is the twin's, `node.py` a web node's, and both fan out through `audience.py`."""

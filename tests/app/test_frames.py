@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.frames import frame, roster, roster_key
+from app.frames.floor import frame, roster, roster_key
 from tests.bench import Bench
 from twin.fleet.orders import Order
 from twin.messages import RobotReport

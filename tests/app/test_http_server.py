@@ -7,9 +7,9 @@ import pytest
 import requests
 from werkzeug import Request, Response
 
-from app import http_admission
-from app.http_server import HttpServer
-from app.pulse_turns import Turns
+from app.web import admission
+from app.web.pulse_turns import Turns
+from app.web.server import HttpServer
 from benchmarks.running import wait_until
 from twin.errors import Busy
 
@@ -49,7 +49,7 @@ class Served(ExitStack):
 
 @pytest.fixture
 def served(monkeypatch):
-    monkeypatch.setattr(http_admission, "MAX_REQUESTS", ROOM)
+    monkeypatch.setattr(admission, "MAX_REQUESTS", ROOM)
     with Served() as made:
         yield made
 
@@ -84,7 +84,7 @@ def test_idle_connections_hold_no_thread(served):
 )
 def test_clients_that_stall_give_way_to_others(served, monkeypatch, sent):
     served.fill(sent)
-    monkeypatch.setattr(http_admission, "SLOW_S", 0.05)
+    monkeypatch.setattr(admission, "SLOW_S", 0.05)
     wait_until(lambda: served.post().text == "3", 20)  # well before they would time out
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app import road_frames
+from app.frames import roads as road_frames
 from benchmarks.running import wait_until
 from twin.traffic.live import LiveTraffic
 from twin.traffic.state import VEHICLE_ROW, Lane, RoadMap

@@ -12,11 +12,11 @@ import pytest
 import requests
 import websocket
 
-from app import pulse_turns
-from app.http_server import HttpServer
 from app.server import web_application
 from app.sockets import audience
 from app.sockets.relay import Publisher
+from app.web import pulse_turns
+from app.web.server import HttpServer
 from benchmarks.running import wait_until
 from layouts.site import SiteInfo
 from tests.app.sockets import Socket

@@ -3,7 +3,7 @@ import json
 import pytest
 import simple_websocket
 
-from app.http_server import HttpServer
+from app.web.server import HttpServer
 from tests.bench import rssi_at
 from tests.connectors.plant import MACS, Plant
 from twin.devices.sources import Source

@@ -13,9 +13,9 @@ import pytest
 from paho.mqtt import client as paho
 from werkzeug.serving import make_server
 
+from app.clients.replay import replay
 from app.connectors.buffered_client import BufferedClient
 from app.connectors.listener import Listener
-from app.replay import replay
 from benchmarks.running import FLOORTWIN, wait_until
 from tests.bench import rssi_at, survey_csv
 from twin.devices.sources import SCANS_TOPIC, Source
@@ -112,7 +112,7 @@ def test_overload_is_a_429_on_every_route_and_a_replay_waits_it_out(plant, url, 
         if seconds == 1:
             monkeypatch.setattr(intake, "MAX_WAITING", 10)
 
-    monkeypatch.setattr("app.remote.time", type("Time", (), {"sleep": sleep, "monotonic": float}))
+    monkeypatch.setattr("app.clients.remote.time", type("Time", (), {"sleep": sleep, "monotonic": float}))
     replay([Scan("cart", 0, {"ap1": -50})], f"{url}/?token={plant.device}", speed=1)
     assert (plant.twin.scans_taken, plant.twin.intake.refused) == (1, 2)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import shapely
 
-from app import frames
+from app.frames import floor as frames
 from tests.bench import rssi_at
 from tests.connectors.plant import MACS, SPOT
 from tests.store.on_disk import bytes_under

@@ -4,7 +4,7 @@ import bisect
 import time
 from collections.abc import Sequence
 
-from app.remote import RemoteTwin
+from app.clients.remote import RemoteTwin
 from twin.radio.survey import Scan
 
 SEND_EVERY_S = 0.1

@@ -8,9 +8,9 @@ from wsgiref.types import WSGIEnvironment
 
 from flask import Flask
 
-from app.broadcast import LOOK_S, Broadcast
 from app.sign_in import TOKEN_KEY
 from app.sockets.audience import Audience, Subscription
+from app.sockets.broadcast import LOOK_S, Broadcast
 from app.sockets.transport import socket_server
 from twin.access.acting import INCLUDES, Actor, Role, acting, require
 from twin.access.tokens import Token

@@ -12,11 +12,11 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
+from app.clients.remote import RemoteTwin
 from app.connectors.backlog import MAX_UNREAD_READINGS_BYTES, TOO_FAST, Backlog, BacklogSession
 from app.connectors.freshness import Freshness
 from app.connectors.mqtt import BrokerClient
 from app.connectors.plain import SCANS_FILTER, scans, shared
-from app.remote import RemoteTwin
 from twin.devices.connections import Broker
 from twin.devices.sources import LONGEST_REASON
 from twin.errors import InputError, Unavailable

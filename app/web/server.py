@@ -13,9 +13,9 @@ from wsgiref.types import WSGIApplication
 from cheroot import wsgi
 
 from app.connectors.echoes import MAX_ECHO_SOCKETS
-from app.http_admission import BUSY, AdmittingServer, ClientSocket
 from app.sockets.audience import MAX_DEVICES, MAX_VIEWERS
 from app.sockets.transport import PING_S, PING_TIMEOUT_S
+from app.web.admission import BUSY, AdmittingServer, ClientSocket
 from twin.errors import InputError
 
 MAX_LASTING = 2 * (MAX_VIEWERS + MAX_DEVICES) + MAX_ECHO_SOCKETS

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from app import frames, road_frames
+from app.frames import floor, roads
 from app.sockets.audience import Audience, Event, Frame
 from twin.messages import ScanMessage
 from twin.snapshot import Snapshot
@@ -40,7 +40,7 @@ class Broadcast:
         self._last = now
         self._show("frame", lambda: self._frame(now))
         if (now.assets.rows["heard_s"] >= last.now_s).any():
-            self._audience.send("positions", lambda: frames.assets_json(now, last.now_s))
+            self._audience.send("positions", lambda: floor.assets_json(now, last.now_s))
         for robot, order in now.fleet.orders.items():
             before = last.fleet.orders.get(robot)
             if before is None or (before.id, before.points) != (order.id, order.points):
@@ -56,18 +56,18 @@ class Broadcast:
     def _frame(self, snapshot: Snapshot) -> Frame:
         production = self._twin.production
         machines = production.tables.shop.machines
-        states = frames.machine_states(machines, production.machines.states)
+        states = floor.machine_states(machines, production.machines.states)
         roster = self._part(
             "roster",
-            (frames.roster_key(snapshot), machines),
-            lambda: frames.roster(snapshot) | frames.machine_roster(machines),
+            (floor.roster_key(snapshot), machines),
+            lambda: floor.roster(snapshot) | floor.machine_roster(machines),
         )
-        return Frame("frame", frames.frame(snapshot) | self._pulse(snapshot) | states, roster)
+        return Frame("frame", floor.frame(snapshot) | self._pulse(snapshot) | states, roster)
 
     def _road_frame(self, on_the_beat: bool) -> Frame:
         """A new state goes out at once. A viewer who has it gets only the pulse, on the beat."""
         traffic = self._twin.roads.live.traffic
-        layout, state = road_frames.layout(traffic.map), road_frames.state(traffic)
+        layout, state = roads.layout(traffic.map), roads.state(traffic)
         parts = self._part("layout", layout["key"], lambda: layout)
         parts |= self._part("state", (layout["key"], state), lambda: dict(state))
         return Frame("road-frame", self._pulse(self._twin.snapshot), parts, on_the_beat)
@@ -79,11 +79,11 @@ class Broadcast:
         return {name: self._parts[name][1]}
 
     def _pulse(self, snapshot: Snapshot) -> dict[str, Any]:
-        return frames.pulse(snapshot, self._twin.revision)
+        return floor.pulse(snapshot, self._twin.revision)
 
     def _repeat_scans(self, scans: Sequence[ScanMessage]) -> None:
         if scans:
-            self._audience.send("scans", lambda: frames.scans_json(self._twin.snapshot, scans))
+            self._audience.send("scans", lambda: floor.scans_json(self._twin.snapshot, scans))
 
     def _send_traffic(self) -> None:
         listeners = self._audience.ready("traffic")

@@ -3,7 +3,6 @@
 Assets and scans leave the server only through `roster`, `assets_json` and `scans_json`, which hide people.
 """
 
-import base64
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
@@ -11,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike, NDArray
 
+from app.frames.packing import origin_near, packed
 from layouts.production.states import LOOKS
 from twin.fleet.routes import Point
 from twin.fleet.state import Fleet
@@ -22,7 +21,6 @@ from twin.production.shop import Machine
 from twin.snapshot import Snapshot
 from twin.store.assets import FRESH_S, KINDS
 
-ORIGIN_STEP_M = 1000
 UNSEEN_BEND_M = 0.02
 
 
@@ -155,15 +153,3 @@ def _packed_lines(lines: list[Line], origin: list[int]) -> dict[str, Any]:
         "lines": [(line.style, line.floor, count, line.ends_at_goal) for line, count in counts],
         "corners": packed(shapely.get_coordinates(plain)),
     }
-
-
-def origin_near(*axes: NDArray[np.float64]) -> list[int]:
-    """float32 is good to half a metre in map coordinates, so positions count from a point nearby."""
-    return [
-        round(float(np.median(axis)) / ORIGIN_STEP_M) * ORIGIN_STEP_M if len(axis) else 0 for axis in axes
-    ]
-
-
-def packed(numbers: ArrayLike, dtype: str = "<f4") -> str:
-    # As bytes this would be a second packet, and another thread's reply could get between the two.
-    return base64.b64encode(np.array(numbers, dtype).tobytes()).decode()

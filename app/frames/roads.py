@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from app.frames import origin_near, packed
+from app.frames.packing import origin_near, packed
 from twin.traffic.state import LIGHT_COLOURS, VEHICLE_KINDS, Fixture, Point, RoadMap, Traffic
 
 SLOW_PERCENT, JAMMED_PERCENT = 40, 75

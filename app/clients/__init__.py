@@ -1,0 +1,1 @@
+"""Programs that reach a running twin from outside, through its API."""

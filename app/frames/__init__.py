@@ -1,0 +1,1 @@
+"""The live state, packed for the pages that draw it."""

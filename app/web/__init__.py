@@ -1,0 +1,1 @@
+"""The HTTP server, and how it shares out its threads."""
