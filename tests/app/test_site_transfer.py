@@ -197,7 +197,7 @@ def test_a_file_that_is_no_whole_site_is_refused_with_the_cause_and_changes_noth
         (b"", "not a Floortwin site"),
         (zipped({"survey.csv": "x,y"}), "not a Floortwin site"),
         (b"SQLite format 3\0", "a database, not an export"),
-        (whole[:-40], "damaged or incomplete"),
+        (whole[:-40], "damaged or cut short"),
         (zipped(files).replace(b"room.dxf", b"boom.dxf"), "damaged or incomplete"),
         (zipped(files | {"plans.jsonl": ""}), "damaged or incomplete"),
         (zipped(files | {"plans.jsonl": json.dumps(plan | {"content": "AAAA"})}), "no twin starts on it"),

@@ -1,3 +1,6 @@
+import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import alembic.autogenerate
@@ -66,6 +69,15 @@ def test_a_site_of_an_earlier_format_opens_whole_with_the_tables_of_today(tmp_pa
         twin = Bench(database).twin
         assert (database.setting("simulated"), file_content(database, 1)) == ("lab", b"walls")
         assert twin.jobs.get(1).name == "hall.dxf"
+
+
+@pytest.mark.sqlite_file("earlier releases kept sites in files.")
+def test_text_from_before_escapes_is_not_taken_for_one(tmp_path):
+    texts = ["\ufdd0nan", "\ufdd00041", "\ufdd0fdd0", "\0"]
+    with closing(sqlite3.connect(site_of_format(tmp_path / "site", "0005"))) as old, old:
+        old.execute("INSERT INTO settings VALUES ('texts', ?)", [json.dumps(texts)])
+    with Database(tmp_path / "site") as database:
+        assert database.setting("texts") == texts
 
 
 def test_the_latest_format_is_the_last_migration():

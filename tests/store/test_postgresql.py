@@ -1,7 +1,7 @@
 import os
 import signal
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -11,7 +11,7 @@ from layouts.site import SiteInfo
 from tests.bench import Bench, add_room
 from tests.postgresql.cluster import PASSWORD
 from twin.errors import InputError, Unavailable
-from twin.store.database import Database, SiteInUse
+from twin.store.database import Database
 
 HOLDER = "SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database WHERE granted AND datname = '{}'"
 
@@ -72,13 +72,17 @@ def test_a_restart_of_the_database_is_a_503_that_passes_and_the_lock_is_taken_ag
     assert "can be written again" in caplog.text and PASSWORD not in caplog.text
 
 
-def test_nothing_is_written_while_another_has_taken_the_lock(postgresql):
-    with Database(url := postgresql.new_site()) as first:
+@pytest.mark.parametrize("other_stays", [True, False])
+def test_nothing_is_written_once_another_has_taken_the_lock(postgresql, other_stays):
+    with Database(url := postgresql.new_site()) as first, ExitStack() as other:
         with first.write():  # which keeps it from connecting again at once
             postgresql.administer(f"SELECT pg_terminate_backend({holder_of(postgresql, url)[0][0]}, 30000)")
-            second = Database(url)
-        with second, pytest.raises(SiteInUse):
+            other.enter_context(Database(url))
+            if not other_stays:
+                other.close()
+        with pytest.raises(Unavailable, match="out of date"):
             first.set_setting("key", 1)
+        assert first.ousted == first.trouble
 
 
 def test_a_frozen_server_is_given_up_and_holds_no_writer_for_ever(postgresql):

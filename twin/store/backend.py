@@ -26,9 +26,13 @@ class Backend(Protocol):
     writing: sql.Engine
     """It has one connection."""
     insert: Callable[[sql.Table], Any]
+    ousted: str
 
     def claim(self) -> None:
         """Keep every other Floortwin from writing, until `close`."""
+
+    def sign(self, connection: sql.Connection) -> None:
+        """Once its tables are there, so that an earlier owner who has lost the claim can tell."""
 
     def close(self) -> None: ...
 

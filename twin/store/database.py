@@ -70,6 +70,11 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self._backend.close()
 
+    @property
+    def ousted(self) -> str:
+        """Why nothing will ever be written again, if another Floortwin has had the site meanwhile."""
+        return self._backend.ousted
+
     @contextmanager
     def write(self) -> Iterator[sql.Connection]:
         """A transaction that is on disk when the block ends. Nested blocks join the outer one."""
@@ -157,6 +162,7 @@ class Database:
         with self._backend.writing.begin() as connection:
             if formats.format_of(connection, self.name) != formats.LATEST:
                 formats.migrate(connection)
+            self._backend.sign(connection)
         return formats.LATEST
 
     def _found_format(self) -> str:

@@ -2,6 +2,9 @@
 
 PostgreSQL takes no NUL and no lone surrogate in a text, and JSON has no NaN or infinity. One such value in
 one record would fail every query that looks into the records of its table.
+
+JSON that needs no escape is ASCII, as is all that was stored before format 0006. So only a record that holds
+the mark as a bare character has escapes, and no older text is taken for one.
 """
 
 import json
@@ -31,7 +34,7 @@ def restored(text: str) -> str:
 def to_json(value: object) -> str:
     text = json.dumps(value)
     if any(sign in text for sign in _SIGNS_IN_JSON):
-        return json.dumps(_throughout(value, _escaped_leaf))
+        return json.dumps(_throughout(value, _escaped_leaf), ensure_ascii=False)
     return text
 
 
@@ -41,7 +44,7 @@ def from_json(stored: str | bytes) -> Any:
         value = json.loads(text)
     except ValueError:
         raise Unavailable("A record of the site is damaged. Import a backup into a new site.") from None
-    return _throughout(value, _restored_leaf) if r"\ufdd0" in text else value
+    return _throughout(value, _restored_leaf) if MARK in text else value
 
 
 def _escaped_leaf(leaf: object) -> object:

@@ -1,9 +1,11 @@
 """A site in a PostgreSQL database.
 
-The one connection that writes holds an advisory lock, so nothing is ever written without it.
+The one connection that writes holds an advisory lock, so nothing is ever written without it. An outage
+frees that lock, so each owner also signs the site, and one who finds another's signature writes no more.
 """
 
 import re
+import secrets
 import socket
 import time
 from collections.abc import Callable
@@ -41,6 +43,9 @@ _DEFAULTS = {
     "keepalives_interval": 2,
     "keepalives_count": 3,
 }
+_OUSTED = "has been opened by another Floortwin meanwhile, so this one is out of date. Start it again."
+_SIGNED = "alembic_version"
+"""The signature is this table's comment, which no export or import touches."""
 _WRITER_SETTINGS = (
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3; "
     "SET lock_timeout = '2s'"
@@ -51,6 +56,7 @@ class Postgresql:
     def __init__(self, url: str) -> None:
         self._address: dict[str, Any] = _DEFAULTS | _parsed(url) | {"client_encoding": "utf8"}
         self._refused: tuple[float, str] = (0.0, "")
+        self._signature = self.ousted = ""
         place = "-".join(str(self._address.get(part, "")) for part in ("host", "port", "dbname"))
         folder = re.sub(r"[^\w.-]", "_", place)
         self.name = "The database"
@@ -71,6 +77,10 @@ class Postgresql:
         self.writing.connect().close()
         for thread in self._threads:
             thread.start()
+
+    def sign(self, connection: sql.Connection) -> None:
+        self._signature = f"Opened by Floortwin {secrets.token_hex(8)}"
+        connection.exec_driver_sql(f"COMMENT ON TABLE {_SIGNED} IS '{self._signature}'")
 
     def close(self) -> None:
         for thread in self._threads:
@@ -122,6 +132,8 @@ class Postgresql:
             connection.exec_driver_sql(f"SELECT setval('{table}_id_seq', %s)", (last,))
 
     def _connect(self, to_write: bool, *event: Any) -> _Connection:
+        if to_write and self.ousted:
+            raise Unavailable(self.ousted)
         until_s, why = self._refused
         if time.monotonic() < until_s:
             raise Unavailable(why)
@@ -145,12 +157,20 @@ class Postgresql:
     def _lock(self, connection: _Connection) -> None:
         """It waits a little, as the server takes a moment to notice that the last holder has gone."""
         connection.execute(_WRITER_SETTINGS)
+        self._check_signature(connection)  # the other may still be there
         try:
             connection.execute("SELECT pg_advisory_lock(%s)", [LOCK])
         except psycopg.errors.LockNotAvailable:
             self._refuse_for_now(str(refusal := SiteInUse(self.name)))
             raise refusal from None
+        self._check_signature(connection)
         connection.commit()
+
+    def _check_signature(self, connection: _Connection) -> None:
+        [[found]] = connection.execute("SELECT obj_description(to_regclass(%s), 'pg_class')", [_SIGNED])
+        if self._signature and found != self._signature:
+            self.ousted = f"{self.name} {_OUSTED}"
+            raise Unavailable(self.ousted)
 
     def _keep_lock(self) -> None:
         """A restart of the database frees it, and a quiet site would not notice."""

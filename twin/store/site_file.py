@@ -19,13 +19,13 @@ from twin.store import credentials, formats, schema
 from twin.store.database import Database
 from twin.store.sqlite import Sqlite
 from twin.store.whole import Row, insert_rows, rows_of
-from twin.unpacking import open_zip
+from twin.unpacking import ZIP_START, open_zip, reading
 
 VERSION = 1
 MANIFEST = "floortwin-site.json"
 MAX_PACKED_BYTES, MAX_UNPACKED_BYTES = 4 * 2**30, 16 * 2**30
 MAX_ROW_BYTES, MAX_MANIFEST_BYTES = 2**30, 2**20
-ZIP_START, SQLITE_START = b"PK\x03\x04", b"SQLite format 3"
+SQLITE_START = b"SQLite format 3"
 
 
 class _Stamp(BaseModel):
@@ -86,45 +86,53 @@ def _pack(database: Database, archive: zipfile.ZipFile, now_s: float, with_secre
 
 def unpack_site(path: Path, site: Path, name: str, progress: Callable[[float], None]) -> Manifest:
     """Make a new site file from an export, in the export's format. Opening that migrates it."""
-    with path.open("rb") as file:
-        start = file.read(len(SQLITE_START))
+    with _opened(path, name) as archive:
+        try:
+            manifest = _manifest(archive, name)
+            _fill(site, archive, manifest, progress)
+            return manifest
+        except InputError:
+            raise
+        except Exception as error:  # zipfile, JSON and the database have a dozen ways to refuse damaged bytes
+            if str(getattr(error, "orig", "")) in ("database or disk is full", "disk I/O error"):
+                raise Unavailable(f"There is no room to unpack {name} in {site.parent.parent}.") from None
+            raise InputError(f"{name} is damaged or incomplete. Export or copy it again.") from error
+
+
+def _opened(path: Path, name: str) -> zipfile.ZipFile:
+    with reading(name):
+        with path.open("rb") as file:
+            start = file.read(len(SQLITE_START))
+        if start.startswith(ZIP_START):
+            return open_zip(path)
     if start == SQLITE_START:
         raise InputError(
             f"{name} is a database, not an export. Serve it, or make an export of it with `floortwin export`."
         )
-    not_a_site = InputError(f"{name} is not a Floortwin site. Export one on the Site page.")
-    if not start.startswith(ZIP_START):
-        raise not_a_site
-    try:
-        with open_zip(path) as archive:
-            if MANIFEST not in archive.namelist():
-                raise not_a_site
-            manifest = _manifest(archive, name)
-            _fill(site, archive, manifest, name, progress)
-            return manifest
-    except InputError:
-        raise
-    except Exception as error:  # zipfile, JSON and the database have a dozen ways to refuse damaged bytes
-        if str(getattr(error, "orig", "")) in ("database or disk is full", "disk I/O error"):
-            raise Unavailable(f"There is no room to unpack {name} in {site.parent.parent}.") from None
-        raise InputError(f"{name} is damaged or incomplete. Export or copy it again.") from error
+    raise _not_a_site(name)
+
+
+def _not_a_site(name: str) -> InputError:
+    return InputError(f"{name} is not a Floortwin site. Export one on the Site page.")
 
 
 def _manifest(archive: zipfile.ZipFile, name: str) -> Manifest:
+    if MANIFEST not in archive.namelist():
+        raise _not_a_site(name)
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise InputError(f"{name} unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GB.")
     with archive.open(MANIFEST) as member:
         text = member.read(MAX_MANIFEST_BYTES)
     if _Stamp.model_validate_json(text).floortwin_site > VERSION:
         raise formats.too_new(name)
-    return Manifest.model_validate_json(text)
+    if (manifest := Manifest.model_validate_json(text)).format > formats.LATEST:
+        raise formats.too_new(name)
+    return manifest
 
 
 def _fill(
-    site: Path, archive: zipfile.ZipFile, manifest: Manifest, name: str, progress: Callable[[float], None]
+    site: Path, archive: zipfile.ZipFile, manifest: Manifest, progress: Callable[[float], None]
 ) -> None:
-    if manifest.format > formats.LATEST:
-        raise formats.too_new(name)
     file = Sqlite(site, journal="OFF")  # it is thrown away if this fails
     try:
         with file.writing.begin() as connection:

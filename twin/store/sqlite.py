@@ -33,6 +33,8 @@ _TROUBLES = {
 
 
 class Sqlite:
+    ousted = ""
+
     def __init__(self, path: Path, journal: str = "WAL") -> None:
         self._path = path.resolve()
         self._log = Path(f"{self._path}-wal")
@@ -55,6 +57,9 @@ class Sqlite:
         except filelock.Timeout:
             raise SiteInUse(self.name) from None
         self._path.touch(mode=0o600)  # it will hold where people are
+
+    def sign(self, connection: sql.Connection) -> None:
+        """The claim on a file is never lost."""
 
     def close(self) -> None:
         self.reading.dispose()
