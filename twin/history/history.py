@@ -1,6 +1,5 @@
 """Where assets have been. This records and keeps it, and `views.py` reads it."""
 
-import logging
 import math
 import threading
 from collections.abc import Callable, Iterator
@@ -10,7 +9,6 @@ import polars as pl
 from pydantic import ConfigDict, Field
 
 from twin.access.acting import Role, did, require
-from twin.errors import Unavailable
 from twin.history.backlog import Backlog
 from twin.history.blocks import FULL_BLOCK, Blocks
 from twin.history.recorder import Recorder, ends_lost_in_crash
@@ -29,8 +27,6 @@ from twin.units import DAY_S, HOUR_S, WEEK_S
 RETENTION = "history_retention"
 TIDY_EVERY_S = 30.0
 MEGABYTE = 10**6
-
-log = logging.getLogger(__name__)
 
 
 class Retention(Message):
@@ -110,12 +106,9 @@ class History:
             self._tidied_s = now_s
 
     def close(self) -> None:
-        try:
-            self.record()
-            with self._recording:
-                self.add(self._recorder.close())
-        except Unavailable as error:
-            log.warning("The last of the history is lost. %s", error)
+        self.record()
+        with self._recording:
+            self.add(self._recorder.close())
 
     def erase(self, asset_id: str) -> None:
         with self._recording:

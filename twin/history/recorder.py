@@ -52,9 +52,8 @@ class Recorder:
         silent_s = (np.where(is_news, heard_ms, 1000 * now_s) - tracks["heard_ms"]) / 1000
         _, floor_codes = np.unique(self._floors, return_inverse=True)
         stays = tracks["is_open"] & (floor_codes[live["level"]] == floor_codes[tracks["level"]])
-        stays &= (silent_s <= _gap_s(tracks["period_s"])) & (
-            (silent_s > 0) | ~is_news
-        )  # a clock may be set back
+        stays &= silent_s <= _gap_s(tracks["period_s"])
+        stays &= (silent_s > 0) | ~is_news  # a clock may be set back
         goes_on, begins = is_news & stays, is_news & ~stays
 
         gaits = tracks["gait"][goes_on]

@@ -1,4 +1,4 @@
-"""Positions and distances as tables, for programs and for spreadsheets."""
+"""Positions as a table, for programs and for spreadsheets."""
 
 from collections.abc import Iterator
 from typing import Any

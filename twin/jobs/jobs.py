@@ -58,11 +58,9 @@ class Jobs:
 
     def submit(self, job: Job) -> Job:
         with self.lock:
+            lanes = [self._lane(each) for each in self._unfinished.values()]
             try:
-                if (
-                    sum(self._lane(each) == self._lane(job) for each in self._unfinished.values())
-                    >= MOST_IN_A_LANE
-                ):
+                if lanes.count(self._lane(job)) >= MOST_IN_A_LANE:
                     raise Busy(f"{MOST_IN_A_LANE} jobs are waiting already. Cancel some, or wait.")
                 job = self._records.add(job)
             except Unavailable:
@@ -164,9 +162,8 @@ class Jobs:
         with Child(_work_in_child, kind.work, paths, job.options) as child:
             while job.id in self._unfinished and not self._closing.is_set():
                 if time.monotonic() - began_s > kind.most_s:
-                    raise InputError(
-                        f"{job.name} took over the limit of {kind.most_s / 60:g} min. Simplify it."
-                    )
+                    most_min = kind.most_s / 60
+                    raise InputError(f"{job.name} took over the limit of {most_min:g} min. Simplify it.")
                 match child.receive(POLL_S):
                     case ("progress", share, doing):
                         self._report(job, progress=share, message=doing)
@@ -215,10 +212,9 @@ class Jobs:
         with self.lock:
             if job.id in self._unfinished:
                 progress = 1.0 if state == JobState.DONE else self._unfinished[job.id].progress
+                ended = job.changed(state=state, message=message, progress=progress, file_ids=())
                 with self._database.write():
-                    self._records.save(
-                        job.changed(state=state, message=message, progress=progress, file_ids=())
-                    )
+                    self._records.save(ended)
                     drop_unused_files(self._database, job.file_ids)
                     self._drop_oldest(job.kind)
                 self._database.on_rollback(partial(self._show, self._unfinished[job.id]))

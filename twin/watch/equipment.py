@@ -155,13 +155,10 @@ class EquipmentWatch:
     def _traffic(self) -> Iterator[Report]:
         # Until the roads first change, asking for their traffic would load a pipeline that nothing needs.
         traffic = self._roads.live.traffic if self._roads.revision else None
-        status = (
-            traffic.status
-            if traffic
-            else "starting"
-            if self._roads.verdict or self._roads.current
-            else "none"
-        )
+        if traffic:
+            status = traffic.status
+        else:
+            status = "starting" if self._roads.verdict or self._roads.current else "none"
         failure = {SUMO: traffic.message} if traffic and status == "failed" else {}
         yield Report(faults.SUMO_FAILED, failure, [SUMO] if status in ("starting", "recovering") else [])
         if traffic and status in ("running", "outside"):

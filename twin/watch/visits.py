@@ -8,6 +8,7 @@ import sqlalchemy as sql
 
 from twin.store.database import Database
 from twin.store.schema import visits
+from twin.store.whole import Row
 from twin.units import DAY_S
 from twin.watch.membership import Stay
 
@@ -34,7 +35,7 @@ class Visits:
         self._entered_s: dict[Stay, float] = {}
         self._left_s: dict[int, float] = {}
         """By row."""
-        self._whole = deque[tuple[Stay, float, float]](maxlen=MOST_UNSAVED)
+        self._whole = deque[Row](maxlen=MOST_UNSAVED)
 
     def under_way(self) -> dict[Stay, float]:
         """When each began."""
@@ -47,7 +48,9 @@ class Visits:
             if stay in self._row_of:
                 self._left_s[self._row_of.pop(stay)] = left_s
             else:
-                self._whole.append((stay, self._entered_s.pop(stay), left_s))
+                self._whole.append(
+                    stay._asdict() | {"entered_s": self._entered_s.pop(stay), "left_s": left_s}
+                )
         self._entered_s |= dict.fromkeys(begun, now_s)
 
     def save(self) -> None:
@@ -56,10 +59,8 @@ class Visits:
         with self._database.write() as connection:
             if ends := [{"row": row, "left_s": left_s} for row, left_s in self._left_s.items()]:
                 connection.execute(visits.update().where(visits.c.id == sql.bindparam("row")), ends)
-            if whole := [
-                stay._asdict() | {"entered_s": one, "left_s": other} for stay, one, other in self._whole
-            ]:
-                connection.execute(visits.insert(), whole)
+            if self._whole:
+                connection.execute(visits.insert(), list(self._whole))
             new = [stay._asdict() | {"entered_s": entered_s} for stay, entered_s in self._entered_s.items()]
             insert = visits.insert().returning(visits.c.id, visits.c.asset_id, visits.c.zone_id)
             added = connection.execute(insert, new).all() if new else ()

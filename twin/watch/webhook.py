@@ -12,9 +12,9 @@ import orjson
 from twin.access.acting import Role, did, require
 from twin.errors import InputError
 from twin.loop import Clock
+from twin.store.credentials import WEBHOOK
 from twin.store.database import Database
 
-SETTING = "alarm_webhook"
 LONGEST_URL = 2_000
 MOST_WAITING = 200
 TIMEOUT_S = 5.0
@@ -36,7 +36,7 @@ class Webhook:
 
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
-        self._url: str = database.setting(SETTING) or ""
+        self._url: str = database.setting(WEBHOOK) or ""
         self._waiting = deque[tuple[str, str, bytes]](maxlen=MOST_WAITING)
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._sending = False
@@ -61,7 +61,7 @@ class Webhook:
         if url := url.strip():
             _check(url)
         with self._lock:
-            self._database.set_setting(SETTING, url)
+            self._database.set_setting(WEBHOOK, url)
             self._url, self.last = url, None
             self.revision += 1
         did("set the alarms' webhook" if url else "removed the alarms' webhook")

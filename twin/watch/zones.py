@@ -89,17 +89,11 @@ class ZoneWatch:
         assets, tags = self._snapshot().assets, self._tags
         with self._lock:
             entered_s = dict(self._entered_s.get(self.zone(zone_id).id, {}))
+        rows = assets.rows[["kind", "heard_s"]]
+        facts = {each: rows[at].item() for at, each in enumerate(assets.ids) if each in entered_s}
         inside = [
-            Occupant(
-                tags.public_id(each),
-                tags.label(each),
-                KINDS[row["kind"]],
-                entered_s[each],
-                float(row["heard_s"]),
-            )
-            for each, row in (
-                (each, assets.rows[at]) for at, each in enumerate(assets.ids) if each in entered_s
-            )
+            Occupant(tags.public_id(each), tags.label(each), KINDS[kind], entered_s[each], heard_s)
+            for each, (kind, heard_s) in facts.items()
         ]
         return sorted(inside, key=lambda occupant: occupant.entered_s)
 
@@ -136,9 +130,8 @@ class ZoneWatch:
             rule = self._records.get(rule_id)
             self._alarms.end(rule.key)
             self._records.remove(rule_id)
-            self._use(
-                {key: each for key, each in self.rules.items() if key != rule_id}, f"removed {_mention(rule)}"
-            )
+            others = {key: each for key, each in self.rules.items() if key != rule_id}
+            self._use(others, f"removed {_mention(rule)}")
             return rule
 
     def _checked(self, rule: Rule) -> Rule:
@@ -234,10 +227,8 @@ class ZoneWatch:
 
     def _groups_of(self, assets: Assets) -> NDArray[np.object_]:
         if (grouped := (assets.ids, self._tags.revision)) != self._grouped:
-            self._grouped, self._groups = (
-                grouped,
-                np.array(list(map(self._tags.group_of, assets.ids)), object),
-            )
+            self._groups = np.array(list(map(self._tags.group_of, assets.ids)), object)
+            self._grouped = grouped
         return self._groups
 
     def _dwell_over(self, period_s: float) -> dict[int, Dwell]:
