@@ -12,6 +12,7 @@ from twin.demo.site import LAB
 
 KEPT = 4
 """Of what a load adds. It removes the oldest."""
+JOB_AWAITED_EVERY, JOB_ENDS_S = 10, 120.0
 
 
 class Adding(Load):
@@ -145,14 +146,14 @@ class Alarms(Adding):
 
 
 class Uploads(Load):
-    """A survey and a drawing in turn, each once the last is done."""
+    """A drawing and a survey in turn, each once the last is done."""
 
     name = "uploads"
 
     def __init__(self, site: Path) -> None:
         survey = b"\n".join(site.with_suffix(".csv").read_bytes().splitlines()[:400])
         self._files = itertools.cycle(
-            [("surveys/{}.csv", survey), ("plans/{}.dxf?floor=1", LAB.read_bytes())]
+            [("plans/{}.dxf?floor=1", LAB.read_bytes()), ("surveys/{}.csv", survey)]
         )
         self._numbers, self._jobs = itertools.count(), list[int]()
         self._restarts = itertools.count(1)
@@ -165,7 +166,9 @@ class Uploads(Load):
 
     def faults(self, call: Client) -> Iterator[str]:
         """Now and then it waits, as kills may come too often for any job to end."""
-        return self.last_faults(call) if next(self._restarts) % 3 == 0 else self._faults_so_far(call)
+        return (
+            self._faults_so_far(call) if next(self._restarts) % JOB_AWAITED_EVERY else self.last_faults(call)
+        )
 
     def _faults_so_far(self, call: Client) -> Iterator[str]:
         jobs = [call("GET", f"jobs/{each}") for each in self._jobs[-4:]]
@@ -177,7 +180,7 @@ class Uploads(Load):
             yield f"{jobs[-1]['name']} is done, and nothing came of it."
 
     def last_faults(self, call: Client) -> Iterator[str]:
-        wait_until(lambda: not self._jobs or self._has_ended(call), 300)
+        wait_until(lambda: not self._jobs or self._has_ended(call), JOB_ENDS_S)
         yield from self._faults_so_far(call)
 
     def _has_ended(self, call: Client) -> bool:
