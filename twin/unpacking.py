@@ -116,10 +116,7 @@ def _require_plain(archive: ZipFile, max_bytes: float) -> None:
     for member in members:
         if member.flag_bits & 1:
             raise Unreadable("the archive is locked with a password. Zip it again without one.")
-        if member.compress_type not in (
-            ZIP_STORED,
-            ZIP_DEFLATED,
-        ):  # others unpack with no bound on memory
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # others unpack with no bound on memory
             raise Unreadable("the archive uses a rare compression. Zip it again, with Deflate.")
         if member.header_offset < 0:
             raise BadZipFile

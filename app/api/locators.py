@@ -3,6 +3,7 @@
 from flask import Blueprint, Response
 
 from app.access import needs
+from app.api.attachments import BYTES, attachment
 from app.api.core import reply
 from app.api.inputs import Body, Routes
 from app.api.replies import downloads, replies
@@ -12,8 +13,6 @@ from twin.errors import NotFound
 from twin.messages import LocatedBatch
 from twin.radio.inbox import Fix
 from twin.twin import Twin
-
-BINARY = "application/octet-stream"
 
 
 def locator_routes(twin: Twin) -> Blueprint:
@@ -35,11 +34,11 @@ def locator_routes(twin: Twin) -> Blueprint:
 
     @api.get("/live-model")
     @needs(Role.OPERATOR)
-    @downloads(BINARY)
+    @downloads(BYTES)
     def get_live_model() -> Response:
         """Download the live model, as a file that `floortwin locate` also takes."""
         if not (stored := twin.models.live_record()):
             raise NotFound("There is no live model. Upload a survey.")
-        return Response(twin.models.records.content(stored.id), mimetype=BINARY)
+        return attachment("live.model", twin.models.records.content(stored.id), BYTES)
 
     return api

@@ -6,7 +6,6 @@ from concurrent.futures import Future, wait
 from functools import cache
 from typing import Any
 
-import orjson
 import sqlalchemy as sql
 from flask import Blueprint, Response, current_app, g, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -14,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from app.api.core import reply
 from app.api.inputs import Routes, operation_id
 from app.api.metrics import REQUEST_SECONDS, Reading
-from app.api.replies import JSON, downloads, replies
+from app.api.replies import downloads, replies
 from app.sign_in import OPEN_PATH
 from app.sockets.feed import Feed
 from twin.store.database import Database
@@ -51,10 +50,10 @@ def monitoring_routes(twin: Twin, feed: Feed) -> Blueprint:
     _time_requests(api)
 
     @cache
-    def description() -> bytes:
+    def description() -> dict[str, Any]:
         from app.api.openapi import describe
 
-        return orjson.dumps(describe(current_app))
+        return describe(current_app)
 
     @api.get(OPEN_PATH)
     @replies(running=bool, database=bool)
@@ -77,7 +76,7 @@ def monitoring_routes(twin: Twin, feed: Feed) -> Blueprint:
     @replies(dict[str, Any])
     def get_description() -> Response:
         """Read this description of the API."""
-        return Response(description(), mimetype=JSON)
+        return reply(description() | {"servers": [{"url": request.root_url.removesuffix("/")}]})
 
     return api
 

@@ -18,11 +18,7 @@ from twin.traffic.history import StoredFigures
 from twin.traffic.results import Result
 from twin.traffic.roads import Roads
 from twin.traffic.scenario import Scenario
-from twin.traffic.state import (
-    EventType,
-    Figures,
-    Lane,
-)
+from twin.traffic.state import EventType, Figures, Lane
 
 SCENARIOS = Shape(
     "RoadScenarios", scenarios=[Shape("RoadScenario", Scenario, without={"config"}, id=int)], open=int | None

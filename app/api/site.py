@@ -9,6 +9,7 @@ import orjson
 from flask import Blueprint, Response, request, send_file
 
 from app.access import needs
+from app.api.attachments import attachment
 from app.api.computing import computes
 from app.api.core import reply
 from app.api.inputs import Body, FileBody, Query, Routes
@@ -63,9 +64,8 @@ def _export_routes(api: Routes, twin: Twin) -> None:
                 yield from iter(lambda: file.read(CHUNK_BYTES), b"")
 
         name = time.strftime("floortwin-site-%Y%m%d-%H%M%S.zip", time.gmtime())
-        headers = {"Content-Disposition": f"attachment; filename={name}", "Cache-Control": "no-store"}
-        response = Response(chunks(), mimetype="application/zip", headers=headers)
-        response.content_length = path.stat().st_size
+        response = attachment(name, chunks(), "application/zip")
+        response.cache_control.no_store, response.content_length = True, path.stat().st_size
         response.call_on_close(scratch.close)
         return response
 
@@ -109,8 +109,7 @@ def _plan_routes(api: Routes, twin: Twin) -> None:
         """Layers, zones, stations, machines and access points of every floor or of one, in local metres."""
         floor, machines = wanted.floor, twin.production.tables.shop.machines
         collection = plan_geojson(twin.snapshot.floors, machines, twin.siting.points(), floor)
-        headers = {"Content-Disposition": "attachment; filename=plan.geojson"}
-        return Response(orjson.dumps(collection), mimetype="application/geo+json", headers=headers)
+        return attachment("plan.geojson", orjson.dumps(collection), "application/geo+json")
 
     @api.put("/models/<int:model_id>/alignment")
     @starts_a_job

@@ -121,7 +121,7 @@ def _standing(shop: "Shop", path: Path | None, start: str | None, down: list[str
 
 
 def _print_shop_schedule(shop: "Shop", first_come: "Schedule", best: "Schedule", as_json: bool) -> None:
-    from twin.production.schedules.sheet import write_schedule
+    from twin.production.schedules.sheet import schedule_table
 
     if as_json:
         operations = [each.model_dump() | {"step": each.step + 1} for each in best.operations]
@@ -131,7 +131,7 @@ def _print_shop_schedule(shop: "Shop", first_come: "Schedule", best: "Schedule",
         return
     _tell(f"First come, first served: {_figures(first_come)}.")
     _tell(f"This schedule: {_figures(best)}. Its {best.goal} is {_verdict(best.value, best.bound)}.")
-    write_schedule(sys.stdout, shop, best.operations)
+    write_csv(sys.stdout, *schedule_table(shop, best.operations))
 
 
 def _figures(schedule: "Schedule") -> str:

@@ -11,12 +11,13 @@ from app.api.core import reply
 from app.api.inputs import OptionalBody, Query, Routes, Upload
 from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import InputError, NotFound
+from twin.export import csv_file
 from twin.production.kpis.logs.contents import Contents
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.kpis.logs.shelf import StoredLog
 from twin.production.kpis.periods import asked_for
 from twin.production.kpis.results import Report
-from twin.production.kpis.spreadsheet import report_csv
+from twin.production.kpis.spreadsheet import report_table
 from twin.production.production import Production
 from twin.production.shop import Part
 
@@ -70,7 +71,7 @@ def _kpi_routes(api: Routes, production: Production) -> None:
     @computes
     def download_kpis(query: Query[KpiQuery]) -> Response:
         """Download the KPIs of a period, a row for each machine and shift."""
-        return attachment("kpis.csv", report_csv(report_for(query)).encode("utf-8-sig"))
+        return attachment("kpis.csv", csv_file(*report_table(report_for(query))))
 
 
 def _log_routes(api: Routes, production: Production) -> None:

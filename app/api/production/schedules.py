@@ -1,6 +1,5 @@
 """Routes for schedules."""
 
-import io
 from typing import Any
 
 from flask import Response
@@ -10,10 +9,11 @@ from app.api.core import reply
 from app.api.inputs import OptionalBody, Routes
 from app.api.replies import Shape, downloads, replies, starts_a_job
 from twin.errors import NotFound
+from twin.export import csv_file
 from twin.production.production import Production
 from twin.production.schedules.plan import Operation
 from twin.production.schedules.proposal import Figures, Wish
-from twin.production.schedules.sheet import write_schedule
+from twin.production.schedules.sheet import schedule_table
 from twin.production.schedules.shelf import Review, Schedules
 from twin.production.schedules.stored import Point, StoredSchedule
 from twin.production.shop import Part
@@ -150,6 +150,5 @@ def _operation_json(operation: Operation) -> dict[str, Any]:
 
 
 def _csv(review: Review) -> Response:
-    text = io.StringIO()
-    write_schedule(text, review.proposal.shop, review.proposal.schedule.operations)
-    return attachment(f"schedule-{review.stored.id}.csv", text.getvalue().encode("utf-8-sig"))
+    table = schedule_table(review.proposal.shop, review.proposal.schedule.operations)
+    return attachment(f"schedule-{review.stored.id}.csv", csv_file(*table))
