@@ -7,16 +7,15 @@ from urllib.parse import urlsplit
 
 import orjson
 from flask import Flask, Response, g, request
+from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import Rule
 
 from app.sign_in import Guard, lift_token_from_path
+from layouts.pulses import CALLBACKS
 from layouts.site import SiteInfo
 from twin.access.acting import Role, current, require
 from twin.access.deeds import Deeds
 from twin.twin import Twin
-
-CALLBACKS = "/_dash-update-component"
-"""The guard lets it through without a token."""
 
 View = TypeVar("View", bound=Callable[..., object])
 log = logging.getLogger(__name__)
@@ -56,7 +55,9 @@ def guard(server: Flask, twin: Twin, site: SiteInfo, token: str) -> None:
         return response
 
     guarded = note_strangers(Guard(server.wsgi_app, twin.tokens, token, site.simulated), twin.sources)
-    server.wsgi_app = lift_token_from_path(guarded)  # type: ignore[assignment]
+    # Any client may name a scheme and a prefix, as they shape only the addresses in its own answer.
+    proxied = ProxyFix(lift_token_from_path(guarded), x_for=0, x_proto=1, x_prefix=1)
+    server.wsgi_app = proxied  # type: ignore[method-assign]
 
 
 def _log(deeds: Deeds, named: list[str], succeeded: bool) -> None:
@@ -74,4 +75,5 @@ def _unnamed_change() -> str:
         return f"made a change by {request.method} {request.path}"
     controls = [each.rpartition(".")[0] for each in request.get_json().get("changedPropIds", [])[:1]]
     names = [" ".join(map(str, orjson.loads(each).values())) if "{" in each else each for each in controls]
-    return " with ".join([f"made a change on the page {urlsplit(request.referrer or '/').path}", *names])
+    page = urlsplit(request.referrer or "/").path.removeprefix(request.script_root)
+    return " with ".join([f"made a change on the page {page}", *names])

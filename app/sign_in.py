@@ -20,6 +20,7 @@ TOKEN_KEY, PATH_SECRET_KEY = "floortwin.token", "floortwin.path_secret"
 OPEN_PATH = "/healthz"
 COOKIE_LASTS_S = 400 * 24 * 3600  # the most that browsers allow
 HEADERS = [
+    ("Cache-Control", "private"),  # an answer depends on who asks, and by which address
     # Dash and Plotly need inline code. What this policy is for is that no page reaches another host.
     (
         "Content-Security-Policy",
@@ -74,7 +75,7 @@ class Guard:
             return _refusal(403, "Requests from other sites are refused.")
         if (request.method, request.path) == ("POST", "/sign-out"):
             added.append(self._set_cookie(request, "", lasts_s=0))
-            return redirect("/", 303)
+            return redirect(f"{request.root_path}/", 303)
         for way, cookie in self._offers(request):
             digest = digest_of(cookie)
             token = self._start if digest == self._start.digest else self._tokens.use(digest)
@@ -138,9 +139,9 @@ class Guard:
                     websocket.shutdown(socket.SHUT_RDWR)
 
     def _set_cookie(self, request: Request, value: str, lasts_s: int = COOKIE_LASTS_S) -> tuple[str, str]:
-        over_tls = request.headers.get("X-Forwarded-Proto", request.scheme) == "https"
+        path, over_tls = f"{request.root_path}/", request.is_secure
         cookie = dump_cookie(
-            self._cookie_name, value, lasts_s, httponly=True, samesite="Lax", secure=over_tls
+            self._cookie_name, value, lasts_s, path=path, secure=over_tls, httponly=True, samesite="Lax"
         )
         return "Set-Cookie", cookie
 
@@ -163,7 +164,8 @@ def _opens_page(request: Request) -> bool:
 def _without_token(request: Request) -> Response:
     """The cookie takes its place, so that it leaves the screen and the history."""
     query = urlencode([(key, value) for key, value in request.args.items() if key != "token"])
-    return redirect("/" + request.path.lstrip("/\\") + (f"?{query}" if query else ""))
+    page = request.path.lstrip("/\\")
+    return redirect(f"{request.root_path}/{page}" + (f"?{query}" if query else ""))
 
 
 def _ask_for_token(request: Request) -> Response:

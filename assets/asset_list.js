@@ -77,7 +77,7 @@ function showFound() {
   const moves = at.type === "asset";
   write(document.getElementById("found-words"), moves && isFollowed ? `Following ${at.name}` : at.name);
   write(document.getElementById("found-follow"), !moves ? "Show" : isFollowed ? "Stop" : "Follow");
-  const href = `/history?${new URLSearchParams({ tag: at.id, floor: at.floor })}`;
+  const href = `./history?${new URLSearchParams({ tag: at.id, floor: at.floor })}`;
   if (moves && document.getElementById("found-history").getAttribute("href") !== href) {
     window.dash_clientside.set_props("found-history", { href });
   }

@@ -1,4 +1,4 @@
-// Receives the open page's frames (see app/feed.py), and keeps only the newest.
+// Receives the open page's frames (see app/sockets/broadcast.py), and keeps only the newest.
 import { unpack, unpackColumns } from "./packed.js";
 import { pulse } from "./pulse.js";
 import { forgetRoads, receiveRoads } from "./roads/state.js";
@@ -35,7 +35,7 @@ function receiveFloor(frame) {
 
 /** A page gets one kind of frame, and what the other kind brought is let go. */
 function subscribe() {
-  const showsRoads = location.pathname === "/roads" || document.querySelector(".kiosk.roads");
+  const showsRoads = location.pathname.endsWith("/roads") || document.querySelector(".kiosk.roads");
   const wanted = showsRoads ? "road-frame" : "frame";
   if (wanted === subscribed) return;
   if (wanted === "frame") forgetRoads();
@@ -66,7 +66,7 @@ export function connection() {
 /** A browser does not say why a socket was turned away before it opened. */
 async function askWhy({ message, data }) {
   crowding = data?.retry_s ? message : "";
-  refused = (await fetch("/api/v1/kiosk", { signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null))?.status === 401;
+  refused = (await fetch("./api/v1/kiosk", { signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null))?.status === 401;
 }
 
 function showConnection() {
@@ -79,7 +79,8 @@ function showConnection() {
   if (status && status.textContent !== words) Object.assign(status, { textContent: words, title: crowding });
 }
 
-const socket = io({ transports: ["websocket"], reconnectionDelayMax: RETRY_MS });
+const { pathname: path } = new URL("./socket.io", document.baseURI);
+const socket = io({ path, transports: ["websocket"], reconnectionDelayMax: RETRY_MS });
 for (const event of ["frame", "road-frame"]) socket.on(event, (frame) => receive(event, frame));
 socket.on("connect", () => {
   subscribed = null; // the server forgets it with the connection

@@ -9,6 +9,6 @@ addEventListener("click", async ({ target }) => {
   const action = ACTIONS[target.closest?.("#hold, #release")?.id];
   if (!action) return;
   const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
-  const answer = await fetch("/api/v1/hold", { method: action.method, signal }).catch(() => null);
+  const answer = await fetch("./api/v1/hold", { method: action.method, signal }).catch(() => null);
   window.dash_clientside.set_props("problem", { children: action.failure, is_open: !answer?.ok, duration: null });
 });

@@ -1,4 +1,4 @@
-// Reads the numbers that app/frames.py has packed.
+// Reads the numbers that app/frames/packing.py has packed.
 
 export function unpack(packed, TypedArray = Float32Array) {
   const text = atob(packed);

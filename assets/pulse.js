@@ -51,7 +51,7 @@ function callOf({ output, outputs, inputs, state }, beat) {
 }
 
 async function thoseThatChange(callbacks, beat) {
-  const answer = await fetch("/_dash-update-component", {
+  const answer = await fetch("./_dash-update-component", {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ changedPropIds: ["pulse.data"], calls: callbacks.map((each) => callOf(each, beat)) }),

@@ -30,7 +30,7 @@ USABLE = """async (link) => {
         && every('.solid', (view) => view.hasAttribute('data-drawn'))
         && every('#history-player', (player) => player.ariaBusy === 'false')
         && every('#asset-list', (list) => list.children.length);
-    if (link) document.querySelector(`nav a[href="${link}"]`).click();
+    if (link) document.querySelector(`nav a[href=".${link}"]`).click();
     for (let frames = 0; frames < 2; frames = isUsable() ? frames + 1 : 0) {
         if (performance.now() - beganMs > 60_000) throw new Error(`${location.pathname} is never usable.`);
         await new Promise(requestAnimationFrame);

@@ -13,22 +13,24 @@ ROOT = Path(__file__).parents[1]
 ASSETS = ROOT / "assets"
 STYLES = "/styles.css"
 PLOTLY = "/_dash-component-suites/plotly/package_data/plotly.min.js"
-KEPT = "private, max-age=31536000, immutable"
+KEPT = "max-age=31536000, immutable"
 
 
 @cache
 def edition() -> str:
     """The same after a plain restart, since loading the page again would cost a kiosk its full screen."""
     digest = hashlib.sha256(" ".join(map(version, ("dash", "plotly", "bootstrap-flask"))).encode())
-    for pattern in ("assets/**/*.*", "layouts/**/*.py", "app/*frames.py"):
+    for pattern in ("assets/**/*.*", "layouts/**/*.py", "app/frames/*.py"):
         for path in sorted(ROOT.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 
+@cache
 def head() -> str:
     """What each page loads, beside Dash's own scripts."""
     modules = [f"/assets/{path.relative_to(ASSETS).as_posix()}" for path in sorted(ASSETS.rglob("*.js"))]
+    imports = {f".{module}": _kept(module) for module in modules}
     sheets = "/bootstrap/bootstrap.min.css", "/bootstrap/font/bootstrap-icons.min.css", STYLES
     # Dash's own address names no version, so that each page would have the server read and hash 5 MB.
     plotly = f'{{get: () => "{_kept(PLOTLY)}", set() {{}}}}'
@@ -36,7 +38,7 @@ def head() -> str:
         {"".join(f'<link rel="stylesheet" href="{_kept(sheet)}">' for sheet in sheets)}
         <script>{(ASSETS / "kiosk" / "watchdog.js").read_text(encoding="utf-8")}</script>
         <script>Object.defineProperty(window, "_dashPlotlyJSURL", {plotly})</script>
-        <script type="importmap">{json.dumps({"imports": {each: _kept(each) for each in modules}})}</script>
+        <script type="importmap">{json.dumps({"imports": imports})}</script>
         <script type="module" src="{_kept("/assets/main.mjs")}"></script>"""
 
 
@@ -58,4 +60,4 @@ def add_files(server: Flask) -> None:
 
 
 def _kept(path: str) -> str:
-    return f"{path}?edition={edition()}"
+    return f".{path}?edition={edition()}"

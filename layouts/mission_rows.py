@@ -5,7 +5,7 @@ from typing import Any
 from dash import ALL, Dash, Input, html
 from dash.development.base_component import Component
 
-from layouts.parts import aria, clicked_button, icon, icon_button
+from layouts.parts import aria, clicked_button, for_operators, icon, icon_button
 from twin.fleet.missions import UNFINISHED, URGENCY, Mission, MissionState
 from twin.messages import Priority
 from twin.twin import Twin
@@ -41,15 +41,19 @@ def mission_row(mission: Mission, with_priority_buttons: bool = False) -> Compon
 
 def _button(mission: Mission, deed: str, text: str, style: str) -> Component:
     label = aria(label=f"{text} mission {mission.id}")
-    return html.Button(text, id=_button_id(mission, deed), className=f"btn btn-sm {style}", **label)
+    return for_operators(
+        html.Button(text, id=_button_id(mission, deed), className=f"btn btn-sm {style}", **label)
+    )
 
 
 def _priority_button(mission: Mission, deed: str, arrow: str) -> Component:
     label = f"{deed.capitalize()} the priority of mission {mission.id}"
     at_the_end = _moved(mission.priority, deed) == mission.priority
     # A button that is truly disabled would lose the focus.
-    return icon_button(
-        f"arrow-{arrow}", label, id=_button_id(mission, deed), **aria(disabled=str(at_the_end).lower())
+    return for_operators(
+        icon_button(
+            f"arrow-{arrow}", label, id=_button_id(mission, deed), **aria(disabled=str(at_the_end).lower())
+        )
     )
 
 

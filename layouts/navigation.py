@@ -44,6 +44,10 @@ class Page(NamedTuple):
     module: ModuleType
     """With `layout(twin, site)` and `add_callbacks(app, twin, site)`."""
 
+    @property
+    def link(self) -> str:
+        return f".{self.path}"
+
 
 class Section(NamedTuple):
     name: str
@@ -111,7 +115,7 @@ GUIDED = {"/plan", "/editor", "/devices", "/tags", "/surveys", "/align", "/radio
 def section_links() -> list[Component]:
     return [
         dbc.NavLink(
-            [icon(each.icon), html.Span(each.name)], id={"section": each.name}, href=each.pages[0].path
+            [icon(each.icon), html.Span(each.name)], id={"section": each.name}, href=each.pages[0].link
         )
         for each in SECTIONS
     ]
@@ -126,7 +130,7 @@ def page_links(path: str) -> list[Component | None]:
         if holds(section, path) and len(section.pages) > 1:
             # With active="exact", each link would leave a listener behind.
             links = [
-                dbc.NavLink(page.name, href=page.path, active=page.path == path) for page in section.pages
+                dbc.NavLink(page.name, href=page.link, active=page.path == path) for page in section.pages
             ]
             row = html.Nav(links, className="pages", **aria(label=section.name))
             return [row, next_step.layout() if path in GUIDED else None]

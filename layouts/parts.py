@@ -11,6 +11,8 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 from pydantic import BaseModel
 
+from twin.access.acting import Role, may
+
 PULSE = Input("pulse", "data")
 """Fires when the feed tells of a change, and every two seconds while it is connected.
 
@@ -24,6 +26,21 @@ def aria(**attributes: str) -> dict[str, Any]:
 
 def data(**attributes: str) -> dict[str, Any]:
     return {f"data-{name}": value for name, value in attributes.items()}
+
+
+def for_operators(part: Component) -> Component:
+    """Hidden from those whom it would only refuse. It stays on the page, as callbacks name it."""
+    return _hidden_unless(Role.OPERATOR, part)
+
+
+def for_admins(part: Component) -> Component:
+    return _hidden_unless(Role.ADMIN, part)
+
+
+def _hidden_unless(role: Role, part: Any) -> Any:
+    if not may(role):
+        part.hidden = True
+    return part
 
 
 def icon(name: str) -> Component:
@@ -118,18 +135,35 @@ def in_name_order(name: str) -> tuple[str | int, ...]:
     return tuple(int(part) if index % 2 else part for index, part in enumerate(parts))
 
 
-def row_button(text: str, action: str, row_id: int, label: str, primary: bool = False) -> Component:
+def row_button(
+    text: str, action: str, row_id: int, label: str, primary: bool = False, changes: bool = True
+) -> Component:
     """A button in a list. `row_clicks` and `clicked_row` are the callback's side of it."""
     style = "btn-primary" if primary else "btn-quiet"
-    return html.Button(
+    button = html.Button(
         text, id={"action": action, "row": row_id}, className=f"btn btn-sm {style}", **aria(label=label)
     )
+    return for_operators(button) if changes else button
 
 
-def switch(action: str, label: str, choices: Mapping[Any, str], chosen: object) -> Component:
+def asking_button(text: str, action: str, row_id: int | str, question: str, label: str = "") -> Component:
+    """A row's button that asks first. Its callback takes `row_clicks(action, "submit_n_clicks")`."""
+    button = for_operators(html.Button(text, className="btn btn-sm btn-quiet", **aria(label=label or text)))
+    return dcc.ConfirmDialogProvider(button, id={"action": action, "row": row_id}, message=question)
+
+
+def switch(
+    action: str, label: str, choices: Mapping[Any, str], chosen: object, changes: bool = True
+) -> Component:
     """Buttons of which one is pressed: the one that the twin confirms. Each choice's key is its row."""
+    barred = changes and not may(Role.OPERATOR)
     buttons = [
-        html.Button(words, id={"action": action, "row": key}, **aria(pressed=str(key == chosen).lower()))
+        html.Button(
+            words,
+            id={"action": action, "row": key},
+            disabled=barred,
+            **aria(pressed=str(key == chosen).lower()),
+        )
         for key, words in choices.items()
     ]
     return html.Div(buttons, className="switch", role="group", title=label, **aria(label=label))

@@ -23,7 +23,7 @@ MOST_CALLS = 50
 """In a pulse. The busiest page has about a third of that."""
 
 Call = dict[str, Any]
-Key = tuple[Role | None, bytes]
+Key = tuple[Role | None, str, bytes]
 
 
 class Pulses:
@@ -38,7 +38,8 @@ class Pulses:
         server.view_functions[CALLBACKS] = self._view
 
     def _view(self) -> Any:
-        body = request.get_json()
+        if not isinstance(body := request.get_json(), dict):
+            raise BadRequest("A call is a JSON object.")
         if (now_s := self._clock()) >= self._stale_s:
             self._answers, self._stale_s = {}, now_s + FRESH_S
         if "calls" in body:
@@ -78,6 +79,6 @@ def _body(call: Call) -> bytes:
 
 
 def _key(call: Call) -> Key:
-    """What a page shows depends on the role, and on nothing else about who asks."""
+    """A page may show the twin's address as the asker gave it, and depend on the role. On nothing else."""
     actor = current.get()
-    return actor.role if actor else None, _body(call)
+    return actor.role if actor else None, request.root_url, _body(call)

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 
 from layouts.parts import (
     PULSE,
+    asking_button,
     clicked_row,
     field,
     figure,
@@ -51,7 +52,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
     ]
     mode = field("The file", dbc.Select(name="mode", options=modes, value="replace"))
     sample = html.A(
-        [icon("download"), "Download a simulated sample"], href=SAMPLE_PATH, className="btn btn-quiet"
+        [icon("download"), "Download a simulated sample"], href=f".{SAMPLE_PATH}", className="btn btn-quiet"
     )
     upload = panel(
         "Retrain" if twin.snapshot.model else "Train",
@@ -71,8 +72,8 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
 
 
 def _no_model() -> Component:
-    predict = dcc.Link("predict one from your access points", href="/radio#Place")
-    record = dcc.Link("survey on the map", href="/radio#Survey")
+    predict = dcc.Link("predict one from your access points", href="./radio#Place")
+    record = dcc.Link("survey on the map", href="./radio#Survey")
     return notice(["There is no model yet. Upload a survey to make one, ", predict, ", or ", record, "."])
 
 
@@ -113,10 +114,8 @@ def model_card(model: StoredModel, live: StoredModel | None) -> Component:
         parts.append(html.Details([html.Summary("How the file was read"), notes]))
     if model.state != ModelState.LIVE:
         use = USE_WORDS[model.state]
-        delete = dcc.ConfirmDialogProvider(
-            html.Button("Delete", className="btn btn-sm btn-quiet"),
-            id={"action": "delete-model", "row": model.id},
-            message=f"Delete {model.survey_name} and its model from this site?",
+        delete = asking_button(
+            "Delete", "delete-model", model.id, f"Delete {model.survey_name} and its model from this site?"
         )
         buttons = [
             row_button(
@@ -130,7 +129,7 @@ def model_card(model: StoredModel, live: StoredModel | None) -> Component:
         ]
         if waiting and model.is_off_the_plan:
             buttons.insert(
-                0, dcc.Link("Align it to the plan", href="/align", className="btn btn-sm btn-primary")
+                0, dcc.Link("Align it to the plan", href="./align", className="btn btn-sm btn-primary")
             )
         parts.append(html.Div(buttons, className="buttons"))
     return html.Article(parts, className=f"panel model {model.state}")

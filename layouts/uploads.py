@@ -6,7 +6,18 @@ from typing import Any
 from dash import Dash, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, aria, clicked_row, data, icon, if_changed, notice, row_button, row_clicks
+from layouts.parts import (
+    PULSE,
+    aria,
+    clicked_row,
+    data,
+    for_operators,
+    icon,
+    if_changed,
+    notice,
+    row_button,
+    row_clicks,
+)
 from twin.jobs.jobs import Job, JobState
 from twin.twin import Twin
 
@@ -25,10 +36,15 @@ def upload_zone(
         ],
         className="drop",
     )
-    more = html.Details([html.Summary("Options"), html.Div(list(options), className="fields")])
+    more = for_operators(html.Details([html.Summary("Options"), html.Div(list(options), className="fields")]))
     return html.Div(
-        [*shown, drop, html.Div(className="sending", role="status"), more if options else None],
-        **data(upload=f"/api/v1/{kind}s/"),
+        [
+            *shown,
+            for_operators(drop),
+            html.Div(className="sending", role="status"),
+            more if options else None,
+        ],
+        **data(upload=f"./api/v1/{kind}s/"),
     )
 
 

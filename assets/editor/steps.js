@@ -1,7 +1,7 @@
 // Sends edits one at a time, shows each before the twin has answered, and keeps this tab's own undo and redo.
 import { editor, part, select, update } from "./state.js";
 
-const ROUTES = "/api/v1/editor";
+const ROUTES = "./api/v1/editor";
 const STEPS_KEPT = 100;
 
 export const steps = { done: [], undone: [] };

@@ -4,7 +4,7 @@ import { unpackColumns } from "../packed.js";
 const COLUMNS = ["time", "x", "y", "radius", "joined"];
 
 async function answerOf(route, query) {
-  const answer = await fetch(`/api/v1/history/${route}?${query}`).catch(() => null);
+  const answer = await fetch(`./api/v1/history/${route}?${query}`).catch(() => null);
   const content = await answer?.json().catch(() => null);
   if (answer?.ok && content) return content;
   throw new Error(content?.error ?? "The history could not be fetched. Check the connection.");

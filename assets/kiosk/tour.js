@@ -41,7 +41,7 @@ function staleWords({ lost, refused, crowding, ageS }) {
 /** Only a new version needs the page loaded again. All else comes with the next pulse. */
 async function checkEdition(kiosk) {
   checked = true;
-  const answer = await fetch("/api/v1/kiosk").then((reply) => reply.json()).catch(() => ({}));
+  const answer = await fetch("./api/v1/kiosk").then((reply) => reply.json()).catch(() => ({}));
   if (!answer.edition) checked = false;
   else if (answer.edition !== kiosk.dataset.edition) location.reload();
 }

@@ -1,4 +1,4 @@
-// Unpacks what does not move (`layout` in app/road_frames.py).
+// Unpacks what does not move (`layout` in app/frames/roads.py).
 import { unpack } from "../packed.js";
 import { boundsOf, lengthOf, widened } from "./shapes.js";
 

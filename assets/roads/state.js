@@ -1,4 +1,4 @@
-// The newest road frame (see app/road_frames.py), and where each vehicle is between two of SUMO's steps.
+// The newest road frame (see app/frames/roads.py), and where each vehicle is between two of SUMO's steps.
 import { unpack, unpackColumns } from "../packed.js";
 import { networkOf } from "./network.js";
 import { turnBetween } from "./shapes.js";

@@ -2,7 +2,7 @@
 import { Draft } from "./draft.js";
 import { element, Grid, icon } from "./grid.js";
 
-const ROWS_URL = "/api/v1/shop/rows";
+const ROWS_URL = "./api/v1/shop/rows";
 const ICONS = { good: "check-circle", warning: "exclamation-triangle", danger: "x-octagon" };
 
 const drafts = {};
@@ -67,7 +67,7 @@ function open(kind) {
   part("hint").textContent = hints[kind];
   part("add").disabled = grid.draft.isFixed;
   const link = (folder, ending, words) => {
-    const href = `/api/v1/shop/${folder}/${kind}.${ending}`;
+    const href = `./api/v1/shop/${folder}/${kind}.${ending}`;
     const title = `Download the ${kind}: ${words}`;
     return element("a", { href, title, download: "", className: "btn btn-sm btn-quiet" }, icon("download"), words);
   };

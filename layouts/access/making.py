@@ -17,7 +17,7 @@ ABOUT_KIOSK = "A view-only link for a wall screen. It signs that browser in unti
 ONLY_ONCE = "Copy it now. The site keeps only its hash, so it cannot be shown again."
 REPLACES = "A link signs in whichever browser opens it, in place of its present token."
 ONLY_HERE = "For another computer, serve with --host 0.0.0.0 and put this computer's name in the link."
-REVEAL = "() => void import('/assets/access/copy.js').then((copy) => copy.reveal())"
+REVEAL = "() => void import('./assets/access/copy.js').then((copy) => copy.reveal())"
 
 
 def forms() -> list[Component]:
@@ -39,17 +39,16 @@ def result() -> Component:
 
 
 def _shown_once(token: Token, secret: str, for_kiosk: bool) -> Component:
-    scheme = "https" if request.headers.get("X-Forwarded-Proto", request.scheme) == "https" else "http"
-    origin = f"{scheme}://{request.host}"
+    root = request.root_url
     texts = {} if for_kiosk else {"Token": secret}
     if token.role == Role.DEVICE:
-        texts["Base address, for a scanner that sends no headers"] = f"{origin}/t/{secret}"
+        texts["Base address, for a scanner that sends no headers"] = f"{root}t/{secret}"
     elif not for_kiosk:
-        texts["Link that signs in"] = f"{origin}/?token={secret}"
+        texts["Link that signs in"] = f"{root}?token={secret}"
     if token.role == Role.VIEWER:
-        texts["Kiosk link"] = f"{origin}/kiosk?token={secret}"
+        texts["Kiosk link"] = f"{root}kiosk?token={secret}"
     hints = [] if token.role == Role.DEVICE else [REPLACES]
-    if urlsplit(origin).hostname in ("localhost", "127.0.0.1", "::1"):
+    if urlsplit(root).hostname in ("localhost", "127.0.0.1", "::1"):
         hints.append(ONLY_HERE)
     rows = [_to_copy(*each) for each in texts.items()]
     return panel(token.name, notice(ONLY_ONCE, "warning"), *rows, html.P(" ".join(hints), className="hint"))

@@ -1,8 +1,6 @@
 """The Access page: who is signed in here and, for an admin, the site's tokens."""
 
-from typing import Any
-
-from dash import Dash, Input, Output, html
+from dash import Dash, html
 from dash.development.base_component import Component
 
 from layouts.access import listing, making
@@ -30,7 +28,7 @@ def _signed_in() -> Component | None:
         return None
     who = html.P([html.Strong(actor.name), html.Span(actor.role.title(), className="chip")], className="who")
     leave = html.Button([icon("box-arrow-right"), "Sign out"], type="submit", className="btn btn-quiet")
-    form = html.Form([who, leave], action="/sign-out", method="POST", className="heading")
+    form = html.Form([who, leave], action="./sign-out", method="POST", className="heading")
     return panel("This browser", form)
 
 
@@ -45,9 +43,3 @@ def _roles() -> Component:
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     making.add_callbacks(app, twin)
     listing.add_callbacks(app, twin)
-
-    @app.callback(Output("page", "data-role"), Input("address", "pathname"))
-    def mark_role(_: Any) -> str:
-        """By this, access.css tells a viewer on every page that they can only look."""
-        actor = current.get()
-        return actor.role if actor else Role.ADMIN

@@ -25,13 +25,13 @@ def bell(alarms: Sequence[Alarm]) -> Component:
         html.Span(f"Bell: {words}", className="visually-hidden"),
     ]
     title = f"{words}. First: {alarms[0].source}: {alarms[0].words}" if alarms else "No alarm is active."
-    return dcc.Link(content, href="/alarms", title=title, className=f"btn bell {tone}")
+    return dcc.Link(content, href="./alarms", title=title, className=f"btn bell {tone}")
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:
     add_live_part(app, "alarm-bell", lambda: bell(twin.alarms.active()))
     # Here, as the link of an asset's alarm leads to another page.
     app.clientside_callback(
-        "search => { import('/assets/alarms/link.js').then(link => link.followAsked(search)) }",
+        "search => { import('./assets/alarms/link.js').then(link => link.followAsked(search)) }",
         Input("address", "search"),
     )

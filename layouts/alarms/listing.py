@@ -35,7 +35,7 @@ def rows(alarms: Sequence[Alarm], shop: Shop) -> Component:
 
 def _row(alarm: Alarm, shop: Shop) -> Component:
     priority = html.Span([icon(ICONS[alarm.priority]), alarm.priority.title()], className="alarm-priority")
-    source = dcc.Link(alarm.source, href=alarm.link, title="Show where it is")
+    source = dcc.Link(alarm.source, href=f".{alarm.link}", title="Show where it is")
     simulated = html.Span("Simulated", className="chip") if alarm.simulated else None
     what = html.Div([html.P([source, html.Span(alarm.words), simulated]), html.Small(_story(alarm, shop))])
     state = html.Span(STATES[alarm.state], className="alarm-state")

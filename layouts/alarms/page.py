@@ -80,7 +80,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         kept = f"Cleared alarms are kept for {HISTORY_DAYS} days."
         more = f" These are the last {HISTORY_SHOWN}." if len(found) == HISTORY_SHOWN else ""
         whole = html.A(
-            "All as JSON", href=f"/api/v1/alarms/history?limit={MOST_IN_HISTORY}", download="alarms.json"
+            "All as JSON", href=f"./api/v1/alarms/history?limit={MOST_IN_HISTORY}", download="alarms.json"
         )
         return [
             listing.rows(found, tables.shop),

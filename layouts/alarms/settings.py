@@ -17,7 +17,7 @@ from twin.watch.faults import FAULTS
 
 def layout() -> list[Component]:
     rules = html.P(
-        ["Rules about people and tags are on the ", dcc.Link("Zones", href="/zones"), " page."],
+        ["Rules about people and tags are on the ", dcc.Link("Zones", href="./zones"), " page."],
         className="hint",
     )
     kinds = panel("Equipment alarms", live_part("alarm-kinds"), rules)

@@ -10,9 +10,10 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from layouts import charts
+from layouts.align import pairing
 from layouts.align.drawing import Point, plan_patch, survey_figure
 from layouts.align.fit import fit_parts, pair_rows
-from layouts.parts import PULSE, clicked_row, field, if_changed, notice, panel, row_clicks
+from layouts.parts import PULSE, field, for_operators, if_changed, notice, panel
 from layouts.site import SiteInfo
 from layouts.stage import stage
 from layouts.uploads import job_list
@@ -20,7 +21,6 @@ from twin.errors import InputError, NotFound
 from twin.levels import level_name
 from twin.messages import parse, parse_point
 from twin.radio.aligning import AlignRequest
-from twin.radio.alignment import MAX_PAIRS, Pair
 from twin.radio.shelf import ModelState
 from twin.twin import Twin
 
@@ -33,14 +33,6 @@ CHOICES = [
     ("align-mirror", "value"),
     ("align-points", "value"),
 ]
-# In the browser, so that a second click never overtakes the first. Two clicks make a pair.
-TAKE_CLICK = """(spot, click, survey, plan) => {
-    const onPlan = dash_clientside.callback_context.triggered_id === "align-plan-click";
-    if (!(onPlan ? click : spot)) throw dash_clientside.PreventUpdate;
-    if (onPlan) plan = `${click.x.toFixed(2)}, ${click.y.toFixed(2)}`;
-    else survey = `${spot.points[0].x}, ${spot.points[0].y}`;
-    return [survey, plan, survey && plan ? Date.now() : dash_clientside.no_update, null];
-}"""
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
@@ -73,7 +65,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         dbc.Checkbox(
             id="align-points", value=False, label="The access points are in the survey's coordinates too"
         ),
-        html.Div(buttons, className="buttons"),
+        for_operators(html.Div(buttons, className="buttons")),
         job_list("survey"),
     )
     stores = [dcc.Store(id="align-pairs", data=[]), dcc.Store(id="align-picked"), dcc.Store(id="align-site")]
@@ -101,7 +93,7 @@ def _typed_point(text: str | None) -> Point | None:
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     _add_choosing(app, twin)
-    _add_pairing(app)
+    pairing.add_callbacks(app)
     _add_showing(app, twin)
 
     @app.callback(
@@ -161,52 +153,6 @@ def _add_choosing(app: Dash, twin: Twin) -> None:
         return [pair.model_dump() for pair in stored.pairs], mirror, stored.with_access_points
 
 
-def _add_pairing(app: Dash) -> None:
-    app.clientside_callback(
-        TAKE_CLICK,
-        Output("align-from", "value"),
-        Output("align-to", "value"),
-        Output("align-picked", "data"),
-        Output("align-spots", "clickData"),  # or the same spot could not be clicked twice
-        Input("align-spots", "clickData"),
-        Input("align-plan-click", "data"),
-        State("align-from", "value"),
-        State("align-to", "value"),
-        prevent_initial_call=True,
-    )
-
-    @app.callback(
-        Output("align-pairs", "data", allow_duplicate=True),
-        Output("align-from", "value", allow_duplicate=True),
-        Output("align-to", "value", allow_duplicate=True),
-        Input("align-picked", "data"),
-        Input("align-add", "n_clicks"),
-        State("align-from", "value"),
-        State("align-to", "value"),
-        State("align-pairs", "data"),
-        prevent_initial_call=True,
-    )
-    def add_pair(_: Any, __: Any, survey: str | None, plan: str | None, pairs: list[Any]) -> tuple[Any, ...]:
-        """A spot that is matched again keeps only its new place."""
-        if not (survey and plan):
-            raise InputError("A pair needs a point of the survey, and the same place on the plan.")
-        pair = parse(Pair, {"survey": parse_point(survey), "plan": parse_point(plan)})
-        others = [each for each in pairs if tuple(each["survey"]) != pair.survey]
-        if len(others) >= MAX_PAIRS:
-            raise InputError(f"An alignment has {MAX_PAIRS} pairs at most.")
-        return [*others, pair.model_dump()], "", ""
-
-    @app.callback(
-        Output("align-pairs", "data", allow_duplicate=True),
-        row_clicks("align-remove"),
-        State("align-pairs", "data"),
-        prevent_initial_call=True,
-    )
-    def remove_pair(_: Any, pairs: list[Any]) -> list[Any]:
-        removed = clicked_row()
-        return [pair for index, pair in enumerate(pairs) if index != removed]
-
-
 def _add_showing(app: Dash, twin: Twin) -> None:
     aligning = twin.aligning
 
@@ -230,7 +176,7 @@ def _add_showing(app: Dash, twin: Twin) -> None:
             empty = plan_patch(now, now.busiest_floor(), np.empty((0, 2)), {}, [], None, None)
             words = [
                 "There is no survey with coordinates of its own. ",
-                dcc.Link("Upload one", href="/surveys"),
+                dcc.Link("Upload one", href="./surveys"),
                 ".",
             ]
             return empty, charts.figure([], "x", "y"), [], notice(words), True, True

@@ -8,7 +8,16 @@ from dash import ALL, Dash, Input, State, ctx, html, set_props
 from dash.development.base_component import Component
 
 from layouts.devices import health
-from layouts.parts import add_live_part, clicked_row, field, live_part, panel, row_button, row_clicks
+from layouts.parts import (
+    add_live_part,
+    clicked_row,
+    field,
+    for_admins,
+    live_part,
+    panel,
+    row_button,
+    row_clicks,
+)
 from twin.devices.agents import Agent
 from twin.devices.sources import Source
 from twin.errors import NotFound
@@ -20,12 +29,16 @@ NO_AGENT = "No agent yet. Add the address at which a browser shows your agent's 
 
 
 def form() -> Component:
-    return panel(
-        "Add an MTConnect agent",
-        html.P("Floortwin asks it for news every second, and changes nothing on it.", className="hint"),
-        field("Agent's address", dbc.Input(id="devices-agent-url", placeholder="http://host:5000")),
-        field("Name (optional)", dbc.Input(id="devices-agent-name")),
-        html.Div(html.Button("Add agent", id="devices-add", className="btn btn-quiet"), className="buttons"),
+    return for_admins(
+        panel(
+            "Add an MTConnect agent",
+            html.P("Floortwin asks it for news every second, and changes nothing on it.", className="hint"),
+            field("Agent's address", dbc.Input(id="devices-agent-url", placeholder="http://host:5000")),
+            field("Name (optional)", dbc.Input(id="devices-agent-name")),
+            html.Div(
+                html.Button("Add agent", id="devices-add", className="btn btn-quiet"), className="buttons"
+            ),
+        )
     )
 
 
@@ -56,9 +69,11 @@ def _row(name: str, agent: Agent, devices: Sequence[str], machines: list[str]) -
         identity = {"devices-agent": row, "device": device.encode().hex()}
         return field(f"{device} is", dbc.Select(options, chosen or LEFT_OUT, id=identity))
 
-    buttons = [row_button("Remove", "devices-remove", row, f"Remove {name}")]
+    buttons = [for_admins(row_button("Remove", "devices-remove", row, f"Remove {name}"))]
     if devices:
-        buttons.insert(0, row_button("Save machines", "devices-map", row, f"Save machines of {name}"))
+        buttons.insert(
+            0, for_admins(row_button("Save machines", "devices-map", row, f"Save machines of {name}"))
+        )
     return html.Li(
         [
             html.H3(name),

@@ -7,7 +7,17 @@ from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from layouts.parts import add_live_part, clicked_row, icon, live_part, notice, panel, row_button, row_clicks
+from layouts.parts import (
+    add_live_part,
+    clicked_row,
+    for_operators,
+    icon,
+    live_part,
+    notice,
+    panel,
+    row_button,
+    row_clicks,
+)
 from twin.tracking.overheard import EXPIRES_S, Receiver
 from twin.tracking.posted_survey import Stay
 from twin.twin import Twin
@@ -28,11 +38,11 @@ def next_steps(twin: Twin) -> list[Component]:
     steps = []
     if located:
         steps.append(
-            notice([f"{counted(located, 'asset')} located. ", dcc.Link("See the floor", "/")], "good")
+            notice([f"{counted(located, 'asset')} located. ", dcc.Link("See the floor", "./")], "good")
         )
     if unlocated and not now.model:
         words = f"Readings arrive from {counted(unlocated, 'tag')}. Nothing is located until you "
-        links = [dcc.Link("upload a survey", "/surveys"), " or ", dcc.Link("record one", "/radio"), "."]
+        links = [dcc.Link("upload a survey", "./surveys"), " or ", dcc.Link("record one", "./radio"), "."]
         steps.append(notice([words, *links]))
     elif unlocated and now.model:
         words = (
@@ -42,7 +52,7 @@ def next_steps(twin: Twin) -> list[Component]:
         steps.append(notice(words, "warning"))
     if strangers:
         words = f"Receivers overhear {counted(strangers, 'device')}. None is stored or located until you "
-        steps.append(notice([words, dcc.Link("adopt it", "/tags"), "."]))
+        steps.append(notice([words, dcc.Link("adopt it", "./tags"), "."]))
     return steps or [notice(NOTHING)]
 
 
@@ -95,7 +105,14 @@ def _posted(twin: Twin) -> list[Component]:
     if len(stays) > 1 and (names_places or not model):
         learn = html.Button("Learn as named places", id="devices-learn", className="btn btn-quiet")
         hint = html.P("Or locate tags by these names alone, with no coordinates.", className="hint")
-        return [panel("Survey from FIND3 scanners", *parts, hint, html.Div(learn, className="buttons"))]
+        return [
+            panel(
+                "Survey from FIND3 scanners",
+                *parts,
+                hint,
+                html.Div(for_operators(learn), className="buttons"),
+            )
+        ]
     return [panel("Survey from FIND3 scanners", *parts)]
 
 

@@ -7,7 +7,7 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, dcc, html, set_props
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, field, if_changed, notice
+from layouts.parts import PULSE, field, for_admins, if_changed, notice
 from twin.devices.connections import Broker, BrokerRequest, BrokerState, ConnectionStatus
 from twin.messages import parse
 from twin.twin import Twin
@@ -43,7 +43,7 @@ def layout(twin: Twin, purpose: str) -> list[Component]:
         html.Div(id="broker-state", role="status", className="cards"),
         field("MQTT broker", typed("url", placeholder="mqtt://host:1883 or mqtts://host:8883")),
         html.Details([html.Summary("Login, interface and certificate"), *more]),
-        html.Div(buttons, className="buttons"),
+        for_admins(html.Div(buttons, className="buttons")),
         dcc.Store(id="broker-shown"),
     ]
 

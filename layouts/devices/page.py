@@ -50,7 +50,7 @@ def _token_panel() -> Component:
 def _api_panel() -> Component:
     link = html.A(
         [icon("download"), "OpenAPI description"],
-        href="/api/v1/openapi.json",
+        href="./api/v1/openapi.json",
         download="floortwin-openapi.json",
         className="btn btn-quiet",
     )
@@ -58,8 +58,7 @@ def _api_panel() -> Component:
 
 
 def way_panels(twin: Twin, token: str) -> list[Component]:
-    scheme = "https" if request.headers.get("X-Forwarded-Proto", request.scheme) == "https" else "http"
-    ways = Ways(f"{scheme}://{request.host}", twin.connections.status.broker, token).by_heading()
+    ways = Ways(request.root_url.removesuffix("/"), twin.connections.status.broker, token).by_heading()
     return [
         panel(title, html.Ul(list(map(_row, each)), className="sources ways")) for title, each in ways.items()
     ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from twin.devices.connections import Broker
 from twin.devices.sources import MACHINES_TOPIC, POSITIONS_TOPIC, SCANS_TOPIC, Source
@@ -46,7 +47,7 @@ class WayIn(NamedTuple):
 
 @dataclass(frozen=True)
 class Ways:
-    origin: str
+    root: str
     """The twin's own address, as the browser reached it."""
     broker: Broker | None
     token: str = NO_TOKEN
@@ -86,24 +87,26 @@ class Ways:
         }
 
     def _http(self, name: str, title: str) -> WayIn:
-        url = f"{self.origin}/api/v1/{name}"
+        url = f"{self.root}/api/v1/{name}"
         example = f"curl {url} -H 'Authorization: Bearer {self.token}' \\\n  -d '{BODIES[name]}'"
         return WayIn(Source("http", name), title, url, example)
 
     def _prefixed(self, name: str, title: str, path: str, appended: str = "", method: str = "") -> WayIn:
         """The address is the one that the device asks for. It adds the rest itself."""
-        url = f"{self.origin}/t/{self.token}{path}"
+        url = f"{self.root}/t/{self.token}{path}"
         example = f"curl{method} '{url}{appended}' \\\n  -d '{BODIES[name]}'"
         return WayIn(Source("http", name), title, url, example, HOW[name])
 
     def _socket(self, name: str, title: str) -> WayIn:
+        prefix = urlsplit(self.root).path  # the client takes no notice of one in the address
+        path = f', socketio_path="{prefix}/socket.io"' if prefix else ""
         example = (
             'import socketio  # pip install "python-socketio[client]"\n'
             "with socketio.SimpleClient() as twin:\n"
-            f'    twin.connect("{self.origin}", {{"Authorization": "Bearer {self.token}"}})\n'
+            f'    twin.connect("{self.root}", {{"Authorization": "Bearer {self.token}"}}{path})\n'
             f'    print(twin.call("{name}", {BODIES[name]}))'
         )
-        return WayIn(Source("socket", name), title, self.origin, example, f"The Socket.IO event “{name}”.")
+        return WayIn(Source("socket", name), title, self.root, example, f"The Socket.IO event “{name}”.")
 
     def _mqtt(self, name: str, title: str, topic_filter: str, *wildcards: str) -> WayIn:
         topic = topic_filter.replace("+", "{}").format(*wildcards)

@@ -6,7 +6,7 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, dcc, html, set_props
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, field, if_changed, notice
+from layouts.parts import PULSE, field, for_operators, if_changed, notice
 from layouts.site import SiteInfo
 from twin.access.acting import Role, may
 from twin.editing.blank import BlankFloor
@@ -48,7 +48,7 @@ def floor_panel(twin: Twin, site: SiteInfo) -> Component:
         [
             None if may(Role.OPERATOR) else notice("Your token can look, but not edit."),
             notice(IN_THE_DEMO) if site.simulated else None,
-            html.Details(blank, open=not twin.snapshot.floors.plans),
+            for_operators(html.Details(blank, open=not twin.snapshot.floors.plans)),
             html.Details([html.Summary("Keys"), html.P(KEYS)]),
         ],
         className="panel",
@@ -63,10 +63,10 @@ def _free_floor(twin: Twin) -> int:
 def concerns(twin: Twin, floor: LevelName, is_stale: bool) -> list[Component]:
     said = [notice(words, "warning") for words in twin.editor.concerns(floor)]
     if twin.snapshot.floors.at(floor) is None:
-        upload = dcc.Link("upload a drawing", href="/plan")
+        upload = dcc.Link("upload a drawing", href="./plan")
         said.append(notice(["This floor has no plan. Start an empty one below, or ", upload, "."]))
     if is_stale and twin.training.busy:
-        said.append(notice(["A model is being trained: see ", dcc.Link("Surveys", href="/surveys"), "."]))
+        said.append(notice(["A model is being trained: see ", dcc.Link("Surveys", href="./surveys"), "."]))
     elif is_stale:
         said.append(notice(STALE, "warning"))
     return said
@@ -85,7 +85,8 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
     def show_concerns(floor: str, _: Any, __: Any, shown: str | None) -> tuple[list[Component], bool, str]:
         is_stale = twin.editor.prediction_is_stale
         said = concerns(twin, level_name(floor), is_stale)
-        return said, not is_stale or twin.training.busy, if_changed(said, shown)
+        may_predict = is_stale and not twin.training.busy and may(Role.OPERATOR)
+        return said, not may_predict, if_changed(said, shown)
 
     @app.callback(Input("editor-predict", "n_clicks"))
     def predict(clicks: int | None) -> None:

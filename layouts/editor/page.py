@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from layouts import figures
 from layouts.editor import notices
 from layouts.editor.tools import TOOLS, for_browser, words_of
-from layouts.parts import PULSE, aria, data, field, icon, icon_button, if_changed, select
+from layouts.parts import PULSE, aria, data, field, for_operators, icon, icon_button, if_changed, select
 from layouts.site import SiteInfo
 from layouts.stage import stage
 from twin.editing.things import USUAL_WALL_M
@@ -34,7 +34,7 @@ LEGEND = [
 ]
 SNAPS_M = (0.05, 0.1, 0.25, 0.5, 1)
 SHOW_EDITOR = """(_, floor, kinds) => {
-    import("/assets/editor/panel.js").then((panel) => panel.show(floor, kinds));
+    import("./assets/editor/panel.js").then((panel) => panel.show(floor, kinds));
 }"""
 
 
@@ -74,12 +74,14 @@ def _tools() -> Component:
         icon_button("arrow-counterclockwise", "Undo", id="editor-undo"),
         icon_button("arrow-clockwise", "Redo", id="editor-redo"),
     ]
-    return html.Section(
-        [
-            html.Div(heading, className="heading"),
-            html.Div(tools, className="tools", role="group", **aria(label="Tools")),
-        ],
-        className="panel",
+    return for_operators(
+        html.Section(
+            [
+                html.Div(heading, className="heading"),
+                html.Div(tools, className="tools", role="group", **aria(label="Tools")),
+            ],
+            className="panel",
+        )
     )
 
 
@@ -110,7 +112,7 @@ def _form(twin: Twin) -> Component:
             html.P(id="editor-hint", className="hint"),
             html.Div(fields, id="editor-fields", className="fields"),
             html.Datalist(heard, id="editor-heard"),
-            html.Div(buttons, className="buttons"),
+            for_operators(html.Div(buttons, className="buttons")),
             field("Selected", html.Select(id="editor-list", className="form-select")),
         ],
         className="panel",

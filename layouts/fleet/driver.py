@@ -3,11 +3,20 @@
 from collections.abc import Callable, Sequence
 
 import dash_bootstrap_components as dbc
-from dash import Dash, Input, State, dcc, html
+from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from layouts import charts
-from layouts.parts import add_live_part, clicked_row, field, live_part, panel, row_clicks
+from layouts.parts import (
+    add_live_part,
+    asking_button,
+    clicked_row,
+    field,
+    for_operators,
+    live_part,
+    panel,
+    row_clicks,
+)
 from layouts.uploads import add_job_callbacks, job_list
 from twin.fleet.drivers import DRIVER_JOB, Training
 from twin.fleet.driving_school import Course, CurvePoint, Marks
@@ -50,7 +59,7 @@ def layout(twin: Twin) -> Component:
             "new driver is adopted only if, on held-out trips, it is no less safe and clearly better.",
             className="hint",
         ),
-        html.Div(starting, className="with-button"),
+        for_operators(html.Div(starting, className="with-button")),
         job_list(DRIVER_JOB),
     )
     return html.Div([driver, live_part("driver-training")])
@@ -59,10 +68,11 @@ def layout(twin: Twin) -> Component:
 def live_driver(site_trained: bool) -> list[Component]:
     which = "This site's driver" if site_trained else "The shipped driver"
     words = html.Div([html.Strong(which), " steers the robots that have no navigation of their own."])
-    back = dcc.ConfirmDialogProvider(
-        html.Button("Use the shipped driver", className="btn btn-sm btn-quiet"),
-        id={"action": "use-shipped", "row": 0},
-        message="Go back to the shipped driver? To have this site's again, you must train it anew.",
+    back = asking_button(
+        "Use the shipped driver",
+        "use-shipped",
+        0,
+        "Go back to the shipped driver? To have this site's again, you must train it anew.",
     )
     return [words, back] if site_trained else [words]
 

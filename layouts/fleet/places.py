@@ -9,7 +9,15 @@ from dash.development.base_component import Component
 
 from layouts.fleet.listing import add_listing, listing
 from layouts.floor.live_plan import CLICK, FLOOR, show_on_plan
-from layouts.parts import aria, clicked_row, field, in_name_order, panel, row_clicks
+from layouts.parts import (
+    asking_button,
+    clicked_row,
+    field,
+    for_operators,
+    in_name_order,
+    panel,
+    row_clicks,
+)
 from twin.editing.things import STATIONS, WORDS, ZONES, Change, Kind, Thing, as_outline
 from twin.errors import InputError
 from twin.messages import parse, parse_point
@@ -49,11 +57,14 @@ def layout(twin: Twin) -> Component:
         html.Div(fields, className="fields"),
         html.Div(buttons, className="buttons"),
         html.P(
-            ["To move or rename one, use the ", dcc.Link("Editor", href="/editor"), "."], className="hint"
+            ["To move or rename one, use the ", dcc.Link("Editor", href="./editor"), "."],
+            className="hint",
         ),
         dcc.Store(id="place-draft"),
     )
-    return html.Div([adding, panel("Stations and zones", listing("place-list", "Name or kind"))])
+    return html.Div(
+        [for_operators(adding), panel("Stations and zones", listing("place-list", "Name or kind"))]
+    )
 
 
 def _number(input_id: str, default: float) -> Component:
@@ -86,10 +97,12 @@ def describe(place: Station | Zone, with_floor: bool) -> str:
 
 def place_row(place: Station | Zone, with_floor: bool) -> Component:
     sort = "station" if isinstance(place, Station) else "zone"
-    remove = dcc.ConfirmDialogProvider(
-        html.Button("Remove", className="btn btn-sm btn-quiet", **aria(label=f"Remove {place.name}")),
-        id={"action": f"remove-{sort}", "row": place.id},
-        message=f"Remove the {WORDS[Kind(place.kind)].lower()} {place.name}?",
+    remove = asking_button(
+        "Remove",
+        f"remove-{sort}",
+        place.id,
+        f"Remove the {WORDS[Kind(place.kind)].lower()} {place.name}?",
+        f"Remove {place.name}",
     )
     words = html.Div([html.Strong(place.name), html.Small(describe(place, with_floor))])
     return html.Li([html.Span(className=f"swatch {place.kind}"), words, remove], id=f"{sort}-{place.id}")

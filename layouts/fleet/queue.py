@@ -31,5 +31,5 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
         missions,
         searched_words,
         lambda mission: mission_row(mission, with_priority_buttons=True),
-        ["No missions yet. Send a robot on the ", dcc.Link("Floor page", href="/"), "."],
+        ["No missions yet. Send a robot on the ", dcc.Link("Floor page", href="./"), "."],
     )

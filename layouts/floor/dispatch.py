@@ -19,7 +19,8 @@ from layouts.parts import (
     row_button,
     row_clicks,
 )
-from twin.access.acting import open_to_visitors
+from layouts.site import SiteInfo
+from twin.access.acting import Role, may, open_to_visitors
 from twin.errors import InputError
 from twin.messages import Priority
 from twin.twin import Twin
@@ -28,16 +29,21 @@ FORM = {name: (name, "data" if name == "stops" else "value") for name in Choice.
 """The component and property that hold each part of a `Choice`."""
 
 
-def layout() -> Component:
+def layout(site: SiteInfo) -> Component:
+    may_send = may(Role.OPERATOR) or site.simulated  # the demo is open to visitors
     send = html.Button(
-        [icon("send-fill"), "Send robot"], id="send", className="btn btn-primary", disabled=True
+        [icon("send-fill"), "Send robot"],
+        id="send",
+        className="btn btn-primary",
+        disabled=True,
+        hidden=not may_send,
     )
     ends = [
         field("Start", _place_input("start", "The robot", debounce=True)),
         field("Goal", _place_input("goal", "Station or x, y", debounce=True)),
     ]
     return panel(
-        "Send a robot",
+        "Send a robot" if may_send else "Preview a route",
         html.Div(ends, className="fields"),
         html.Ul(id="stop-list", className="rows"),
         _more_options(),
@@ -108,7 +114,7 @@ def _previewed(preview: dict[str, Any]) -> Choice:
 
 
 def _stop_row(index: int, place: str) -> Component:
-    remove = row_button("Remove", "remove-stop", index, f"Remove stop {index + 1}")
+    remove = row_button("Remove", "remove-stop", index, f"Remove stop {index + 1}", changes=False)
     return html.Li([html.Div(html.Strong(f"Stop {index + 1}: {place}")), remove])
 
 

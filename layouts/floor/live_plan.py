@@ -66,8 +66,8 @@ def floor_view(snapshot: Snapshot, floor: LevelName, transmitter: str) -> tuple[
     plan, model = snapshot.floors.plan_of(floor), snapshot.model
     traces, hint = [], None
     if model is None:
-        survey_link = dcc.Link("upload a survey", href="/surveys")
-        plan_link = [] if plan else ["add a ", dcc.Link("floor plan", href="/plan"), " and "]
+        survey_link = dcc.Link("upload a survey", href="./surveys")
+        plan_link = [] if plan else ["add a ", dcc.Link("floor plan", href="./plan"), " and "]
         hint = notice(["To see tags move here, ", *plan_link, survey_link, "."])
     elif model.names_places:
         hint = notice("The live model names places and has no coordinates. The list shows each tag's place.")

@@ -19,7 +19,7 @@ def layout() -> Component:
 def rows(fleet: Fleet) -> list[Component]:
     shown = [mission_row(mission) for mission in fleet.missions[:MOST_SHOWN] + fleet.ended[:MOST_ENDED]]
     if (more := len(fleet.missions) - MOST_SHOWN) > 0:
-        link = dcc.Link(f"And {more:,} more, on the Fleet page", href="/fleet")
+        link = dcc.Link(f"And {more:,} more, on the Fleet page", href="./fleet")
         shown.insert(MOST_SHOWN, html.Li(link, className="hint"))
     return shown or [html.Li("None yet.", className="hint")]
 

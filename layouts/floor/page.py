@@ -15,7 +15,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         [
             kpis.layout(),
             live_plan.layout(twin.snapshot, site),
-            html.Aside([_finder(), dispatch.layout(), missions.layout()]),
+            html.Aside([_finder(), dispatch.layout(site), missions.layout()]),
         ],
         className="workspace with-kpis",
     )
@@ -25,7 +25,7 @@ def _finder() -> Component:
     """Filled by assets/asset_list.js, from the frames that the browser has anyway."""
     search = dbc.Input(id="asset-search", type="search", placeholder="Name, id, kind or group")
     history = dcc.Link(
-        [icon("clock-history"), "History"], "/history", id="found-history", className="btn btn-sm btn-quiet"
+        [icon("clock-history"), "History"], "./history", id="found-history", className="btn btn-sm btn-quiet"
     )
     follow = html.Button("Follow", id="found-follow", className="btn btn-sm btn-quiet")
     found = html.Div([html.Span(id="found-words", role="status"), follow, history], id="found")

@@ -20,7 +20,7 @@ def reminder(twin: Twin) -> Component | None:
     all_steps = steps(twin)
     if (step := next_of(all_steps)) is None:
         return None
-    guide = dcc.Link(f"Set-up, step {all_steps.index(step) + 1} of {len(all_steps)}", href=GUIDE_PATH)
+    guide = dcc.Link(f"Set-up, step {all_steps.index(step) + 1} of {len(all_steps)}", href=f".{GUIDE_PATH}")
     onward = dcc.Link(step.link.words, href=step.link.path)
     words = [guide, html.Span(f": {step.words} ", title=step.words), onward]
     return notice(words, "warning" if step.needs_person else "calm")

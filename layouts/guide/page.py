@@ -11,29 +11,29 @@ from twin.twin import Twin
 
 WAYS = {
     "Plan": [
-        (Link("Draw one", "/editor"), "if you have no drawing."),
-        (Link("Import a site", "/site"), "that was exported elsewhere."),
+        (Link("Draw one", "./editor"), "if you have no drawing."),
+        (Link("Import a site", "./site"), "that was exported elsewhere."),
     ],
     "Devices": [
-        (Link("ESPresense", "/devices"), "needs only your broker. Then adopt the tags that are yours."),
-        (Link("FIND3, LoRaWAN, omlox or JSON", "/devices"), "need an address with a token, ready to paste."),
+        (Link("ESPresense", "./devices"), "needs only your broker. Then adopt the tags that are yours."),
+        (Link("FIND3, LoRaWAN, omlox or JSON", "./devices"), "need an address with a token, ready to paste."),
     ],
     "Survey": [
         (
-            Link("Predict a model", "/radio#Place"),
+            Link("Predict a model", "./radio#Place"),
             "from placed access points. It is quick, and rough.",
         ),
-        (Link("Survey on the map", "/radio#Survey"), "with a tag: click a spot, and record."),
-        (Link("Upload a file", "/surveys"), "of readings at known places. It may have any coordinates."),
+        (Link("Survey on the map", "./radio#Survey"), "with a tag: click a spot, and record."),
+        (Link("Upload a file", "./surveys"), "of readings at known places. It may have any coordinates."),
     ],
 }
 OPEN_NAMED_TAB = "(tabs, hash) => tabs.find((tab) => `#${tab}` === hash) ?? window.dash_clientside.no_update"
 AFTERWARDS = [
-    Link("Name your tags", "/tags"),
-    Link("Draw zones and stations", "/editor"),
-    Link("Set rules and alarms", "/zones"),
-    Link("Give others access", "/access"),
-    Link("Export the site", "/site"),
+    Link("Name your tags", "./tags"),
+    Link("Draw zones and stations", "./editor"),
+    Link("Set rules and alarms", "./zones"),
+    Link("Give others access", "./access"),
+    Link("Export the site", "./site"),
 ]
 
 

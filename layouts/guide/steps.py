@@ -48,51 +48,51 @@ def next_of(all_steps: list[Step]) -> Step | None:
 
 def _plan_and_scale(twin: Twin) -> tuple[Step, Step]:
     drawings, plans = twin.drawings.all(), [each.plan for each in twin.snapshot.floors.plans.values()]
-    plan = Step("Plan", False, "Upload a drawing, map, PDF or picture.", Link("Add a floor plan", "/plan"))
-    scale = Step("Scale", False, "Say how large the plan is, in metres.", Link("Open the plan", "/plan"))
+    plan = Step("Plan", False, "Upload a drawing, map, PDF or picture.", Link("Add a floor plan", "./plan"))
+    scale = Step("Scale", False, "Say how large the plan is, in metres.", Link("Open the plan", "./plan"))
     if drawings:
         plan = Step(
-            "Plan", True, f"{_listed([each.name for each in drawings])}.", Link("Open the plan", "/plan")
+            "Plan", True, f"{_listed([each.name for each in drawings])}.", Link("Open the plan", "./plan")
         )
     if unfinished := next((each for each in drawings if each.stored.problem), None):
         words = f"{unfinished.name} is not in use yet. Check its unit, scale and crop."
         if needs_scale(unfinished):
             words = f"Click two points of {unfinished.name}, and give the distance between them."
-        scale = Step("Scale", False, words, Link("Set the scale", "/plan"))
+        scale = Step("Scale", False, words, Link("Set the scale", "./plan"))
     elif plans:
         sizes = [f"{each.width_m:,.1f} × {each.height_m:,.1f}\N{NO-BREAK SPACE}m" for each in plans]
         scale = Step(
-            "Scale", True, f"The building measures {_listed(sizes)}.", Link("Check the size", "/plan")
+            "Scale", True, f"The building measures {_listed(sizes)}.", Link("Check the size", "./plan")
         )
     return plan, scale
 
 
 def _devices(twin: Twin) -> Step:
-    status, devices = twin.connections.status, Link("Open Devices", "/devices")
+    status, devices = twin.connections.status, Link("Open Devices", "./devices")
     adopted = [name for name, tag in twin.tags.naming.tags.items() if tag.adopted]
     if own := {*adopted, *twin.sampling.recent_tags(), *twin.snapshot.assets.ids}:
         return Step("Devices", True, f"{counted(len(own), 'tag')} heard from or adopted.", devices)
     if strangers := twin.overheard.count():
         words = f"Receivers overhear {counted(strangers, 'tag')}. Only those that you adopt are tracked."
-        return Step("Devices", False, words, Link("Adopt your tags", "/tags"))
+        return Step("Devices", False, words, Link("Adopt your tags", "./tags"))
     if status.state not in (BrokerState.NONE, BrokerState.CONNECTING, BrokerState.CONNECTED):
         words = f"The broker: {status.state}. {status.advice}"
-        return Step("Devices", False, words, Link("Check the broker", "/devices"), needs_person=True)
+        return Step("Devices", False, words, Link("Check the broker", "./devices"), needs_person=True)
     if status.state == BrokerState.CONNECTED:
         words = "The broker is connected, and no tag has been heard yet. Switch one on near a receiver."
         return Step("Devices", False, words, devices)
     words = "Give your MQTT broker's address, or paste the twin's address into a scanner."
-    return Step("Devices", False, words, Link("Connect devices", "/devices"))
+    return Step("Devices", False, words, Link("Connect devices", "./devices"))
 
 
 def _survey(twin: Twin) -> Step:
-    now, surveys = twin.snapshot, Link("Open Surveys", "/surveys")
-    live, align = twin.models.live_record(), Link("Align the survey", "/align")
+    now, surveys = twin.snapshot, Link("Open Surveys", "./surveys")
+    live, align = twin.models.live_record(), Link("Align the survey", "./align")
     if now.misfit:
         return Step("Survey", False, now.misfit, align, needs_person=True)
     if live and now.floors.plans and not live.alignments and not why_unalignable(live):
         words = f"{live.outcome} A turned or mirrored survey may fit the building too, so look at it once."
-        return Step("Survey", True, words, Link("Check the fit", "/align"))
+        return Step("Survey", True, words, Link("Check the fit", "./align"))
     if live:
         return Step("Survey", True, live.outcome, surveys)
     for job in twin.jobs.unfinished(SURVEY_JOB):
@@ -103,14 +103,16 @@ def _survey(twin: Twin) -> Step:
         )
     if samples := len(twin.sampling.current(())):
         words = f"{counted(samples, 'sample')} recorded. A first model needs {FEWEST_PLACES} places."
-        return Step("Survey", False, words, Link("Record another", "/radio#Survey"))
+        return Step("Survey", False, words, Link("Record another", "./radio#Survey"))
     if len(now.assets.ids) and not twin.sampling.recent_tags():
         return Step("Survey", True, "Your devices send positions of their own, and need none.", surveys)
-    return Step("Survey", False, "Teach the twin how each place sounds.", Link("Upload a survey", "/surveys"))
+    return Step(
+        "Survey", False, "Teach the twin how each place sounds.", Link("Upload a survey", "./surveys")
+    )
 
 
 def _live(twin: Twin) -> Step:
-    now, floor = twin.snapshot, Link("Watch the floor", "/")
+    now, floor = twin.snapshot, Link("Watch the floor", "./")
     if is_live(now):
         heard = int(now.assets.seen(now.now_s).sum())
         return Step(

@@ -15,7 +15,7 @@ from twin.history import views
 from twin.levels import level_name
 from twin.twin import Twin
 
-SHOW = """shown => { import("/assets/history/controls.js").then((controls) => controls.show(shown)) }"""
+SHOW = """shown => { import("./assets/history/controls.js").then((controls) => controls.show(shown)) }"""
 
 
 def layout(twin: Twin, site: SiteInfo) -> Component:
@@ -45,7 +45,7 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         set_props("history-activity", {"children": player.activity_bars(activity.walked_m)})
         set_props("history-hint", {"children": _why_empty(twin) if activity.first_s is None else None})
         for name in ("positions", "distances"):
-            set_props(f"history-{name}-csv", {"href": f"/api/v1/{name}.csv?{choice.address_of(query)}"})
+            set_props(f"history-{name}-csv", {"href": f"./api/v1/{name}.csv?{choice.address_of(query)}"})
         return {
             "sinceS": selection.since_s,
             "untilS": selection.until_s,
@@ -71,6 +71,6 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
 
 def _why_empty(twin: Twin) -> Component:
     if twin.history.kept().since_s is None:
-        link = dcc.Link("Connect a device", href="/devices")
+        link = dcc.Link("Connect a device", href="./devices")
         return notice(["Nothing is recorded yet. ", link, ", and its positions are kept from then on."])
     return notice("Nothing was recorded for this choice. Try another period, floor or tag.")

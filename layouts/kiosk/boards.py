@@ -15,7 +15,7 @@ MOST_ITEMS, MOST_ALARMS = 10, 2
 
 def title(site: SiteInfo) -> list[Component | None]:
     return [
-        html.Img(src="/assets/logo.svg", alt=""),
+        html.Img(src="./assets/logo.svg", alt=""),
         html.H1(site.name or "Floortwin"),
         html.Span("Simulated", className="chip") if site.simulated else None,
     ]

@@ -15,7 +15,7 @@ from twin.production.shop import Shop
 from twin.twin import Twin
 
 MOST_SHOWN = 200
-CSV_PATH = "/api/v1/log.csv"
+CSV_PATH = "./api/v1/log.csv"
 EMPTY = "Nothing has been done yet. Whatever a person sends, changes or acknowledges will be listed here."
 
 

@@ -10,6 +10,7 @@ from layouts.parts import (
     PULSE,
     clicked_row,
     field,
+    for_operators,
     icon,
     if_changed,
     option_fields,
@@ -48,7 +49,7 @@ def layout(twin: Twin) -> Component:
     return panel(
         "Compare models",
         html.Div(id="comparison-inputs"),
-        html.Button([icon("play-fill"), "Compare"], id="compare", className="btn btn-primary"),
+        for_operators(html.Button([icon("play-fill"), "Compare"], id="compare", className="btn btn-primary")),
         job_list(KIND),
         _chips(["Models", *all_or_none], "comparison-models", MODEL_TITLES, request.models),
         _chips(

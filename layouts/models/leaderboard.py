@@ -57,7 +57,7 @@ def simulated_chip(site: SiteInfo) -> Component | None:
 
 def layout(site: SiteInfo) -> Component:
     export = html.A(
-        [icon("download"), "Export CSV"], href="/api/v1/comparison.csv", className="btn btn-sm btn-quiet"
+        [icon("download"), "Export CSV"], href="./api/v1/comparison.csv", className="btn btn-sm btn-quiet"
     )
     splits = dbc.RadioItems(id="shown-split", className="chips", input_class_name="visually-hidden")
     heading = html.Div([html.H2("Leaderboard"), simulated_chip(site), splits, export], className="heading")
@@ -90,7 +90,7 @@ def empty_board(has_survey: bool, running: bool) -> Component:
     if running:
         words = "Reading the survey. Models appear here as they finish."
     elif not has_survey:
-        words = [dcc.Link("Upload a survey", href="/surveys"), " first, and then compare models on it."]
+        words = [dcc.Link("Upload a survey", href="./surveys"), " first, and then compare models on it."]
     title = html.Strong("Which model locates best on this site?")
     return html.Div(
         [icon("bar-chart-steps"), title, html.P(words, className="hint")], className="nothing-yet"

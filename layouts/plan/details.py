@@ -7,8 +7,19 @@ import dash_bootstrap_components as dbc
 from dash import ALL, Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
-from layouts.parts import aria, clicked_button, field, figure, notice, panel, row_clicks
+from layouts.parts import (
+    aria,
+    asking_button,
+    clicked_button,
+    field,
+    figure,
+    for_operators,
+    notice,
+    panel,
+    row_clicks,
+)
 from layouts.plan.choice import CHOICE, chosen, typed_slot
+from twin.access import acting
 from twin.fleet.routes import ROBOT_RADIUS_M
 from twin.messages import parse
 from twin.plan.model import Plan, Role
@@ -46,7 +57,12 @@ def question(drawing: Drawing) -> list[Component | None]:
         return [asked]
     number = dbc.Input(id={"plan-page": 0}, value=str(stored.options.page), inputmode="numeric")
     show = html.Button("Show the page", id={"action": "plan-turn-page", "row": 0}, className="btn btn-quiet")
-    return [asked, html.Div([field(f"Page, of {stored.sheet.pages}", number), show], className="with-button")]
+    return [
+        asked,
+        for_operators(
+            html.Div([field(f"Page, of {stored.sheet.pages}", number), show], className="with-button")
+        ),
+    ]
 
 
 def details(twin: Twin, drawing: Drawing, simulated: bool) -> list[Component | None]:
@@ -79,12 +95,12 @@ def _summary(twin: Twin, drawing: Drawing, plan: Plan, simulated: bool) -> Compo
         html.Div(sizes, className="figures compact"),
         misfit_notice(misfit) if misfit else None,
         *(notice(note) for note in plan.notes),
-        None if drawing.stored.sheet or simulated else reopen,
+        None if drawing.stored.sheet or simulated else for_operators(reopen),
     )
 
 
 def misfit_notice(misfit: str) -> Component:
-    return notice([misfit, " ", dcc.Link("Align it to the plan", href="/align"), "."], "warning")
+    return notice([misfit, " ", dcc.Link("Align it to the plan", href="./align"), "."], "warning")
 
 
 def _units(drawing: Drawing, plan: Plan | None) -> Component:
@@ -97,7 +113,7 @@ def _units(drawing: Drawing, plan: Plan | None) -> Component:
             html.Button(
                 [html.Span(UNIT_WORDS[unit].capitalize()), html.Span(words and f"{words} m")],
                 id={"action": "plan-unit", "row": unit},
-                disabled=not is_possible,
+                disabled=not (is_possible and acting.may(acting.Role.OPERATOR)),
                 title="The size of the building in this unit" if is_possible else f"No: {POSSIBLE_SIZES}",
                 **aria(pressed=str(plan is not None and plan.unit == unit).lower()),
             )
@@ -112,7 +128,7 @@ def _layers(plan: Plan) -> Component:
         for index, layer in enumerate(plan.layers)
     ]
     apply = html.Button("Apply roles", id={"action": "plan-roles", "row": 0}, className="btn btn-primary")
-    return panel("Layers", html.Div(layers, className="layer-roles"), apply)
+    return panel("Layers", html.Div(layers, className="layer-roles"), for_operators(apply))
 
 
 def _title(drawing: Drawing) -> Component:
@@ -122,24 +138,23 @@ def _title(drawing: Drawing) -> Component:
         shown = "" if value is None else str(value)
         return field(label, dbc.Input(id={"plan-title": label}, value=shown, placeholder=blank))
 
-    def removal(words: str, row: str, message: str) -> Component:
-        button = html.Button(words, className="btn btn-sm btn-quiet")
-        return dcc.ConfirmDialogProvider(button, id={"action": "plan-remove", "row": row}, message=message)
-
     fields = [
         html.Div(text("Name", stored.name, drawing.file_name), className="whole"),
         text("Floor", stored.floor, "Every floor"),
         text("Building", stored.building, "None"),
     ]
     comes_back = f"Remove {drawing.name}? The version that it replaced, if any, comes back."
-    removals = [removal("Remove this plan", "newest", comes_back)]
+    removals = [asking_button("Remove this plan", "plan-remove", "newest", comes_back)]
     if count > 1:
-        removals.append(removal(f"Remove all {count} versions", "all", f"Remove {drawing.name} for good?"))
-    return panel(
-        "Name, floor and building",
-        html.Div(fields, className="fields"),
-        html.Button("Save", id={"action": "plan-retitle", "row": 0}, className="btn btn-quiet"),
-        html.Div(removals, className="buttons"),
+        for_good = f"Remove {drawing.name} for good?"
+        removals.append(asking_button(f"Remove all {count} versions", "plan-remove", "all", for_good))
+    return for_operators(
+        panel(
+            "Name, floor and building",
+            html.Div(fields, className="fields"),
+            html.Button("Save", id={"action": "plan-retitle", "row": 0}, className="btn btn-quiet"),
+            html.Div(removals, className="buttons"),
+        )
     )
 
 
@@ -152,7 +167,7 @@ def misplaced_notice(things: list[Misplaced]) -> Component | None:
     ]
     if len(things) > MOST_LISTED:
         lines.append(html.Li(f"And {len(things) - MOST_LISTED} more."))
-    advice = ["Move these in the ", dcc.Link("editor", href="/editor"), ", or move the drawing:"]
+    advice = ["Move these in the ", dcc.Link("editor", href="./editor"), ", or move the drawing:"]
     return notice([*advice, html.Ul(lines)], "warning")
 
 

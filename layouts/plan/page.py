@@ -13,6 +13,7 @@ from layouts.parts import (
     aria,
     data,
     field,
+    for_operators,
     if_changed,
     in_name_order,
     live_part,
@@ -52,7 +53,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         panel("Drawings", html.Div(drawings, role="group", **aria(label="Drawings")), id="plan-drawings"),
         live_part("plan-jobs", role="status", className="plan-strip"),
         html.Div(chosen, id="plan-chosen"),
-        panel("Add or revise", _upload(site)),
+        for_operators(panel("Add or revise", _upload(site))),
     ]
     stores = [dcc.Store(id=f"plan{name}") for name in ("s-shown", "-viewed", "-newest", "-places-shown")]
     return html.Div(
@@ -162,6 +163,6 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     def show_misplaced(_: Any, shown: str | None) -> tuple[list[Component], str]:
         revisions = twin.snapshot.site_revision, twin.editor.revision, twin.jobs.recent(KIND)
         key = if_changed(revisions, shown)
-        again = [STALE, " ", dcc.Link("Predict again", href="/radio#Place"), "."]
+        again = [STALE, " ", dcc.Link("Predict again", href="./radio#Place"), "."]
         stale = notice(again, "warning") if twin.training.prediction_is_stale else None
         return [each for each in (details.misplaced_notice(misplaced(twin)), stale) if each], key

@@ -8,7 +8,7 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, html
 from dash.development.base_component import Component
 
-from layouts.parts import clicked_row, field, panel, row_button, row_clicks
+from layouts.parts import clicked_row, field, for_operators, panel, row_button, row_clicks
 from layouts.plan.choice import CHOICE, chosen, typed_slot
 from twin.errors import InputError
 from twin.messages import parse, parse_point
@@ -106,7 +106,7 @@ def forms() -> list[Component]:
                 [*(text(label, point_id) for point_id, label in tool.points.items()), *more.get(name, [])],
                 className="fields",
             ),
-            html.Div(buttons[name], className="buttons"),
+            for_operators(html.Div(buttons[name], className="buttons")),
             html.Div(id=f"plan-{name.lower()}-state", className="plan-state"),
             id=f"plan-{name.lower()}-form",
         )

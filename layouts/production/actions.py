@@ -10,7 +10,9 @@ from dash.development.base_component import Component
 from layouts.parts import (
     add_live_part,
     aria,
+    asking_button,
     clicked_button,
+    for_operators,
     live_part,
     notice,
     panel,
@@ -77,10 +79,12 @@ def card(action: Action) -> Component:
         className="btn btn-sm btn-quiet",
         **aria(label=f"Open as what-if: {words}"),
     )
-    applying = dcc.ConfirmDialogProvider(
-        html.Button("Apply", className="btn btn-sm btn-quiet", **aria(label=f"Apply: {words}")),
-        id={"action": "actions-apply", "row": action.id},
-        message=f"{words}? This is written into the tables, and later schedules and what-ifs count on it.",
+    applying = asking_button(
+        "Apply",
+        "actions-apply",
+        action.id,
+        f"{words}? This is written into the tables, and later schedules and what-ifs count on it.",
+        f"Apply: {words}",
     )
     scheduling = html.Button(
         "Schedule for lateness",
@@ -99,7 +103,10 @@ def card(action: Action) -> Component:
             html.P(gain, className="gain", title=HOW),
             html.P(suggestion.reason, className="hint"),
             html.P(f"Worse: {', '.join(costs)}.", className="hint", title=HOW) if costs else None,
-            html.Div([opening, applying if action.can_apply else scheduling], className="buttons"),
+            html.Div(
+                [for_operators(opening), applying if action.can_apply else for_operators(scheduling)],
+                className="buttons",
+            ),
         ],
         key=action.id,
     )
@@ -154,13 +161,13 @@ def add_callbacks(app: Dash, twin: Twin) -> None:
 
     @app.callback(Output("actions-address", "href"), row_clicks("actions-open"))
     def open_as_what_if(_: object) -> str:
-        return f"/production/what-ifs?open={actions.open(clicked_button()['row']).id}"
+        return f"./production/what-ifs?open={actions.open(clicked_button()['row']).id}"
 
     @app.callback(Output("actions-schedule-address", "href"), row_clicks("actions-schedule"))
     def schedule(_: object) -> str:
         clicked_button()
         twin.production.schedules.search("lateness", Wish().seconds)
-        return "/production/schedule"
+        return "./production/schedule"
 
     @app.callback(row_clicks("actions-apply", "submit_n_clicks"))
     def apply(_: object) -> None:

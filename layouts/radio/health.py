@@ -27,7 +27,7 @@ FAULTS = ("dead", "moved")
 
 def layout(twin: Twin) -> Component:
     download = html.A(
-        [icon("download"), "Download the scanner"], href=SCANNER_PATH, className="btn btn-quiet"
+        [icon("download"), "Download the scanner"], href=f".{SCANNER_PATH}", className="btn btn-quiet"
     )
     scanner = panel(
         "Scan from a Linux board",

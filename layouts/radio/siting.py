@@ -6,7 +6,7 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, ctx, html, set_props
 from dash.development.base_component import Component
 
-from layouts.parts import field, panel
+from layouts.parts import field, for_operators, panel
 from layouts.radio.view import FLOOR, FLOOR_STATE, SITE, drawn, marker
 from layouts.uploads import job_list, upload_zone
 from twin.errors import InputError
@@ -36,7 +36,7 @@ def layout(twin: Twin) -> Component:
         html.P("Place each one, drag it to correct it, or upload a table of them.", className="hint"),
         html.Div(fields, className="fields"),
         html.Datalist(heard, id="heard-names"),
-        html.Div(buttons, className="buttons"),
+        for_operators(html.Div(buttons, className="buttons")),
         upload_zone("access-point", "a table of names with x and y", [], title="Upload positions"),
     )
     starting = panel(
@@ -46,7 +46,7 @@ def layout(twin: Twin) -> Component:
             "than a measured one, and improves with each sample that you record.",
             className="hint",
         ),
-        html.Button("Predict and go live", id="predict", className="btn btn-primary"),
+        for_operators(html.Button("Predict and go live", id="predict", className="btn btn-primary")),
         job_list("survey"),
     )
     return html.Div([placing, starting])

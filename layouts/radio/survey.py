@@ -7,7 +7,18 @@ import dash_bootstrap_components as dbc
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, aria, clicked_row, field, if_changed, notice, panel, row_button, row_clicks
+from layouts.parts import (
+    PULSE,
+    aria,
+    clicked_row,
+    field,
+    for_operators,
+    if_changed,
+    notice,
+    panel,
+    row_button,
+    row_clicks,
+)
 from layouts.radio.view import FLOOR, FLOOR_STATE, SITE, drawn, marker
 from layouts.uploads import job_list
 from twin.errors import InputError
@@ -35,7 +46,7 @@ def layout(twin: Twin) -> Component:
         ),
         field("Tag", dbc.Select(id="sample-tag", placeholder="One that is sending scans")),
         html.Div(fields, className="fields"),
-        html.Button("Record", id="sample-record", className="btn btn-primary"),
+        for_operators(html.Button("Record", id="sample-record", className="btn btn-primary")),
         html.Div(id="sample-status", role="status"),
         job_list("survey"),
         dcc.Store(id="sample-shown"),

@@ -7,7 +7,7 @@ from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from layouts import charts
-from layouts.parts import add_live_part, aria, field, live_part, panel
+from layouts.parts import add_live_part, aria, field, for_operators, live_part, panel
 from layouts.uploads import add_job_callbacks, job_list
 from twin.errors import InputError
 from twin.intervals import Interval
@@ -48,7 +48,7 @@ def layout(twin: Twin) -> Component:
             className="hint",
         ),
         html.Div(rivals, role="group", **aria(label="Controllers")),
-        html.Div(starting, className="with-button"),
+        for_operators(html.Div(starting, className="with-button")),
         job_list(COMPARISON_JOB),
     )
     return html.Div([asking, live_part("road-comparison")])

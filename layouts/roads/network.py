@@ -9,6 +9,7 @@ from layouts.parts import (
     add_live_part,
     aria,
     clicked_row,
+    for_operators,
     icon,
     icon_button,
     live_part,
@@ -61,8 +62,8 @@ def transport(traffic: Traffic) -> Component | None:
     speeds = {speed: f"{speed}×" for speed in SPEEDS}
     restart = icon_button("arrow-counterclockwise", "Restart", id={"action": "road-restart", "row": 0})
     buttons = [
-        icon_button(symbol, words, id={"action": "road-play", "row": 0}, disabled=not ready),
-        None if traffic.attached else restart,
+        for_operators(icon_button(symbol, words, id={"action": "road-play", "row": 0}, disabled=not ready)),
+        None if traffic.attached else for_operators(restart),
         switch("road-speed", "Simulated seconds a second", speeds, traffic.speed),
     ]
     return html.Div(buttons, className="stage-controls")
@@ -99,7 +100,7 @@ def condition(traffic: Traffic, preparing: bool) -> Component | None:
         "stoplights",
         "No roads yet",
         "Upload a SUMO scenario or an OpenStreetMap extract, or attach a SUMO that you run.",
-        row_button("Go to Scenarios", "road-scenarios", 0, "Go to Scenarios"),
+        row_button("Go to Scenarios", "road-scenarios", 0, "Go to Scenarios", changes=False),
     )
 
 

@@ -11,7 +11,7 @@ from twin.traffic.pipeline.queues import WINDOW_TICKS
 from twin.traffic.state import PipelineState, QueueState
 from twin.twin import Twin
 
-INSTANCES_PATH = "/api/v1/traffic/instances"
+INSTANCES_PATH = "./api/v1/traffic/instances"
 MOST_SIGNALS = 6
 TITLES = {"vehicle": "Vehicles", "sensor": "Road sensors", "light": "Traffic lights"}
 STREAM = "Events flow while the STREAM flag is set. NOTF sets it at the start, and AWAKE after a fault."

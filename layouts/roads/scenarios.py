@@ -1,14 +1,15 @@
 """The Scenarios tab: what runs on the roads, from the site's own shelf or in a SUMO that the user runs."""
 
 import dash_bootstrap_components as dbc
-from dash import Dash, Input, State, dcc, html
+from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from layouts.parts import (
     add_live_part,
-    aria,
+    asking_button,
     clicked_row,
     field,
+    for_operators,
     live_part,
     notice,
     panel,
@@ -41,7 +42,7 @@ def layout(twin: Twin) -> Component:
         "A SUMO that you run",
         html.P("Start it as below. The twin changes nothing in it until you allow that.", className="hint"),
         html.Code(f"sumo -c your.sumocfg --remote-port {USUAL_PORT}", tabIndex=0),
-        html.Div(address, className="address"),
+        for_operators(html.Div(address, className="address")),
         live_part("sumo-attached", role="status"),
     )
     return html.Div([shelf, attaching])
@@ -54,10 +55,12 @@ def scenario_row(scenario: StoredScenario, is_open: bool) -> Component:
         f"{minutes:,.0f} min of traffic",
         "trained policy" if scenario.policy_id else "",
     ]
-    remove = dcc.ConfirmDialogProvider(
-        html.Button("Remove", className="btn btn-sm btn-quiet", **aria(label=f"Remove {name}")),
-        id={"action": "road-remove", "row": scenario.id},
-        message=f"Remove {name} from this site, with its trained policy and its results?",
+    remove = asking_button(
+        "Remove",
+        "road-remove",
+        scenario.id,
+        f"Remove {name} from this site, with its trained policy and its results?",
+        f"Remove {name}",
     )
     return html.Li(
         [

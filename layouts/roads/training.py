@@ -5,12 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import Dash, Input, State, dcc, html
+from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from layouts import charts
 from layouts.fleet.driver import MINUTES, OUTCOMES
-from layouts.parts import add_live_part, clicked_row, field, figure, live_part, panel, row_clicks
+from layouts.parts import (
+    add_live_part,
+    asking_button,
+    clicked_row,
+    field,
+    figure,
+    for_operators,
+    live_part,
+    panel,
+    row_clicks,
+)
 from layouts.uploads import add_job_callbacks, job_list
 from twin.traffic.results import CurvePoint, Schooling
 from twin.traffic.shelf import RoadTraining
@@ -43,7 +53,7 @@ def layout(twin: Twin) -> Component:
             className="hint",
         ),
         html.Div(settings, className="fields lane-choice"),
-        html.Button("Train on this scenario", id="road-train", className="btn btn-primary"),
+        for_operators(html.Button("Train on this scenario", id="road-train", className="btn btn-primary")),
         job_list(TRAINING_JOB),
     )
     return html.Div([asking, live_part("road-training")])
@@ -52,10 +62,11 @@ def layout(twin: Twin) -> Component:
 def live_policy(site_trained: bool) -> list[Component]:
     which = "this scenario's own policy" if site_trained else "the shipped policy"
     words = html.Div(["DDPG uses ", html.Strong(which), "."])
-    back = dcc.ConfirmDialogProvider(
-        html.Button("Use the shipped policy", className="btn btn-sm btn-quiet"),
-        id={"action": "road-shipped", "row": 0},
-        message="Go back to the shipped policy? To have this scenario's again, you must train it anew.",
+    back = asking_button(
+        "Use the shipped policy",
+        "road-shipped",
+        0,
+        "Go back to the shipped policy? To have this scenario's again, you must train it anew.",
     )
     return [words, back] if site_trained else [words]
 

@@ -52,13 +52,13 @@ def _parts_panel(twin: Twin) -> Component:
             "Positions",
             "CSV",
             "positions.csv",
-            ["Where each asset was. ", dcc.Link("Choose a period", href="/history"), "."],
+            ["Where each asset was. ", dcc.Link("Choose a period", href="./history"), "."],
         ),
         (
             "KPIs",
             "CSV",
             "kpis.csv",
-            ["Of each machine. ", dcc.Link("Choose a period", href="/production/kpis"), "."],
+            ["Of each machine. ", dcc.Link("Choose a period", href="./production/kpis"), "."],
         ),
     ]
     if not twin.production.archive.span_s():
@@ -67,7 +67,7 @@ def _parts_panel(twin: Twin) -> Component:
         html.Li(
             [
                 html.Div([html.Strong(name), html.Small(words)]),
-                _download(kind, f"/api/v1/{file}", "btn-sm btn-quiet") if file else None,
+                _download(kind, f"./api/v1/{file}", "btn-sm btn-quiet") if file else None,
             ]
         )
         for name, kind, file, words in files
@@ -77,8 +77,8 @@ def _parts_panel(twin: Twin) -> Component:
 
 def _export_panel() -> Component:
     buttons = [
-        _download("Export the site", "/api/v1/site.zip", "btn-primary"),
-        _download("Export with secrets", "/api/v1/site.zip?secrets=true"),
+        _download("Export the site", "./api/v1/site.zip", "btn-primary"),
+        _download("Export with secrets", "./api/v1/site.zip?secrets=true"),
     ]
     return panel(
         "Export",
@@ -138,7 +138,7 @@ def _handover(names: list[str]) -> list[Component]:
 
 def _backup_row(path: Path) -> Component:
     size = html.Small(f"{path.stat().st_size / 2**20:,.1f} MB, with secrets", title=str(path))
-    link = _download("Download", f"/api/v1/site/backups/{path.name}", "btn-sm btn-quiet")
+    link = _download("Download", f"./api/v1/site/backups/{path.name}", "btn-sm btn-quiet")
     return html.Li([html.Div([html.Strong(path.name), size]), link])
 
 

@@ -80,7 +80,7 @@ def floor_outlines(twin: Twin, floor: LevelName) -> dict[str, Any] | None:
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
     app.clientside_callback(
-        "outlines => void import('/assets/solid/view.js').then((view) => view.show(outlines))",
+        "outlines => void import('./assets/solid/view.js').then((view) => view.show(outlines))",
         Input("solid-outlines", "data"),
     )
 
@@ -98,5 +98,5 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         floors = [str(name) for name in now.floor_names()]
         key = if_changed((floor, floors, now.site_revision, twin.production.tables.shop.machines), shown)
         outlines = floor_outlines(twin, level_name(floor))
-        no_plan = notice(["To see this floor in 3D, add its ", dcc.Link("plan", href="/plan"), "."])
+        no_plan = notice(["To see this floor in 3D, add its ", dcc.Link("plan", href="./plan"), "."])
         return outlines, None if outlines else no_plan, floors, key

@@ -56,7 +56,7 @@ def _option(tag: ListedTag, now_s: float) -> dict[str, Any]:
 def _count(first: int, shown: int, found: int, search: str) -> Any:
     if found:
         return f"{first + 1:,} to {first + shown:,} of {found:,}"
-    return "Nothing matches." if search else ["No tag yet. ", dcc.Link("Connect a device", "/devices"), "."]
+    return "Nothing matches." if search else ["No tag yet. ", dcc.Link("Connect a device", "./devices"), "."]
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:

@@ -50,7 +50,7 @@ def layout() -> Component:
         field("Visits of", dbc.Select(periods, "86400", id="zones-period", size="sm")),
     ]
     editor = html.P(
-        ["Draw and reshape zones in the ", dcc.Link("Editor", href="/editor"), "."], className="hint"
+        ["Draw and reshape zones in the ", dcc.Link("Editor", href="./editor"), "."], className="hint"
     )
     parts = [
         html.Div(heading, className="heading"),
@@ -99,7 +99,7 @@ def _occupants(name: str, occupants: list[Occupant], now_s: float) -> Component:
         silent = (
             f", not heard for {_so_far(now_s - each.heard_s)}" if now_s - each.heard_s > 2 * FRESH_S else ""
         )
-        who = dcc.Link(each.name, href=f"/?{urlencode({'asset': each.id})}")
+        who = dcc.Link(each.name, href=f"./?{urlencode({'asset': each.id})}")
         stay = html.Small(f"{_so_far(now_s - each.entered_s)}{silent}")
         return html.Li([html.Span(className=f"swatch {each.kind}"), html.Div(who), stay])
 

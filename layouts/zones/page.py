@@ -84,6 +84,6 @@ def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
         return drawn, if_changed(drawn, shown)
 
     app.clientside_callback(
-        "marks => { import('/assets/zones/scene.js').then(scene => scene.show(marks ?? [])) }",
+        "marks => { import('./assets/zones/scene.js').then(scene => scene.show(marks ?? [])) }",
         Input("zones-marks", "data"),
     )

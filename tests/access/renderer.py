@@ -31,7 +31,7 @@ class Renderer:
         served = plant.ask(Role.ADMIN, "GET", "/_dash-dependencies").json
         self.callbacks = [each for each in served if not each["clientside_function"]]
         self._frame = plant.ask(role, "GET", "/_dash-layout").json
-        self.components = {}
+        self.components, self.hidden = {}, set()
 
     def open(self, path):
         """Fires what a browser fires unasked, and gives those calls."""
@@ -80,7 +80,7 @@ class Renderer:
         answer = json.loads(call.text) if call.status == 200 else {}
         for key, properties in (answer.get("response", {}) | answer.get("sideUpdate", {})).items():
             self.components.get(key, {}).update(properties)
-            self._take(properties)
+            self._take(properties, key in self.hidden)
         return call
 
     def post(self, role, body):
@@ -115,10 +115,19 @@ class Renderer:
         ids = [each["id"] for key, each in self.components.items() if key.startswith("{")]
         return [each for each in ids if each.keys() == pattern.keys() and each | fixed == each]
 
-    def _take(self, tree):
+    def offers(self, control):
+        """Whether a button for that input was drawn, and can be seen and pressed."""
+        keys = map(key_of, self._matches(control["id"])) if control["property"] == "n_clicks" else ()
+        buttons = [self.components[key] for key in keys if key not in self.hidden]
+        return any("children" in each and not each.get("disabled") for each in buttons)
+
+    def _take(self, tree, hidden=False):
         if isinstance(tree, dict):
-            if isinstance(properties := tree.get("props"), dict) and "id" in properties:
-                self.components[key_of(properties["id"])] = dict(properties)
+            if isinstance(properties := tree.get("props"), dict):
+                hidden = hidden or properties.get("hidden")
+                if "id" in properties:
+                    self.components[key := key_of(properties["id"])] = dict(properties)
+                    self.hidden |= {key} if hidden else set()
             tree = list(tree.values())
         for branch in tree if isinstance(tree, list) else ():
-            self._take(branch)
+            self._take(branch, hidden)

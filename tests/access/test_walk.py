@@ -120,7 +120,7 @@ def test_a_viewer_reads_every_page_and_changes_nothing_by_any_callback(plant):
         everything |= renderer.components
     renderer.components = everything
 
-    stopped_at_the_change = set()
+    stopped_at_the_change, offered_in_vain = set(), []
     for callback in renderer.callbacks:
         controls = [each for each in callback["inputs"] if each["id"] not in ("pulse", "address")]
         for control in controls or callback["inputs"][:1]:
@@ -133,10 +133,12 @@ def test_a_viewer_reads_every_page_and_changes_nothing_by_any_callback(plant):
             assert plant.state() == before and (BY_ROLE in answer or plant.revision() == revision), body
             assert not [secret for secret in plant.secrets if secret in answer], body
             if BY_ROLE in answer:
+                offered_in_vain += [control["id"]] if renderer.offers(control) else []
                 operator, admin = (renderer.post(role, body).text for role in (Role.OPERATOR, Role.ADMIN))
                 assert BY_ROLE not in admin and (BY_ROLE in operator) == ("role admin" in operator), body
                 if REACHED in admin:
                     stopped_at_the_change.add(control["id"])
+    assert offered_in_vain == []
     # The arguments were good enough to get as far as the change, so it was the role that stopped the viewer.
     assert len(stopped_at_the_change) >= 40
 

@@ -42,7 +42,7 @@ def test_a_person_is_found_followed_across_floors_and_replayed(tmp_path, start, 
         page.locator(".stage").press("ArrowLeft")
         expect(page.locator("#found-follow")).to_have_text("Follow")
 
-    expect(page.locator("#found-history")).to_have_attribute("href", "/history?tag=badge-7&floor=2")
+    expect(page.locator("#found-history")).to_have_attribute("href", "./history?tag=badge-7&floor=2")
     page.click("#found-history")
     expect(page.locator(".history-distance")).to_have_count(1)
     page.select_option("#history-floor", "0")

@@ -28,6 +28,7 @@ def test_a_log_is_mapped_by_clicks_and_shows_the_worked_example(start, visit, ch
     expect(page.locator("#log-imports")).to_contain_text("give a column the role Time or start")
     choice("Beginn").select_option("time")
     page.get_by_role("button", name="Import iso.csv").click()
+    expect(page.locator(".log-draft")).to_have_count(0)  # as it goes, the link moves up
     page.get_by_role("link", name="See its KPIs").click()
 
     expect(page.locator(".kpi-factors .figure-value")).to_have_text(["74.79%", "88.81%", "86.11%", "97.80%"])

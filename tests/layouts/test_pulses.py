@@ -25,9 +25,9 @@ class Board:
         Pulses(server, lambda: self.now_s)
         self._client = server.test_client()
 
-    def post(self, body, role=Role.VIEWER):
+    def post(self, body, role=Role.VIEWER, **options):
         with acting(Actor("someone", role)):
-            return self._client.post(CALLBACKS, json=body | {"changedPropIds": ["pulse.data"]})
+            return self._client.post(CALLBACKS, json=body | {"changedPropIds": ["pulse.data"]}, **options)
 
 
 def call(word_shown):
@@ -53,6 +53,14 @@ def test_an_answer_is_shared_neither_for_long_nor_with_another_role():
     assert "for viewer" in board.post(call("busy")).text
     board.word, board.now_s = "busy", FRESH_S
     assert board.post({"calls": [call("idle"), call("busy")]}, Role.ADMIN).json == {"changes": [True, False]}
+
+
+@pytest.mark.parametrize("address", ["http://forged", "https://localhost", "http://localhost/forged"])
+def test_an_answer_is_not_shared_with_one_who_gave_another_address(address):
+    board = Board()
+    board.post({"calls": [call("busy")]}, base_url=address)
+    board.post({"calls": [call("busy")]})
+    assert board.drawn == 2
 
 
 @pytest.mark.parametrize("calls", [None, [1], [{}], [call("idle")] * (MOST_CALLS + 1)])

@@ -63,7 +63,7 @@ def test_an_operator_runs_the_roads_of_an_empty_site(start, visit, choose_file, 
     expect(page.locator("#road-pipeline")).to_contain_text(re.compile("STREAMSet.*Vehicles.*NOTF"))
     for form in ("JSON", "XML"):
         link = page.get_by_role("link", name=form).get_attribute("href")
-        assert form.lower() in twin.session.get(twin.url + link).headers["Content-Type"]
+        assert form.lower() in twin.session.get(f"{twin.url}/{link}").headers["Content-Type"]
 
     page.click("nav >> text=Surveys")
     wait_until(lambda: kept(page, "roads.network") is None)

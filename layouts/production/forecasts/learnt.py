@@ -1,9 +1,9 @@
 """What each forecaster learnt, and how well it did on readings that it had not seen."""
 
-from dash import dcc, html
+from dash import html
 from dash.development.base_component import Component
 
-from layouts.parts import aria, figure, icon, notice
+from layouts.parts import aria, asking_button, figure, icon, notice
 from twin.production.forecasts.forecaster import Summary, Validation
 from twin.production.forecasts.outlook import short_unit
 from twin.production.forecasts.shelf import StoredForecaster
@@ -65,14 +65,16 @@ def card(stored: StoredForecaster) -> Component:
         for each in summary.inputs
         for word in each.categories or [""]
     ]
-    remove = dcc.ConfirmDialogProvider(
-        html.Button("Remove", className="btn btn-sm btn-quiet", **aria(label=f"Remove {name}")),
-        id={"action": "forecaster-remove", "row": stored.id},
-        message=f"Remove the forecaster {name} from this site, with its history?",
+    remove = asking_button(
+        "Remove",
+        "forecaster-remove",
+        stored.id,
+        f"Remove the forecaster {name} from this site, with its history?",
+        f"Remove {name}",
     )
     download = html.A(
         "Download",
-        href=f"/api/v1/forecasters/{stored.id}/file",
+        href=f"./api/v1/forecasters/{stored.id}/file",
         className="btn btn-sm btn-quiet",
         title="For floortwin forecast run",
         **aria(label=f"Download the forecaster {name}"),

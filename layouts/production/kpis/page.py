@@ -138,12 +138,12 @@ def _edition(production: Production, asked: Asked, may_lag: bool) -> tuple[Editi
 def _choice_parts(asked: Asked, edition: Edition, shop: Shop) -> dict[str, dict[str, Any]]:
     """Set only as the period is chosen, so that an update never takes the focus or what is being typed."""
     parts: dict[str, dict[str, Any]] = {
-        "kpi-periods": {"children": switch("kpi-period", "Period", PERIODS, asked)},
+        "kpi-periods": {"children": switch("kpi-period", "Period", PERIODS, asked, changes=False)},
         "kpi-title": {"children": PERIODS[asked] if isinstance(asked, str) else "Chosen dates"},
     }
     for end, time_s in zip(("since", "until"), edition.span_s or (), strict=False):
         parts[f"kpi-{end}"] = {"value": wall_time(shop, time_s)[: -len(":00")]}
-    return parts | {"kpi-csv": {"href": f"/api/v1/kpis.csv{address_of(asked)}"}}
+    return parts | {"kpi-csv": {"href": f"./api/v1/kpis.csv{address_of(asked)}"}}
 
 
 def _report_parts(edition: Edition, shop: Shop, why_empty: Any) -> dict[str, dict[str, Any]]:
@@ -175,7 +175,7 @@ def _why_empty(asked: Asked, edition: Edition, production: Production) -> Any:
     if edition.report:
         return None
     if not production.archive.span_s():
-        upload, connect = dcc.Link("Upload a log", "/production/logs"), dcc.Link("connect one", "/devices")
+        upload, connect = dcc.Link("Upload a log", "./production/logs"), dcc.Link("connect one", "./devices")
         return ["No machine has reported yet. ", upload, ", or ", connect, "."]
     if asked == "this-shift" and not edition.span_s:
         return "No shift is running. Choose the last one, or another period."

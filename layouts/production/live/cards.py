@@ -98,7 +98,7 @@ def card(shown: Card, coming: Sequence[Operation], shop: Shop, now_s: float) -> 
         ),
         None
         if machine.name in shop.machine_named
-        else dcc.Link("Not in the tables", href="/production/tables"),
+        else dcc.Link("Not in the tables", href="./production/tables"),
         _forecast(forecast) if forecast else None,
     ]
     return html.Li(
@@ -135,7 +135,7 @@ def _forecast(forecast: LiveForecast) -> Component:
     words = html.Span([said, html.Span(bracket + interval, className="text-nowrap")])
     return dcc.Link(
         [icon("exclamation-triangle" if forecast.needs_attention else "activity"), words],
-        href="/production/forecasts",
+        href="./production/forecasts",
         title="The failure forecast, from its sensors.",
         className=f"shop-forecast{' attention-due' * forecast.needs_attention}",
     )

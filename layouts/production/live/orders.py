@@ -108,7 +108,7 @@ def _warning(words: str) -> Component:
 
 
 def _footnote(words: str, link: str) -> Component:
-    return html.P([words, dcc.Link(link, href="/production/tables")], className="hint")
+    return html.P([words, dcc.Link(link, href="./production/tables")], className="hint")
 
 
 def add_callbacks(app: Dash, twin: Twin) -> None:

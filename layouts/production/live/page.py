@@ -29,7 +29,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
 def next_step(twin: Twin) -> Component | None:
     """What the page lacks most. The styles put the plan away while it would show no machine."""
     shop, machines = twin.production.tables.shop, twin.production.machines.now()
-    tables, devices = dcc.Link("Tables", href="/production/tables"), dcc.Link("Devices", href="/devices")
+    tables, devices = dcc.Link("Tables", href="./production/tables"), dcc.Link("Devices", href="./devices")
     has_plan = bool(twin.snapshot.floors.plans)
     is_on_plan = has_plan and any(each.position for each in shop.machines)
     words: list[str | Component]
@@ -40,7 +40,7 @@ def next_step(twin: Twin) -> Component | None:
         ]
         words += [". Then have them report, as ", devices, " shows."]
     elif all(each.heard_s is None for each in machines.values()):
-        logs = dcc.Link("upload a log", href="/production/logs")
+        logs = dcc.Link("upload a log", href="./production/logs")
         words = [
             "No machine has reported yet. Connect them under ",
             devices,
@@ -50,7 +50,7 @@ def next_step(twin: Twin) -> Component | None:
         ]
     elif not is_on_plan:
         plan: list[str | Component] = (
-            [] if has_plan else ["add a ", dcc.Link("floor plan", href="/plan"), " and "]
+            [] if has_plan else ["add a ", dcc.Link("floor plan", href="./plan"), " and "]
         )
         words = ["To see the machines on the plan, ", *plan, "give their positions under ", tables, "."]
     else:

@@ -9,7 +9,7 @@ from dash.exceptions import PreventUpdate
 from layouts.parts import (
     PULSE,
     add_live_part,
-    aria,
+    asking_button,
     clicked_row,
     icon,
     if_changed,
@@ -53,7 +53,7 @@ def layout(twin: Twin, site: SiteInfo) -> Component:
         html.P(
             [
                 f"Times with no zone are read in {zone}. Set the zone, shifts and ideal cycles in the ",
-                dcc.Link("tables", "/production/tables"),
+                dcc.Link("tables", "./production/tables"),
                 " first.",
             ],
             className="hint",
@@ -73,13 +73,15 @@ def log_card(log: StoredLog, shop: Shop) -> Component:
     held = f"{log.survey.contents.rows:,} rows. Machines: {', '.join(machines[:MOST_NAMED])}{more}."
     kpis = dcc.Link(
         [icon("bar-chart-line"), "See its KPIs"],
-        f"/production/kpis{address_of(span_s)}",
+        f"./production/kpis{address_of(span_s)}",
         className="btn btn-sm btn-quiet",
     )
-    remove = dcc.ConfirmDialogProvider(
-        html.Button("Remove", className="btn btn-sm btn-quiet", **aria(label=f"Remove {log.name}")),
-        id={"action": "log-remove", "row": log.id},
-        message=f"Remove {log.name} and its events from this site?",
+    remove = asking_button(
+        "Remove",
+        "log-remove",
+        log.id,
+        f"Remove {log.name} and its events from this site?",
+        f"Remove {log.name}",
     )
     notes = html.Ul([html.Li(in_page_words(note)) for note in log.notes])
     return html.Article(

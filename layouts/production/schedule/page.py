@@ -97,7 +97,7 @@ def _nothing_yet(twin: Twin) -> list[Component]:
     if not twin.production.tables.shop.orders:
         advice = [
             "Enter machines, routings and orders on the ",
-            dcc.Link("Tables page", "/production/tables"),
+            dcc.Link("Tables page", "./production/tables"),
             ".",
         ]
     return [icon("calendar-range"), html.Strong("No schedule yet"), html.P(advice, className="hint")]

@@ -5,7 +5,7 @@ from dash import Dash, Input, Output, State, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from layouts.parts import add_live_part, aria, field, live_part, row_button
+from layouts.parts import add_live_part, aria, field, for_operators, live_part, row_button
 from layouts.uploads import add_cancel_callback, job_row
 from twin.jobs.jobs import Job
 from twin.production.schedules.plan import Goal
@@ -32,8 +32,11 @@ def layout() -> list[Component]:
     return [
         html.H2("Find a schedule"),
         field("Goal", choice("goal", GOALS, usual.goal)),
-        html.Div(
-            [field("For", choice("seconds", SECONDS, f"{usual.seconds:g}")), start], className="with-button"
+        for_operators(
+            html.Div(
+                [field("For", choice("seconds", SECONDS, f"{usual.seconds:g}")), start],
+                className="with-button",
+            )
         ),
         live_part("schedule-job", role="status"),
     ]

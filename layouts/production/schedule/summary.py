@@ -43,7 +43,7 @@ def heading(review: Review) -> list[Component]:
     buttons = [
         html.A(
             [icon("download"), "CSV"],
-            href=f"/api/v1/schedules/{stored.id}.csv",
+            href=f"./api/v1/schedules/{stored.id}.csv",
             className="btn btn-sm btn-quiet",
         )
     ]
@@ -96,7 +96,9 @@ def offer(review: Review) -> Component:
     ]
     words = " ".join([f"Schedule {stored.id} was made for that.", *repairs, *review.drift])
     buttons = [
-        row_button("Show", "schedule-offer-show", stored.id, f"Show the offered schedule {stored.id}"),
+        row_button(
+            "Show", "schedule-offer-show", stored.id, f"Show the offered schedule {stored.id}", changes=False
+        ),
         row_button("Dismiss", "schedule-offer-remove", stored.id, f"Dismiss schedule {stored.id}"),
         adopt_button(review, "schedule-offer-adopt"),
     ]

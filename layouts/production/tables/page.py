@@ -12,6 +12,7 @@ from layouts.parts import (
     aria,
     clicked_row,
     field,
+    for_operators,
     icon,
     icon_button,
     if_changed,
@@ -32,7 +33,7 @@ from twin.twin import Twin
 VERSIONS_SHOWN = 4
 # Loaded with this page only. A ready-made grid would add over a megabyte to every page.
 SHOW_EDITOR = """(_, guide) => {
-    import("/assets/tables/editor.js").then((editor) => editor.show(guide));
+    import("./assets/tables/editor.js").then((editor) => editor.show(guide));
 }"""
 
 
@@ -54,7 +55,7 @@ def _editor(site: SiteInfo) -> Component:
         else None,
         html.Span(id="tables-unsaved", className="hint", role="status"),
         html.Button("Discard", id="tables-discard", className="btn btn-quiet"),
-        html.Button("Save", id="tables-save", className="btn btn-primary", title="Ctrl+S"),
+        for_operators(html.Button("Save", id="tables-save", className="btn btn-primary", title="Ctrl+S")),
     ]
     paging = [
         html.Span(id="tables-range", className="hint"),
@@ -62,7 +63,7 @@ def _editor(site: SiteInfo) -> Component:
         icon_button("chevron-right", "Later rows", id="tables-later"),
     ]
     tools = [
-        html.Button([icon("plus-lg"), "Add row"], id="tables-add", className="btn btn-quiet"),
+        for_operators(html.Button([icon("plus-lg"), "Add row"], id="tables-add", className="btn btn-quiet")),
         html.Div(id="tables-finder"),
         html.Div(id="tables-files", className="buttons"),
         html.Div(paging, className="buttons paging"),
@@ -111,7 +112,7 @@ def _links(folder: str, title: str) -> list[Component]:
     return [
         html.A(
             [icon("download"), words],
-            href=f"/api/v1/shop/{folder}/shop.{ending}",
+            href=f"./api/v1/shop/{folder}/shop.{ending}",
             download=f"shop.{ending}",
             className="btn btn-sm btn-quiet",
             **aria(label=f"{title} as {words}"),

@@ -7,7 +7,16 @@ import dash_bootstrap_components as dbc
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 
-from layouts.parts import aria, clicked_button, clicked_row, field, icon, icon_button, row_clicks
+from layouts.parts import (
+    aria,
+    clicked_button,
+    clicked_row,
+    field,
+    for_operators,
+    icon,
+    icon_button,
+    row_clicks,
+)
 from layouts.production.what_ifs.draft import (
     DRAFT,
     DRAFT_STATE,
@@ -82,7 +91,9 @@ def change_rows(lines: Sequence[Line]) -> list[Component]:
 def run_buttons(is_saved: bool) -> list[Component]:
     choices = {"replace": "Save and run", "add": "Run as new"} if is_saved else {"add": "Run"}
     return [
-        html.Button(words, id={"action": "what-if-run", "row": row}, className=f"btn btn-{style}")
+        for_operators(
+            html.Button(words, id={"action": "what-if-run", "row": row}, className=f"btn btn-{style}")
+        )
         for (row, words), style in zip(choices.items(), ("primary", "quiet"), strict=False)
     ]
 

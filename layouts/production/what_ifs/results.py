@@ -8,7 +8,17 @@ from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from layouts import charts
-from layouts.parts import PULSE, aria, clicked_button, icon, if_changed, notice, row_clicks, tabs
+from layouts.parts import (
+    PULSE,
+    aria,
+    clicked_button,
+    for_operators,
+    icon,
+    if_changed,
+    notice,
+    row_clicks,
+    tabs,
+)
 from layouts.production.times import clock_words
 from layouts.production.what_ifs import measures
 from layouts.production.what_ifs.draft import COMPARE_TAB, OPEN, TAB, TABS
@@ -84,7 +94,9 @@ def side_by_side(chosen: Sequence[StoredWhatIf], shop: Shop) -> list[Component]:
 def _heading(title: str, again: str, chosen: Sequence[StoredWhatIf], style: str = "quiet") -> Component:
     identity = {"action": "what-if-again", "row": " ".join(str(each.id) for each in chosen)}
     button = html.Button([icon("arrow-repeat"), again], id=identity, className=f"btn btn-sm btn-{style}")
-    return html.Div([html.H2(title), html.Span("Simulated", className="chip"), button], className="heading")
+    return html.Div(
+        [html.H2(title), html.Span("Simulated", className="chip"), for_operators(button)], className="heading"
+    )
 
 
 def _figures(baseline: WhatIf, results: dict[str, WhatIf], shop: Shop) -> list[Component]:
@@ -119,7 +131,7 @@ def _first_step(shop: Shop, open_id: int | None) -> Component:
     if open_id:
         return _nothing_yet("trash3", "That scenario has been removed.")
     if not shop.orders:
-        link = dcc.Link("Tables page", href="/production/tables")
+        link = dcc.Link("Tables page", href="./production/tables")
         return _nothing_yet(
             "table", ["A what-if needs machines, products and orders. Enter them on the ", link, "."]
         )

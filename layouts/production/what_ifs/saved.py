@@ -6,7 +6,16 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from layouts.parts import PULSE, clicked_row, icon_button, if_changed, panel, row_button, row_clicks
+from layouts.parts import (
+    PULSE,
+    clicked_row,
+    for_operators,
+    icon_button,
+    if_changed,
+    panel,
+    row_button,
+    row_clicks,
+)
 from layouts.production.times import clock_words
 from layouts.production.what_ifs.draft import OPEN, OPEN_STATE, open_scenario
 from twin.jobs.jobs import Job
@@ -32,8 +41,10 @@ def row(what_if_id: int, name: str, words: str, is_open: bool) -> Component:
     return html.Li(
         [
             html.Div([html.Strong(name, title=name), html.Small(words)]),
-            row_button("Open", "what-if-open", what_if_id, f"Open {name}"),
-            icon_button("trash3", f"Remove {name}", id={"action": "what-if-remove", "row": what_if_id}),
+            row_button("Open", "what-if-open", what_if_id, f"Open {name}", changes=False),
+            for_operators(
+                icon_button("trash3", f"Remove {name}", id={"action": "what-if-remove", "row": what_if_id})
+            ),
         ],
         className="open" if is_open else None,
     )
