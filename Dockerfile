@@ -1,4 +1,4 @@
-# docker build -t floortwin . && docker run -p 127.0.0.1:8050:8050 -v floortwin:/data floortwin
+# docker build -t floortwin . && docker run --init -p 127.0.0.1:8050:8050 -v floortwin:/data floortwin
 FROM python:3.11-slim-bookworm
 
 # SUMO links to these, even without a screen.
