@@ -84,9 +84,9 @@ class Loop:
         with changing():
             if self.thread.running:
                 self._commands.put((command, outcome))
-            while self.thread.running and not outcome.done():
-                with suppress(TimeoutError):
-                    outcome.exception(self._period_s)
+                while self.thread.running and not outcome.done():
+                    with suppress(TimeoutError):
+                        outcome.exception(self._period_s)
             if not outcome.done():  # the loop has not started, or has stopped without getting to it
                 with self._standing_in:
                     self._obey(command, outcome)

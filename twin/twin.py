@@ -39,6 +39,7 @@ from twin.tracking.intake import Intake
 from twin.tracking.overheard import Overheard
 from twin.tracking.posted_survey import PostedSurvey
 from twin.tracking.presence import clean_scan
+from twin.tracking.stopped_clocks import StoppedClocks
 from twin.tracking.tags import TagChange, Tags
 from twin.traffic.roads import Roads
 from twin.watch.alarms import Alarms
@@ -53,24 +54,30 @@ TIDY_S = 5.0
 log = logging.getLogger(__name__)
 
 
-class Twin(MissionDesk):
+class Twin:
     """Every method may be called from any thread. `with twin:` runs it; tests may call `step` instead.
 
-    Devices are served here, missions by `MissionDesk`, and all else by the parts that `__init__` lists.
+    Devices are served here, and all else by the parts that `__init__` lists.
     """
 
     def __init__(self, database: Database, clock: Clock = time.time) -> None:
         self.database, self.models, self.jobs = database, ModelShelf(database), Jobs(database)
         self.tags: Tags = Tags(database, clock, lambda: self._live.republish())
-        super().__init__(live := LiveFloor(database, self.models, self.tags, clock), clock)
-        self._presence, self.health = live.presence, live.presence.health
-        self.intake = Intake(live)
+        self._live = live = LiveFloor(database, self.models, self.tags, clock)
+        self._loop, self._presence, self._dispatcher = live.loop, live.presence, live.dispatcher
+        self.clock, self.health, self.intake = clock, live.presence.health, Intake(live)
+        self._stopped_clocks = StoppedClocks()
         self._scan_listeners: list[Callable[[Sequence[ScanMessage]], None]] = []
         jobs = self.jobs
 
         def now() -> Snapshot:
             return live.snapshot
 
+        desk = MissionDesk(live)
+        self.preview_trip, self.send_robot, self.mission = desk.preview_trip, desk.send_robot, desk.mission
+        self.cancel_mission, self.prioritise_mission = desk.cancel_mission, desk.prioritise_mission
+        self.resume_mission, self.resume_missions = desk.resume_mission, desk.resume_missions
+        self.hold_robots = desk.hold_robots
         self.training = Retraining(database, jobs, self.models, now, live.load_model)
         self.drawings = Drawings(database, jobs, live.load_plans)
         self.comparisons = Comparisons(database, jobs, self.models)
@@ -149,10 +156,6 @@ class Twin(MissionDesk):
         return self._loop.lag_s
 
     @property
-    def scans_taken(self) -> int:
-        return self.intake.scans_taken
-
-    @property
     def unlocated(self) -> Mapping[str, float]:
         """When each tag last sent a scan that gave no fix, as all do before there is a survey."""
         return self._presence.unlocated
@@ -174,7 +177,8 @@ class Twin(MissionDesk):
         """Returns how many tags got a fix. `fixes` are those that a locator worker has made of the scans."""
         with self.intake.admitting([message.tag for message in messages]) as left_out:
             now_s = self.clock()
-            taken = [pair for pair in zip_longest(messages, fixes) if pair[0].tag not in left_out]
+            timed = self._stopped_clocks.wound_on(messages, now_s)
+            taken = [pair for pair in zip_longest(timed, fixes) if pair[0].tag not in left_out]
             scans = [clean_scan(message, now_s, fix) for message, fix in taken]
             messages = [message for message, _ in taken]
             self.sampling.hear(scans, now_s)
@@ -196,7 +200,8 @@ class Twin(MissionDesk):
 
     def receive_positions(self, positions: Sequence[PositionMessage]) -> None:
         with self.intake.admitting([each.id for each in positions]) as left_out:
-            taken = [each for each in positions if each.id not in left_out]
+            timed = self._stopped_clocks.wound_on(positions, self.clock())
+            taken = [each for each in timed if each.id not in left_out]
             self.tags.notice_people([each.id for each in taken if each.kind == "person"])
             self._loop.call(lambda: self._presence.place(taken, self.clock()))
 

@@ -57,7 +57,7 @@ class Reading:
     def _totals(self) -> Iterator[Metric]:
         twin = self.twin
         for name, meaning, value in (
-            ("scans", "Scans taken.", twin.scans_taken),
+            ("scans", "Scans taken.", twin.intake.scans_taken),
             ("ingest_refused", "Scans and positions refused as too many.", twin.intake.refused),
             ("frames_dropped", "Frames and events not sent to a slow reader.", self.feed.audience.dropped),
             ("missions_done", "Missions done.", twin.snapshot.fleet.missions_done),

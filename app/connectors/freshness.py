@@ -24,6 +24,8 @@ class _Lag(NamedTuple):
     least_s: float
     """How far the tag's clock is behind ours, with the quickest delivery so far."""
     known_s: float
+    time_s: float | None = None
+    """Of its last reading, if that was fresh."""
     late_since_s: float | None = None
 
 
@@ -54,12 +56,12 @@ class Freshness:
         known = self._lags.pop(tag, _Lag(lag_s, arrival_s))
         least_s = known.least_s + DRIFT * (arrival_s - known.known_s)
         late_since_s = known.late_since_s or arrival_s
-        if lag_s <= least_s + STALE_S:
-            known = _Lag(min(lag_s, least_s), arrival_s)
+        if lag_s <= least_s + STALE_S or time_s == known.time_s:  # a clock that stands still tells no age
+            known = _Lag(min(lag_s, least_s), arrival_s, time_s)
         elif arrival_s - late_since_s >= CLOCK_RESET_AFTER_S:
-            known = _Lag(lag_s, arrival_s)
+            known = _Lag(lag_s, arrival_s, time_s)
         else:
-            known = known._replace(late_since_s=late_since_s)
+            known = known._replace(time_s=None, late_since_s=late_since_s)
         self._lags[tag] = known
         if len(self._lags) > MAX_ASSETS:
             self._lags.popitem(last=False)

@@ -26,6 +26,7 @@ ROUND_S = 0.05
 """What arrives within one is stored in one write."""
 APART_S = 1e-6
 READINGS_AT_ONCE = 2_000
+"""They take far more memory than their JSON."""
 
 Translated = tuple[Delivery, Sequence[Any]]
 
@@ -116,9 +117,7 @@ class Line:
                 else:
                     self._unstored.setdefault(topic_filter, []).append((delivery, messages))
                     unstored += len(messages)
-            if (
-                unstored >= READINGS_AT_ONCE and not self._lasting
-            ):  # they take far more memory than their JSON
+            if unstored >= READINGS_AT_ONCE and not self._lasting:
                 self._store_all()
                 unstored = 0
 

@@ -50,10 +50,10 @@ def test_workers_share_the_scans_follow_a_new_model_and_outlive_one_of_them(
 ):
     def send(count):
         """Returns how many of the scans the twin had to locate itself."""
-        taken, located_here[:] = twin.scans_taken, []
+        taken, located_here[:] = twin.intake.scans_taken, []
         for number in itertools.islice(numbers, count):
             device.publish(f"{SCANS_TOPIC}/gate", json.dumps({"tag": number, "rssi": rssi_at(2, 4)}))
-        wait_until(lambda: twin.scans_taken == taken + count)
+        wait_until(lambda: twin.intake.scans_taken == taken + count)
         return len(located_here)
 
     def told(words, times=1):
@@ -114,7 +114,7 @@ def test_overload_is_a_429_on_every_route_and_a_replay_waits_it_out(plant, url, 
 
     monkeypatch.setattr("app.clients.remote.time", type("Time", (), {"sleep": sleep, "monotonic": float}))
     replay([Scan("cart", 0, {"ap1": -50})], f"{url}/?token={plant.device}", speed=1)
-    assert (plant.twin.scans_taken, plant.twin.intake.refused) == (1, 2)
+    assert (plant.twin.intake.scans_taken, plant.twin.intake.refused) == (1, 2)
 
 
 @pytest.mark.parametrize("protocol", [paho.MQTTv5, paho.MQTTv311])

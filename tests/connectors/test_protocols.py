@@ -85,3 +85,4 @@ def test_a_queue_that_is_emptied_late_is_stale_but_a_wrong_or_reset_clock_is_not
     assert is_fresh("a", 1000, 5000)  # its clock is 4,000 s behind
     assert [is_fresh("a", time_s, 5600) for time_s in (1001, 1300, 1599)] == [False, False, True]
     assert [is_fresh("a", second, 6000 + second) for second in (1, 5, 11, 12)] == [False, False, True, True]
+    assert all(is_fresh("stopped", 1000, arrival_s) for arrival_s in range(7000, 7100))

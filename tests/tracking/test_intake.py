@@ -71,7 +71,7 @@ def test_waiting_scans_are_located_together_and_more_are_refused_at_once(bench, 
             twin.receive_scans([scan("late")])
         go_on.set()
     assert ([each.result() for each in sent], sizes) == ([1, 2, 0], [1, 3])
-    assert (twin.receive_scans([scan("late")]), twin.scans_taken, twin.intake.refused) == (1, 5, 1)
+    assert (twin.receive_scans([scan("late")]), twin.intake.scans_taken, twin.intake.refused) == (1, 5, 1)
 
 
 def test_a_flood_of_names_locks_out_no_known_or_named_tag_and_is_soon_forgotten(bench, database, monkeypatch):
@@ -142,6 +142,8 @@ CLOCKS = {
     "set back an hour": lambda now_s, second: now_s - 3600 * (second > 5),
     "set back 20 s": lambda now_s, second: now_s - 20 * (second > 5),
     "set ahead an hour": lambda now_s, second: now_s + 3600 * (second > 5),
+    "standing still": lambda now_s, second: 946_684_800,
+    "stopping": lambda now_s, second: min(second, 9),
     "once far ahead": lambda now_s, second: now_s + 3000 * DAY_S * (second == 5),
 }
 
@@ -157,6 +159,13 @@ def test_tags_are_followed_and_aged_by_our_clock_whatever_theirs_says(bench):
     found = bench.assets()
     assert len(found) == 2 * len(CLOCKS)
     assert [name for name, each in found.items() if abs(each.x - x) > 1.5 or each.heard != bench.now_s] == []
+
+
+def test_a_scan_that_is_sent_again_and_again_keeps_its_time(bench):
+    for _ in range(4):
+        bench.now_s += 10
+        bench.twin.receive_scans([scan("phone", time=100)])
+    assert bench.assets()["phone"].time == 100
 
 
 @pytest.mark.parametrize(

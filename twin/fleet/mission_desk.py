@@ -4,16 +4,14 @@ from twin.access.acting import did
 from twin.fleet.missions import Mission
 from twin.fleet.preview import Trip, plan_trip
 from twin.live_floor import LiveFloor
-from twin.loop import Clock
 from twin.messages import MissionRequest, Priority
 
 
 class MissionDesk:
     """Every method may be called from any thread."""
 
-    def __init__(self, live: LiveFloor, clock: Clock) -> None:
-        self._live, self.clock = live, clock
-        self._loop, self._dispatcher = live.loop, live.dispatcher
+    def __init__(self, live: LiveFloor) -> None:
+        self._live, self._loop, self._dispatcher = live, live.loop, live.dispatcher
 
     def preview_trip(self, request: MissionRequest) -> Trip:
         """Moves nothing."""
@@ -29,7 +27,7 @@ class MissionDesk:
             any_robot=request.robot is None,
             priority=request.priority,
             rounds=request.rounds,
-            created_s=self.clock(),
+            created_s=self._live.clock(),
         )
         mission = self._loop.call(lambda: self._dispatcher.add(mission))
         did(f"sent {mission.robot or 'a robot'} on mission {mission.id}")
