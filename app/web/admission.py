@@ -1,9 +1,11 @@
-"""Which connections get a thread. None waits for one, and neither idle nor slow ones can take them all."""
+"""Which connections get a thread. Neither idle nor slow ones can take them all."""
 
 import queue
+import re
 import socket
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +20,9 @@ MAX_REQUESTS = 128
 """Under way at once, not counting sockets."""
 HEALTH_CHECK, FOR_HEALTH_CHECKS = b"GET /healthz ", 8
 """These get some more, or a twin that is only busy would be taken for dead."""
+OF_A_PAGE, MAX_IN_LINE = re.compile(rb"GET /(?!api/|metrics|t/)|POST /_dash-"), 1_000
+"""These wait for room, as a browser never asks again, and many screens may load their pages at once."""
+PEEK_BYTES = 16
 MAX_IDLE = 500
 """Windows can watch no more."""
 SLOW_BYTES, SLOW_S = 16 * 2**10, 2.0
@@ -77,7 +82,7 @@ class Connection(HTTPConnection):
         try:
             return bool(super().communicate())  # type: ignore[no-untyped-call]
         finally:
-            self.server.answering.discard(self)
+            self.server.make_room(self)
 
 
 class Workers:
@@ -118,31 +123,51 @@ class AdmittingServer(wsgi.Server):
         self.requests = Workers(self)
         self.answering: set[Connection] = set()
         """Those that count against `MAX_REQUESTS`."""
+        self._line, self._admitting = deque[Connection](), threading.Lock()
 
     def process_conn(self, conn: Connection) -> None:
         """Cheroot calls this with each new connection, and with an idle one that has sent something."""
         if conn.last_used is None and self.can_add_keepalive_connection:
             self.put_conn(conn)  # until it sends something, it needs no thread
-        elif not conn.refused and self._has_room_for(conn):
-            conn.socket.start_timing()
-            self.answering.add(conn)
-            self.requests.put(conn)
-        else:
+        elif conn.refused or not self._admit(conn):
             self._refuse(conn)
 
-    def _has_room_for(self, conn: Connection) -> bool:
-        if (over := len(self.answering) - MAX_REQUESTS) < 0:
-            return True
-        if slow := next((each for each in self.answering.copy() if each.socket.slow), None):
+    def make_room(self, conn: Connection) -> None:
+        """Its request has ended, or has become a socket's."""
+        with self._admitting:
+            self.answering.discard(conn)
+            if self._line and len(self.answering) < MAX_REQUESTS:
+                self._answer(self._line.popleft())
+
+    def _admit(self, conn: Connection) -> bool:
+        with self._admitting:
+            if len(self.answering) < MAX_REQUESTS or self._cut_off_a_slow_one():
+                self._answer(conn)
+            elif (start := self._peek(conn)).startswith(HEALTH_CHECK):
+                if len(self.answering) >= MAX_REQUESTS + FOR_HEALTH_CHECKS:
+                    return False
+                self._answer(conn)
+            elif OF_A_PAGE.match(start) and len(self._line) < MAX_IN_LINE:
+                self._line.append(conn)
+            else:
+                return False
+        return True
+
+    def _answer(self, conn: Connection) -> None:
+        conn.socket.start_timing()
+        self.answering.add(conn)
+        self.requests.put(conn)
+
+    def _cut_off_a_slow_one(self) -> bool:
+        if slow := next((each for each in self.answering if each.socket.slow), None):
             self.answering.discard(slow)
             slow.socket.cut_off()
-            return True
-        return over < FOR_HEALTH_CHECKS and self._peek(conn).startswith(HEALTH_CHECK)
+        return slow is not None
 
     def _peek(self, conn: Connection) -> bytes:
         conn.socket.setblocking(False)
         try:
-            return bytes(conn.socket.recv(len(HEALTH_CHECK), socket.MSG_PEEK))
+            return bytes(conn.socket.recv(PEEK_BYTES, socket.MSG_PEEK))
         except OSError:
             return b""
         finally:

@@ -70,7 +70,7 @@ class Gateway(wsgi.Gateway_10):
             connection.wfile.write(BUSY)
             return
         if lasting:
-            server.answering.discard(connection)
+            server.make_room(connection)
         with server.under_way.counting(connection.socket, lasting):
             if lasting and self.env.get("HTTP_UPGRADE", "").lower() == "websocket":
                 self._hand_over()

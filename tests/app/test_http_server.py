@@ -54,12 +54,16 @@ def served(monkeypatch):
         yield made
 
 
-def test_past_the_limit_a_request_is_told_to_come_back_and_a_health_check_is_answered(served):
+def test_past_the_limit_a_program_is_told_to_come_back_a_page_waits_and_health_is_told(served, monkeypatch):
+    monkeypatch.setattr(admission, "MAX_IN_LINE", 60)
     waiting = served.fill(b"GET /wait HTTP/1.1\r\nHost: a\r\n\r\n")
     for body in (b"", b"x" * 2**22):
         refused = served.post(body)
         assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
         assert "Try again" in refused.json()["error"]
+    waiting += [served.connect(b"GET /assets/feed.js HTTP/1.1\r\nHost: a\r\n\r\n") for _ in range(60)]
+    wait_until(lambda: len(served.http._server._line) == 60)
+    assert requests.get(served.http.url, timeout=60).status_code == 429
     assert requests.get(served.http.url + "healthz", timeout=60).ok
     served.release.set()
     assert all(each.recv(12) == b"HTTP/1.1 200" for each in waiting)
