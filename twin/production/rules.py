@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, ValidationError
 
 from twin.errors import InputError
+from twin.wording import listed
 
 _PLAIN_WORDS = {
     "missing": "is missing.",
@@ -97,5 +98,5 @@ def unknown(name: str, among: str, names: Iterable[str]) -> str:
     spelt = {name_key(each): each for each in names}
     if near := get_close_matches(name_key(name[:200]), spelt, n=1):
         return f"is not among {among}. Did you mean {spelt[near[0]]!r}?"
-    some = ", ".join(map(repr, list(spelt.values())[:8])) + (" and more" if len(spelt) > 8 else "")
+    some = listed([repr(each) for each in spelt.values()], 8)
     return f"is not among {among}, which are {some}." if spelt else f"is not among {among}: there are none."

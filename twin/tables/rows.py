@@ -7,6 +7,7 @@ from typing import NamedTuple
 from twin.errors import InputError
 from twin.tables.header import Header
 from twin.unpacking import refusal
+from twin.wording import listed
 
 NO_HEADER = "it has no row of column names. Put one above the data."
 
@@ -23,8 +24,7 @@ class Source(NamedTuple):
 
     def mention(self, lines: Sequence[int]) -> str:
         """Such as "line 7", or "lines 7, 9, 12 and 40 more"."""
-        more = f" and {len(lines) - 3:,} more" if len(lines) > 3 else ""
-        return f"{self.row_word}{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:3]))}{more}"
+        return f"{self.row_word}{'s' * (len(lines) > 1)} {listed(lines, 3)}"
 
 
 @dataclass(frozen=True)

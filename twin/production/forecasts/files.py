@@ -9,6 +9,7 @@ from models.locating.readings import Indices
 from twin.production.forecasts.options import FileOptions
 from twin.tables import Column, Heading, Settings, Table, parse_table, read_table
 from twin.unpacking import Unreadable, reading, too_large, unpacked
+from twin.wording import listed
 
 MOST_COLUMNS = 300
 MOST_CELLS = 30_000_000
@@ -72,13 +73,13 @@ def find(table: Table, name: str) -> Column | None:
 def named(table: Table, name: str) -> Column:
     if (column := find(table, name)) is None:
         raise table.source.error(
-            f"it has no column {name.strip()!r}. Its columns are {listed(table.columns)}."
+            f"it has no column {name.strip()!r}. Its columns are {titles(table.columns)}."
         )
     return column
 
 
-def listed(columns: Sequence[Column]) -> str:
-    return ", ".join(repr(title(column)) for column in columns[:30]) + " and more" * (len(columns) > 30)
+def titles(columns: Sequence[Column]) -> str:
+    return listed([repr(title(column)) for column in columns], 30)
 
 
 def _cut(table: Table, start: int, lines: Indices) -> Table:

@@ -11,11 +11,10 @@ from models.failures.series import Series
 from models.locating.readings import Floats, Indices
 from twin.production.forecasts.files import find, named, open_table
 from twin.production.forecasts.forecaster import Forecaster, Summary
-from twin.production.forecasts.inputs import input_groups, is_unread
+from twin.production.forecasts.inputs import input_groups, is_unread, life_series, risk_series
 from twin.production.forecasts.options import FileOptions
 from twin.production.forecasts.roles import Roles
 from twin.production.forecasts.timeline import Timeline, arrange, last_rows
-from twin.production.forecasts.training import life_series, risk_series
 from twin.tables import Table
 
 MOST_REASONS = 3

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from models.failures import leaks
-from twin.production.forecasts.files import find, listed, named, open_table, title
+from twin.production.forecasts.files import find, named, open_table, title, titles
 from twin.production.forecasts.inputs import Input, LeftOut, choose_inputs
 from twin.production.forecasts.options import HistoryOptions
 from twin.production.forecasts.roles import USUAL_WORDS, Roles, find_roles
@@ -49,7 +49,7 @@ def read_history(path: Path, options: HistoryOptions) -> History:
     roles = find_roles(table, options, _columns(table, options.ignore))
     if roles.failure is None and (options.kind == "risk" or (roles.machine is None and roles.time is None)):
         raise table.source.error(
-            f"none of {listed(table.columns)} marks failures. Name the column with the option failure or, "
+            f"none of {titles(table.columns)} marks failures. Name the column with the option failure or, "
             "if each machine's readings end in failure, name the machines' with the option machine."
         )
     line = arrange(table, roles, options, options.failed_value)

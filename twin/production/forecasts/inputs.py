@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from models.failures import leaks
-from models.failures.series import Flags, first_rows
+from models.failures.series import Flags, Series, first_rows
 from models.locating.readings import Floats
 from twin.production.forecasts.files import named, title
 from twin.production.forecasts.roles import Roles, is_dated
@@ -59,7 +59,17 @@ def choose_inputs(
     return inputs, [verdict for verdict in verdicts.values() if verdict]
 
 
-def input_values(table: Table, inputs: Sequence[Input], line: Timeline, begins: Flags) -> Floats:
+def risk_series(table: Table, inputs: Sequence[Input], line: Timeline, is_ordered: bool) -> Series:
+    """Not cut into lives, as the cuts would give the failures away."""
+    begins = line.machine_begins | (not is_ordered)
+    return Series(_values(table, inputs, line, begins), first_rows(begins), line.time)
+
+
+def life_series(table: Table, inputs: Sequence[Input], line: Timeline, age: Floats) -> Series:
+    return Series(_values(table, inputs, line, line.life_begins), first_rows(line.life_begins), age)
+
+
+def _values(table: Table, inputs: Sequence[Input], line: Timeline, begins: Flags) -> Floats:
     """(rows, numbers) in the timeline's order. A gap takes the stretch's last value, or else the usual."""
     parts = []
     for each in inputs:

@@ -4,20 +4,18 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from twin.file_options import DayOrMonthFirst, DecimalMark, Encoding, SheetName
+
 Kind = Literal["risk", "life"]
 
 
 class FileOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    sheet: str | None = Field(default=None, description="The workbook's sheet to read, by name.")
-    date_order: Literal["dmy", "mdy"] | None = Field(
-        default=None, description="Whether 01/02/2026 has the day first (dmy) or the month first (mdy)."
-    )
-    decimal: Literal["point", "comma"] | None = Field(
-        default=None, description="The decimal mark, for numbers such as 1,234 that can be read both ways."
-    )
-    encoding: str | None = Field(default=None, description="Of a file that is not UTF-8, such as cp1252.")
+    sheet: SheetName = None
+    date_order: DayOrMonthFirst = None
+    decimal: DecimalMark = None
+    encoding: Encoding = None
 
 
 class HistoryOptions(FileOptions):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, computed_field
 from twin.production.forecasts.forecasting import Reason
 from twin.production.forecasts.options import Kind
 from twin.production.what_if.wear import ComingFailure
+from twin.wording import listed
 
 HEALTHY_SHARE, WORN_SHARE = 0.9, 0.25
 """Of the horizon."""
@@ -76,8 +77,7 @@ class LiveForecast(BaseModel):
     @property
     def words(self) -> str:
         if self.value is None or self.low is None or self.high is None:
-            more = f" and {len(self.wanting) - 3} more" if len(self.wanting) > 3 else ""
-            return _WITHOUT[self.status].format(sensors=", ".join(self.wanting[:3]) + more)
+            return _WITHOUT[self.status].format(sensors=listed(self.wanting, 3))
         value, low, high = map(self.number, (self.value, self.low, self.high))
         if self.kind == "risk":
             return f"Failure risk {value}% ({low}–{high}%)"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.locating.readings import Floats
-from twin.production.forecasts.files import listed, named, words
+from twin.production.forecasts.files import named, titles, words
 from twin.production.forecasts.options import HistoryOptions
 from twin.tables import Column, Table
 
@@ -19,23 +19,10 @@ _VAGUE_MACHINE_WORDS = {"id", "name", "pump", "motor", "robot", "turbine", "stat
 _VAGUE_TIME_WORDS = {"day", "days", "hour", "hours", "week", "step", "ts", "t", "age"}
 _VAGUE_FAILURE_WORDS = {"label", "target", "status", "state", "class", "event", "outcome"}
 _FILLERS = {"id", "no", "nr", "number", "name", "in", "of", "utc", "local", "stamp", "reading", "operating"}
-_HEALTHY = {
-    "0",
-    "no",
-    "n",
-    "false",
-    "nein",
-    "falsch",
-    "ok",
-    "normal",
-    "healthy",
-    "good",
-    "pass",
-    "no failure",
-}
-_HEALTHY |= {"no fault", "running", "run", "idle", "working", "operational"}
 _SET = {"1", "yes", "y", "true", "ja", "wahr", "x"}
 _UNSET = {"0", "no", "n", "false", "nein", "falsch"}
+_HEALTHY = _UNSET | {"ok", "normal", "healthy", "good", "pass", "no failure", "no fault"}
+_HEALTHY |= {"running", "run", "idle", "working", "operational"}
 _ALL_WELL_WORDS = {"ok", "okay", "healthy", "good", "pass", "passed"}
 _DATED = r"(?i)^\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}|\d:\d\d|^\w+ \w+,? \d{4}$"
 
@@ -60,7 +47,7 @@ def find_roles(table: Table, options: HistoryOptions, ignored: Sequence[Column])
             return given.get(role)
         if len(found := guess()) > 1:
             raise table.source.error(
-                f"the {role} column may be any of {listed(found)}. Name it with the option {role}."
+                f"the {role} column may be any of {titles(found)}. Name it with the option {role}."
             )
         return free.pop(free.index(found[0])) if found else None
 

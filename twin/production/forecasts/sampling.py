@@ -15,21 +15,11 @@ from twin.production.forecasts.files import plain, words
 from twin.production.forecasts.forecaster import Summary
 from twin.production.forecasts.inputs import NO_READING, Input
 from twin.production.shop import Shop
+from twin.production.tables.vocabulary import SECONDS_IN
 
 STOPPED = ("down", "maintenance")
 SHORTEST_REPAIR_S, REPAIR_SHARE = 300.0, 0.25
 """A `down` that is shorter than the first, or than that share of the machine's MTTR, renews nothing."""
-_UNITS_S = {
-    word: unit_s
-    for unit_s, spellings in {
-        1.0: ("s", "sec", "second", "seconds"),
-        60.0: ("min", "minute", "minutes"),
-        3600.0: ("h", "hr", "hrs", "hour", "hours"),
-        86_400.0: ("d", "day", "days"),
-        604_800.0: ("week", "weeks"),
-    }.items()
-    for word in spellings
-}
 
 
 class Stream(NamedTuple):
@@ -57,7 +47,7 @@ class Sampled(NamedTuple):
 
 def unit_s(summary: Summary) -> float | None:
     """None where the history counts cycles or readings."""
-    return next((_UNITS_S[word] for word in words(summary.unit) if word in _UNITS_S), None)
+    return next((SECONDS_IN[word] for word in words(summary.unit) if word in SECONDS_IN), None)
 
 
 def streams_by_machine(readings: pl.DataFrame) -> dict[str, Streams]:

@@ -12,10 +12,8 @@ from twin.loop import Clock
 from twin.production.forecasts import sampling
 from twin.production.forecasts.files import plain
 from twin.production.forecasts.forecaster import Forecaster, Summary
-from twin.production.forecasts.history import read_history
 from twin.production.forecasts.options import HistoryOptions
 from twin.production.forecasts.outlook import LiveForecast, Status
-from twin.production.forecasts.training import train
 from twin.production.forecasts.watching import Watched, look_back_s, watch
 from twin.production.live.archive import EventArchive
 from twin.production.live.machines import LiveMachines
@@ -183,6 +181,9 @@ def _rank(forecast: LiveForecast) -> tuple[object, ...]:
 
 
 def _learn(paths: list[Path], options: dict[str, Any], progress: Progress) -> tuple[Summary, bytes]:
+    from twin.production.forecasts.history import read_history
+    from twin.production.forecasts.training import train
+
     progress(0.0, "Reading the history")
     forecaster = train(read_history(paths[0], HistoryOptions(**options)), progress)
     return forecaster.summary, forecaster.to_bytes()

@@ -1,25 +1,22 @@
 """From a history to a forecaster: choose what to learn, validate it, then fit it on everything."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from models.failures import folds
-from models.failures.folds import Fold
 from models.failures.intervals import Intervals
 from models.failures.life import LifeModel
 from models.failures.risk import RiskModel
-from models.failures.series import Flags, Series, first_rows
-from models.locating.readings import Floats, Indices
+from models.failures.series import first_rows
+from models.locating.readings import Floats
 from twin.jobs.jobs import Progress
 from twin.production.forecasts.files import title
-from twin.production.forecasts.forecaster import Forecaster, Quality, Summary, Validation
+from twin.production.forecasts.forecaster import Forecaster, Quality, Summary
 from twin.production.forecasts.history import FEWEST_FAILURES, History
-from twin.production.forecasts.inputs import Input, LeftOut, input_values
+from twin.production.forecasts.inputs import Input, LeftOut, life_series, risk_series
 from twin.production.forecasts.timeline import Timeline
-from twin.tables import Table
+from twin.production.forecasts.validation import by_age, choose_folds, coverage, pooled, validated
 
 HORIZON_SHARE = 0.6
 FEWEST_READINGS_A_LIFE = 10
@@ -29,18 +26,8 @@ MOST_LIFE_EXAMPLES = 50_000
 MOST_FAILED_SHARE = 0.08
 """Above this, marks label readings rather than end lives."""
 MOST_COPIED_SHARE = 0.05
-FEWEST_MACHINES = 3
 LEAST_GAIN = 0.15
 """Over the naive error, for a life to be worth forecasting where a risk could be."""
-
-Model = TypeVar("Model", RiskModel, LifeModel)
-
-
-class HeldOut(NamedTuple):
-    """One fold's forecasts."""
-
-    forecast: Floats
-    truth: Floats
 
 
 def train(history: History, progress: Progress) -> Forecaster:
@@ -64,16 +51,6 @@ def _train_either(history: History, progress: Progress) -> Forecaster:
     return _train_risk(history, lambda share, doing: progress((1 + share) / 2, doing), note)
 
 
-def risk_series(table: Table, inputs: Sequence[Input], line: Timeline, is_ordered: bool) -> Series:
-    """Not cut into lives, as the cuts would give the failures away."""
-    begins = line.machine_begins | (not is_ordered)
-    return Series(input_values(table, inputs, line, begins), first_rows(begins), line.time)
-
-
-def life_series(table: Table, inputs: Sequence[Input], line: Timeline, age: Floats) -> Series:
-    return Series(input_values(table, inputs, line, line.life_begins), first_rows(line.life_begins), age)
-
-
 def _train_risk(history: History, progress: Progress, *notes: str) -> Forecaster:
     from sklearn.metrics import average_precision_score
 
@@ -82,13 +59,13 @@ def _train_risk(history: History, progress: Progress, *notes: str) -> Forecaster
     series = risk_series(history.table, inputs, line, history.is_ordered)
     rows = np.flatnonzero(~np.isnan(line.marks))
     failed = line.marks[rows] == 1
-    validation, splits = _splits(history, rows, failed, line.time[rows])
+    validation, splits = choose_folds(history, rows, failed, line.time[rows])
     splits = [(learn, test) for learn, test in splits if 0 < failed[learn].sum() < len(learn)]
     if not any(failed[test].any() for _, test in splits):
         raise history.table.source.error(
             f"its failures are too close together to be validated by {validation}. Add more history."
         )
-    model, held = _validated(
+    model, held = validated(
         lambda at: RiskModel.fit(series, rows[at], failed[at]),
         series,
         rows,
@@ -96,14 +73,14 @@ def _train_risk(history: History, progress: Progress, *notes: str) -> Forecaster
         splits,
         progress,
     )
-    forecast, truth = _pooled(held)
+    forecast, truth = pooled(held)
     quality = Quality(
         validation=validation,
         folds=len(held),
         measure="PR-AUC",
         score=average_precision_score(truth, forecast),
         naive_score=truth.mean(),
-        coverage=_coverage(
+        coverage=coverage(
             held,
             lambda rest, own: Intervals.of_risk(rest.forecast, rest.truth == 1).bands_hold(
                 own.forecast, own.truth == 1
@@ -140,11 +117,11 @@ def _train_life(history: History, progress: Progress) -> Forecaster:
     count = min(EXAMPLES_A_LIFE * (line.life[-1] + 1), MOST_LIFE_EXAMPLES, len(rows))
     rows = rows[np.linspace(0, len(rows) - 1, count).astype(int)]
     target = np.minimum(remaining[rows], horizon)
-    validation, splits = _splits(history, rows, ended[rows], _life_order(line)[rows])
+    validation, splits = choose_folds(history, rows, ended[rows], _life_order(line)[rows])
     splits = [(learn, test) for learn, test in splits if ended[rows[learn]].any()]
     if not splits:
         raise history.table.source.error("its failures all come last, and cannot be validated. Add history.")
-    model, held = _validated(
+    model, held = validated(
         lambda at: LifeModel.fit(series, rows[at], target[at], horizon),
         series,
         rows,
@@ -152,15 +129,15 @@ def _train_life(history: History, progress: Progress) -> Forecaster:
         splits,
         progress,
     )
-    forecast, truth = _pooled(held)
-    naive = np.concatenate([_by_age(age[rows], target, *split) for split in splits])
+    forecast, truth = pooled(held)
+    naive = np.concatenate([by_age(age[rows], target, *split) for split in splits])
     quality = Quality(
         validation=validation,
         folds=len(held),
         measure="RMSE",
         score=np.sqrt(np.mean((forecast - truth) ** 2)),
         naive_score=np.sqrt(np.mean((naive - truth) ** 2)),
-        coverage=_coverage(
+        coverage=coverage(
             held, lambda rest, own: Intervals.of_life(*rest, horizon, lives).holds(*own)[own.truth < horizon]
         ),
     )
@@ -191,50 +168,6 @@ def _life_order(line: Timeline) -> Floats:
     if line.restarts.any():
         return (line.life - line.life[first_rows(line.machine_begins)]).astype(np.float64)
     return line.time[first]
-
-
-def _splits(history: History, rows: Indices, telling: Flags, time: Floats) -> tuple[Validation, list[Fold]]:
-    machine = history.line.machine[rows]
-    if len(np.unique(machine[telling])) >= FEWEST_MACHINES:
-        return "machine", folds.by_machine(machine, telling)
-    if history.is_ordered:
-        return "time", folds.by_time(time)
-    return "stratified", folds.stratified(telling, history.options.seed)
-
-
-def _validated(
-    fit: Callable[[Indices], Model],
-    series: Series,
-    rows: Indices,
-    truth: Floats,
-    splits: list[Fold],
-    progress: Progress,
-) -> tuple[Model, list[HeldOut]]:
-    held = []
-    for done, (learn, test) in enumerate(splits):
-        progress(done / (len(splits) + 1), f"Validating, fold {done + 1} of {len(splits)}")
-        held.append(HeldOut(fit(learn).predict(series, rows[test]), truth[test]))
-    progress(len(splits) / (len(splits) + 1), "Learning from the whole history")
-    return fit(np.arange(len(rows))), held
-
-
-def _pooled(held: list[HeldOut]) -> HeldOut:
-    return HeldOut(*map(np.concatenate, zip(*held, strict=True)))
-
-
-def _coverage(held: list[HeldOut], holds: Callable[[HeldOut, HeldOut], Flags]) -> float | None:
-    if len(held) < 2:
-        return None
-    checks = [holds(_pooled(held[:at] + held[at + 1 :]), own) for at, own in enumerate(held)]
-    return float(np.concatenate(checks).mean()) if any(map(len, checks)) else None
-
-
-def _by_age(age: Floats, remaining: Floats, learn: Indices, test: Indices) -> Floats:
-    """The naive forecast: what machines of that age had left, on average."""
-    from sklearn.isotonic import IsotonicRegression
-
-    curve = IsotonicRegression(increasing=False, out_of_bounds="clip").fit(age[learn], remaining[learn])
-    return np.asarray(curve.predict(age[test]))
 
 
 def _summary(

@@ -1,11 +1,11 @@
-"""A report's figures as CSV: a row for each machine and for all, over the period and in each shift."""
+"""A report's figures as a table: a row for each machine and for all, over the period and in each shift."""
 
 import io
 from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from twin.export import write_csv
+from twin.export import Rows, write_csv
 from twin.production.events import STATES
 from twin.production.kpis.results import Kpis, OrderKpis, Period, Report
 
@@ -18,10 +18,14 @@ _HEADER = [
 ]
 
 
-def report_csv(report: Report) -> str:
+def report_table(report: Report) -> tuple[list[str], Rows]:
     """An empty shift is the whole period, an empty machine is all together, and an empty figure unknown."""
-    stream, zone = io.StringIO(), ZoneInfo(report.time_zone)
-    write_csv(stream, _HEADER, (row for each in (report.whole, *report.shifts) for row in _rows(each, zone)))
+    zone = ZoneInfo(report.time_zone)
+    return _HEADER, (row for each in (report.whole, *report.shifts) for row in _rows(each, zone))
+
+
+def report_csv(report: Report) -> str:
+    write_csv(stream := io.StringIO(), *report_table(report))
     return stream.getvalue()
 
 

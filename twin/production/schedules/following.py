@@ -75,9 +75,8 @@ class Follower:
                 return 2 if standing.set_up_for.get(machine) == set_up else 3
             if left_s is None or left_s > was_left_s:
                 return 0  # the machine has just finished a lot
-            return (
-                1 if self._looked_s + was_left_s <= standing.now_s else 4
-            )  # it was due to, or is still at it
+            was_due = self._looked_s + was_left_s <= standing.now_s
+            return 1 if was_due else 4
 
         for place in sorted(unfinished, key=doubt):
             taken = min(parts, self._operations[place].parts - self.struck[place])

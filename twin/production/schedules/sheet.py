@@ -5,14 +5,14 @@ from datetime import datetime
 from typing import TextIO
 from zoneinfo import ZoneInfo
 
-from twin.export import write_csv
+from twin.export import Rows, write_csv
 from twin.production.schedules.plan import Operation
 from twin.production.shop import Shop
 
 HEADER = "machine", "start", "end", "order", "product", "lot", "step", "parts", "set-up (min)"
 
 
-def write_schedule(stream: TextIO, shop: Shop, operations: Iterable[Operation]) -> None:
+def schedule_table(shop: Shop, operations: Iterable[Operation]) -> tuple[tuple[str, ...], Rows]:
     zone = ZoneInfo(shop.time_zone)
     product_of = {order.name: shop.product_named[order.product] for order in shop.orders}
 
@@ -24,4 +24,8 @@ def write_schedule(stream: TextIO, shop: Shop, operations: Iterable[Operation]) 
         work = each.order, product.name, each.lot, product.steps[each.step].name
         return each.machine, *times, *work, each.parts, each.setup_s / 60
 
-    write_csv(stream, HEADER, map(row, operations))
+    return HEADER, map(row, operations)
+
+
+def write_schedule(stream: TextIO, shop: Shop, operations: Iterable[Operation]) -> None:
+    write_csv(stream, *schedule_table(shop, operations))

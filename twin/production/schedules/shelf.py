@@ -174,9 +174,8 @@ class Schedules:
     def _follower(self, schedule_id: int) -> Follower:
         if schedule_id not in self._followers:
             adopted = self._store.adopted
-            for old in [each for each in self._followers if not adopted or each != adopted.id][
-                :-MOST_FOLLOWED
-            ]:
+            others = [each for each in self._followers if not adopted or each != adopted.id]
+            for old in others[:-MOST_FOLLOWED]:
                 del self._followers[old]
             struck = self._saved["parts"] if self._saved.get("id") == schedule_id else ()
             self._followers[schedule_id] = Follower(self._store.proposal(schedule_id), struck)

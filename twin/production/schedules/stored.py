@@ -107,10 +107,7 @@ class ScheduleStore:
         self._reread()
 
     def replace(self, stored: StoredSchedule, proposal: bytes) -> None:
-        table = schema.schedules
-        with self._database.write() as connection:
-            self._records.save(stored)
-            connection.execute(table.update().where(table.c.id == stored.id).values(content=proposal))
+        self._records.save(stored, proposal)
         self._reread()
 
     def adopt(self, stored: StoredSchedule | None, now_s: float) -> None:

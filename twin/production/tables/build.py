@@ -18,6 +18,7 @@ from twin.production.tables.settings import ShopSettings
 from twin.production.tables.sheet import Names, Note, Sheet
 from twin.production.tables.vocabulary import AMOUNTS, KW_IN, METRES_IN
 from twin.tables import Table
+from twin.wording import listed
 
 
 def shop_from_tables(
@@ -73,7 +74,7 @@ def _machines(sheet: Sheet, origins: Origins) -> tuple[Machine, ...]:
     )
     if unrepaired := [each.name for each in machines if each.mtbf_s and not each.mttr_s]:
         sheet.note(
-            f"{sheet.table.source.name}: With no MTTR, failures cost no time on {', '.join(unrepaired[:8])}."
+            f"{sheet.table.source.name}: With no MTTR, failures cost no time on {listed(unrepaired, 8)}."
         )
     return machines
 
@@ -123,11 +124,11 @@ def _products(
         )
     sheet = sheets["products"]
     sheet.require("name")
-    listed = Names(sheet.texts("name"))
+    products = Names(sheet.texts("name"))
     for name, routing in routings.items():
-        if name_key(name) not in listed:
+        if name_key(name) not in products:
             raise sheets["routings"].error(
-                routing.row, "product", unknown(name, "the products", listed.values())
+                routing.row, "product", unknown(name, "the products", products.values())
             )
     steps = {name_key(name): routing.steps for name, routing in routings.items()}
     if materials is None and any(sheet.stated("material")):

@@ -17,6 +17,7 @@ from twin.tables import Heading, Settings, Table, limits
 from twin.tables.bundle import Member, bundle_members
 from twin.tables.workbook import WORKBOOK_STARTS
 from twin.unpacking import read_at_most, reading
+from twin.wording import listed
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ def read_shop(path: Path, note: Note = log.warning) -> Shop:
     members = _by_kind(path, found, note)
     if not _is_a_shop(members):
         raise InputError(
-            f"{path.name}: it needs a sheet or file named machines or routings, and has {_listed(found)}. "
+            f"{path.name}: it needs a sheet or file named machines or routings, and has {_names(found)}. "
             "For an example, run: floortwin shop --template shop.xlsx"
         )
     try:
@@ -54,7 +55,7 @@ def read_upload(path: Path, options: UploadOptions, note: Note) -> Shop | dict[K
         members = {kind: member for kind, member in members.items() if kind == wanted}
     if not members:
         names = wanted or "machines, routings, orders or another of a shop's tables"
-        raise InputError(f"{path.name}: it needs a sheet or file named {names}, and has {_listed(found)}.")
+        raise InputError(f"{path.name}: it needs a sheet or file named {names}, and has {_names(found)}.")
     if len(members) > 1 and _is_a_shop(members):
         return _whole_shop(path, members, options, note)
     return {kind: _lone_table(kind, member, options) for kind, member in members.items()}
@@ -100,8 +101,8 @@ def _by_kind(path: Path, found: list[Member], note: Note) -> dict[Kind, Member]:
     return members
 
 
-def _listed(found: list[Member]) -> str:
-    return ", ".join(repr(member.name) for member in found[:12]) or "no table"
+def _names(found: list[Member]) -> str:
+    return listed([repr(member.name) for member in found], 12) or "no table"
 
 
 def _kind_by_headings(member: Member, options: UploadOptions) -> Kind:

@@ -20,6 +20,7 @@ from twin.tables.header import Header, parse_heading
 from twin.tables.numbers import parse_numbers
 from twin.tables.rows import RawRows, Source
 from twin.tables.table import Spellings
+from twin.wording import listed
 
 _TYPED_ADVICE = {
     r"Set the option date_order.*": "Write it as 2027-01-31.",
@@ -57,7 +58,7 @@ def _products_routed(products: list[TextRow], routings: Table, note: Note) -> li
     rows = {routed.spelling(row[0]): row for row in products}
     for verb, names in (("Added", {*routed.values()} - {*rows}), ("Removed", {*rows} - {*routed.values()})):
         if names and products:
-            note(f"{verb} the products {', '.join(map(repr, sorted(names)[:8]))}, as the routings say.")
+            note(f"{verb} the products {listed(sorted(map(repr, names)), 8)}, as the routings say.")
     return [rows.get(name, (name, "", "", "")) for name in routed.values()]
 
 

@@ -22,6 +22,7 @@ from twin.store import schema
 from twin.store.database import Database
 from twin.store.files import add_file
 from twin.store.records import Record, Records
+from twin.wording import counted
 
 VERSIONS_KEPT = 30
 MOST_UPLOAD_BYTES = 50 * 2**20
@@ -146,7 +147,7 @@ class ShopTables:
             self._store(shop, f"Uploaded {job.name}", is_stocktake=list(found) == ["materials"])
             rows = sum(map(len, found.values()))
             verb = "added to" if options.mode == "add" else "replaced"
-            said = f"{verb} the {' and '.join(found)}: {rows:,} row{'s' * (rows != 1)}."
+            said = f"{verb} the {' and '.join(found)}: {counted(rows, 'row')}."
         return " ".join([job.name, said, *notes[:MOST_NOTES]])
 
     def _store(

@@ -12,6 +12,7 @@ from twin.errors import InputError
 from twin.messages import Name, Point
 from twin.production.rules import unknown
 from twin.production.shop import Machine, Maintenance, Moment, Part, Period, Shop
+from twin.wording import listed
 
 NEVER_S = 4_102_444_800.0
 """The year 2100, when a machine that is down for good comes back."""
@@ -198,7 +199,7 @@ def _machine(shop: Shop, name: str) -> Machine:
 
 
 def _unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    return InputError(f"The shop has no {kind} named {name}. It has {', '.join(known) or 'none'}.")
+    return InputError(f"The shop has no {kind} named {name}. It has {listed([*known], 12) or 'none'}.")
 
 
 def _spot(position: Point) -> str:

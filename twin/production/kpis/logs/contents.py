@@ -79,6 +79,17 @@ def has_ends(roles: dict[str, Column]) -> bool:
     return any(role in roles for role in ("end", *DURATIONS))
 
 
+def values_of(column: Column) -> list[FoundValue]:
+    """The most common first, each with the state that it plainly names."""
+    labels, index = column.labels()
+    rows = np.bincount(index, minlength=len(labels)).tolist()
+    return [
+        FoundValue(value=label, rows=count, state=state_named(label))
+        for label, count in sorted(zip(labels, rows, strict=True), key=lambda pair: -pair[1])
+        if label
+    ]
+
+
 def _title(column: Column) -> str:
     return f"{column.name} ({column.unit})" if column.unit else column.name
 
@@ -127,16 +138,11 @@ def _values(roles: dict[str, Column], options: LogOptions) -> list[FoundValue]:
         if plain(name) not in STATES:
             raise column.source.error(f"--state {value}={name}: the states are {', '.join(STATES)}.")
         chosen[_value_key(value)] = state_named(name)
-    labels, index = column.labels()
-    rows = np.bincount(index, minlength=len(labels)).tolist()
-    values = []
-    for label, count in sorted(zip(labels, rows, strict=True), key=lambda pair: -pair[1]):
-        state = chosen.get(_value_key(label)) or state_named(label)
-        if label:
-            values.append(
-                FoundValue(value=label, rows=count, state=state or (None if "state" in roles else "down"))
-            )
-    return values
+    otherwise: State | None = None if "state" in roles else "down"
+    return [
+        each.model_copy(update={"state": chosen.get(_value_key(each.value)) or each.state or otherwise})
+        for each in values_of(column)
+    ]
 
 
 def _value_key(value: str) -> str:

@@ -13,6 +13,7 @@ from twin.production.kpis.logs.contents import Log, look_into
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.shop import Shop
 from twin.units import DAY_S
+from twin.wording import listed
 
 MISSED_ROWS = 3
 """A regular log is silent after this many of its usual intervals."""
@@ -68,11 +69,11 @@ def _mapping_notes(log: Log) -> list[str]:
     columns, values = log.contents.columns, log.contents.values
     notes = ["Columns: " + ", ".join(f"{each.role}={each.name}" for each in columns if each.role) + "."]
     if unused := [each.name for each in columns if not each.role]:
-        notes.append(f"Not used: {', '.join(unused[:30])}. To use one, give --column ROLE=NAME.")
+        notes.append(f"Not used: {listed(unused, 30)}. To use one, give --column ROLE=NAME.")
     if renamed := [
         f"{each.value[:60]}={each.state}" for each in values if each.value.casefold() != each.state
     ]:
-        notes.append(f"States: {', '.join(renamed[:30])}{', and more' * (len(renamed) > 30)}.")
+        notes.append(f"States: {listed(renamed, 30)}.")
     return notes
 
 

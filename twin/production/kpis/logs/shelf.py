@@ -25,6 +25,7 @@ from twin.store.database import Database
 from twin.store.files import add_file, drop_unused_files
 from twin.store.records import Record, Records
 from twin.units import DAY_S
+from twin.wording import listed
 
 KIND = "log"
 MOST_LOGS = 500
@@ -153,7 +154,7 @@ class Logs:
         if names := [
             each.name for each in others if each.overlaps(span_s) and {*each.machines} & {*machines}
         ]:
-            told.append(f"Where it tells the same as {', '.join(names[:3])}, it alone counts.")
+            told.append(f"Where it tells the same as {listed(names, 3)}, it alone counts.")
         if repeats := len(events.rows) - len(kept.rows):
             told.append(f"{repeats:,} rows are left out, as the machines reported that time live.")
         content = io.BytesIO()

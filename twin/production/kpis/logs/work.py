@@ -4,16 +4,13 @@ import hashlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from twin.errors import InputError
 from twin.jobs.jobs import Progress
 from twin.production.events import Events
-from twin.production.kpis.logs.contents import Contents, FoundValue, Log, look_into
+from twin.production.kpis.logs.contents import Contents, FoundValue, Log, look_into, values_of
 from twin.production.kpis.logs.options import LogOptions
 from twin.production.kpis.logs.overlap import closed
 from twin.production.kpis.logs.read import events_of
-from twin.production.kpis.logs.vocabulary import state_named
 from twin.production.kpis.report import MOST_MACHINES, MOST_YEARS
 from twin.production.shop import Part, Shop
 from twin.tables import Column
@@ -95,23 +92,17 @@ def _over(earlier: LogOptions, given: LogOptions) -> LogOptions:
 
 def _offered_values(log: Log) -> dict[str, list[FoundValue]]:
     return {
-        found.name: _values_of(column)
+        found.name: _undamaged_values(column)
         for found, column in zip(log.contents.columns, log.table.columns, strict=True)
         if len(column.texts()[0]) <= MOST_OFFERED_VALUES
     }
 
 
-def _values_of(column: Column) -> list[FoundValue]:
+def _undamaged_values(column: Column) -> list[FoundValue]:
     try:
-        labels, index = column.labels()
+        return values_of(column)
     except InputError:  # a damaged column matters only once it has a role, and the import then says so
         return []
-    rows = np.bincount(index, minlength=len(labels)).tolist()
-    return [
-        FoundValue(value=label, rows=count, state=state_named(label))
-        for label, count in sorted(zip(labels, rows, strict=True), key=lambda pair: -pair[1])
-        if label
-    ]
 
 
 def _check(events: Events, log: Log, now_s: float) -> None:
