@@ -21,7 +21,8 @@ Seconds = Annotated[float, Field(gt=0, le=LARGEST_AMOUNT)]
 Reading = Annotated[float, Field(ge=-LARGEST_AMOUNT, le=LARGEST_AMOUNT)]
 MOST_SENSORS = 64
 """Of one machine."""
-_APART_S = 1e-6
+APART_S = 1e-6
+"""Between the times that events get as they arrive together."""
 
 
 class SentEvent(Message):
@@ -70,7 +71,7 @@ class MachineEvents(Message):
         """Those without a time get one each, so that they keep their order and none is taken for a repeat."""
         return [
             MachineEvent.model_validate(
-                vars(each) | {"time": now_s + at * _APART_S if each.time is None else each.time}
+                vars(each) | {"time": now_s + at * APART_S if each.time is None else each.time}
             )
             for at, each in enumerate(self.events)
         ]

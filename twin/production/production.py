@@ -28,14 +28,14 @@ class Production:
     ) -> None:
         self.clock = clock
         self.tables = ShopTables(database, jobs, clock, snapshot)
-        self.archive = EventArchive(database, clock)
+        self.archive = EventArchive(database, clock, lambda: self.tables.counted_s.values())
         self.machines = LiveMachines(database, self.tables, self.archive, clock)
         self.reports = Reports(self.tables, self.archive, clock)
         self.logs = Logs(database, jobs, self.tables, self.archive, clock)
         self.forecasts = Forecasts(database, jobs, self.tables, self.archive, self.machines, clock)
         self.situations = Situations(database, jobs, self.machines, snapshot, self.forecasts.failures)
         self.schedules = Schedules(database, jobs, self.situations, self.machines, clock)
-        self.what_ifs = WhatIfs(database, jobs, self.situations, clock)
+        self.what_ifs = WhatIfs(database, jobs, self.situations)
         self.actions = Actions(database, jobs, self.situations, self.tables, self.what_ifs, clock)
         self.thread = Repeater("upkeep of production", self.step, STEP_S)
 

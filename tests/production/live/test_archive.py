@@ -72,7 +72,27 @@ def test_live_events_expire_and_a_log_stays_until_it_is_removed(database):
         site.digest()
     assert site.archive.for_period(START_S, site.now_s).rows["made"].to_list() == [7]
     site.archive.remove_log(3)
+    for days in (archive.DIGEST_DAYS, 1):
+        site.now_s += days * DAY_S
+        site.digest()
     assert Blocks(database).listed() == []
+
+
+@pytest.mark.parametrize("limit", ["EVENT_DAYS", "MOST_EVENTS"])
+def test_stock_and_orders_stand_as_they_did_once_their_events_have_gone(database, monkeypatch, limit):
+    Site(database, START_S + 3.5 * 3600, shop(100))  # counts the stock after three parts
+    site = Site(database, START_S + 3 * DAY_S)
+    named = MachineEvent(machine="Saw", time=START_S, order="A1")
+    counts = [MachineEvent(machine="Saw", time=START_S + hour * 3600, made=1) for hour in range(1, 72)]
+    site.machines.receive([named, *counts])
+    site.digest()
+    monkeypatch.setattr(archive, limit, {"EVENT_DAYS": 0.5, "MOST_EVENTS": 30}[limit])
+    site.tell("Saw")
+    site.digest()
+    assert site.archive.span_s()[0] == START_S + 2 * DAY_S
+    assert site.machines.stock() == {"Steel": 100_000 - 2 * 68}
+    assert site.machines.progress()[0].waiting == (29, 71, 0)
+    assert site.production.reports.of((START_S, START_S + DAY_S)).report.whole.overall.made is None
 
 
 def test_past_the_most_events_the_oldest_go(database, monkeypatch):

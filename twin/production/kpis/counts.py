@@ -36,7 +36,7 @@ def counts_of(rows: pl.DataFrame) -> Counts:
     """Of events in order, which all have a count."""
     time_s = rows["time"].to_numpy()
     plain = {name: rows[name].to_numpy() for name in COUNTS}
-    is_read = {name: rows[f"{name}_counter"].is_not_null().to_numpy() for name in COUNTS}
+    is_read = {name: ~np.isnan(rows[f"{name}_counter"].to_numpy()) for name in COUNTS}
     has_reading = np.any(list(is_read.values()), axis=0)
     parts, resets, steps_back = dict(plain), 0, 0
     for name in COUNTS:
@@ -47,7 +47,7 @@ def counts_of(rows: pl.DataFrame) -> Counts:
             parts[name] = _with_rises(plain[name], beside, time_s, is_read[name], rises.parts)
 
     is_lone = np.sum([is_read[name] | ~np.isnan(plain[name]) for name in COUNTS], axis=0) == 1
-    for name in COUNTS:
+    for name in COUNTS if is_lone.any() else ():
         # Where a count comes in events of its own, or as a counter, the events between have none of it.
         apart = _around(time_s, is_lone & ~np.isnan(plain[name]), DAY_S)
         is_told = is_lone & (apart | (has_reading & _around(time_s, is_read[name], 0)))

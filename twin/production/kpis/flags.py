@@ -10,6 +10,7 @@ from twin.production.kpis.results import Flag
 from twin.production.kpis.states import RUNNING
 from twin.production.kpis.tally import Tally, ratio
 from twin.production.shop import Shop
+from twin.wording import listed
 
 _FULL_SPEED = 1.0005
 """Anything less is shown as 100.0%."""
@@ -29,10 +30,9 @@ def flags_of(history: History, tally: Tally, shop: Shop, since_s: float) -> Iter
     elif cause := _too_fast(history, tally):
         yield Flag(kind="over 100%", machine=machine, message=cause)
     if tally.timed[0] > 0 and np.isnan(tally.ideal_s[0]):
-        products = parts.rows.filter(parts.rows["ideal_cycle_s"].is_null())["product"].drop_nulls().unique()
-        which = f" for {', '.join(map(repr, products.sort().head(3)))}" if len(products) else ""
-        more = f" and {len(products) - 3:,} more" if len(products) > 3 else ""
-        message = f"Effectiveness is unknown, as there is no ideal cycle time{which}{more}."
+        products = set(parts.rows["product"].filter(parts.rows["ideal_cycle_s"].is_null()).drop_nulls())
+        which = f" for {listed(sorted(map(repr, products)), 3)}" if products else ""
+        message = f"Effectiveness is unknown, as there is no ideal cycle time{which}."
         yield Flag(kind="no ideal cycle", machine=machine, message=message)
     made, good, scrap = tally.made[0], tally.good[0], tally.scrap[0]
     if good < 0 or scrap < 0 or abs(made - good - scrap) > 0.5:

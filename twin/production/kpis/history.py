@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from twin.production.events import SCHEMA
-from twin.production.kpis.counts import HAS_COUNT
 from twin.production.kpis.parts import Parts, parts_of
+from twin.production.kpis.sequence import in_order
 from twin.production.kpis.states import States, power_of, states_of
 from twin.production.kpis.steps import Steps
 from twin.production.shop import Shop
@@ -41,11 +40,6 @@ def history_of(machine: str, rows: pl.DataFrame, shop: Shop, last_s: float) -> H
 
 
 def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
-    """Without repeats. Within a moment, counts come first, as they belong to the work that ends there."""
+    """Most machines never say two things in one moment, which spares the full sort."""
     by_time = rows if rows["time"].is_sorted() else rows.sort("time")
-    if np.diff(by_time["time"].to_numpy()).all():
-        return by_time
-    told = [name for name in SCHEMA if name not in ("machine", "time") and rows[name].count()]
-    differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("time", *told))
-    counters_first = sorted(told, key=lambda name: not name.endswith("_counter"))
-    return by_time.sort("time", ~HAS_COUNT, *counters_first).filter(differs)
+    return by_time if np.diff(by_time["time"].to_numpy()).all() else in_order(by_time)

@@ -18,11 +18,12 @@ _TIME, _STAGE = pl.col("time"), pl.col("stage")
 def ordered_parts(histories: Sequence[History]) -> pl.DataFrame:
     """The counts that name an order, by time. Parts that nobody graded move on as good ones."""
     scrap = pl.col("scrap").fill_nan(0)
+    naming = [each for each in histories if each.parts.rows["order"].count()]
     return pl.concat(
         each.parts.rows.filter(pl.col("order").is_not_null(), pl.col("made").is_not_nan())
         .select("time", "began_s", "order", "step", "stage", "made", scrap, good=pl.col("made") - scrap)
         .with_columns(machine=pl.lit(each.machine))
-        for each in histories
+        for each in naming or histories[:1]
     ).sort("time", maintain_order=True)
 
 
@@ -111,6 +112,8 @@ def _in_progress(moves: pl.DataFrame, orders: pl.DataFrame, last_s: float) -> St
 
 def flow_of(parts: pl.DataFrame, since_s: float, until_s: float) -> Flow:
     """A step's parts came from the machines of the order's step before, in proportion to their good parts."""
+    if parts.is_empty():
+        return Flow(layers=[], links=[])
     # An order that the shop does not route took its steps in the order in which they began.
     parts = parts.with_columns(step=pl.coalesce("step", "machine"))
     work = parts.group_by("order", "step", "stage", "machine", maintain_order=True).agg(

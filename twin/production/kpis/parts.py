@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from twin.production.events import END_S
-from twin.production.kpis.counts import COUNTS, HAS_COUNT, counts_of
+from twin.production.kpis.counts import COUNTERS, COUNTS, HAS_COUNT, counts_of
 from twin.production.shop import Shop
 
 
@@ -25,6 +25,7 @@ def _kept(name: str) -> pl.Expr:
 
 # Made once, as making an expression takes longer than running it on a machine's week.
 _KEPT = {name: _kept(name) for name in ("product", "order", "step", "ideal_cycle_s")}
+_READ = ["time", "holds_s", "counter_id", *COUNTS, *COUNTERS, *_KEPT]
 _IS_FIRST = pl.int_range(pl.len()) == 0
 _WORK_SINCE_S = pl.when("is_new").then("time").forward_fill()
 _BEGAN_S = (
@@ -35,7 +36,7 @@ _BEGAN_S = (
 
 
 def parts_of(rows: pl.DataFrame, machine: str, shop: Shop) -> Parts:
-    counted = _with_work(rows, shop).filter(HAS_COUNT)
+    counted = _with_work(rows[_READ], shop).filter(HAS_COUNT)
     counts, resets, steps_back = counts_of(counted)
     counted = counted.select(
         *(pl.Series(name, counts[name]) for name in COUNTS), *_KEPT, time=END_S, began_s=_BEGAN_S
@@ -45,14 +46,19 @@ def parts_of(rows: pl.DataFrame, machine: str, shop: Shop) -> Parts:
     return Parts(_with_routing(counted, machine, shop), resets, steps_back)
 
 
+def with_products(rows: pl.DataFrame, shop: Shop) -> pl.DataFrame:
+    """An event that names only its order has that order's product."""
+    if not rows["order"].count():
+        return rows
+    named = set(rows["order"].unique())
+    products = {order.name: order.product for order in shop.orders if order.name in named}
+    ordered = pl.col("order").replace_strict(products, default=None, return_dtype=pl.String)
+    return rows.with_columns(product=pl.coalesce("product", ordered))
+
+
 def _with_work(rows: pl.DataFrame, shop: Shop) -> pl.DataFrame:
     """Names what each event belongs to. A new product ends the order, and a new order ends the step."""
-    rows = rows.with_columns(is_new=_IS_FIRST)
-    if rows["order"].count():
-        named = set(rows["order"].unique())
-        products = {order.name: order.product for order in shop.orders if order.name in named}
-        ordered = pl.col("order").replace_strict(products, default=None, return_dtype=pl.String)
-        rows = rows.with_columns(product=pl.coalesce("product", ordered))
+    rows = with_products(rows, shop).with_columns(is_new=_IS_FIRST)
     for name in ("product", "order", "step"):
         if rows[name].count():
             rows = rows.with_columns(_KEPT[name])

@@ -1,7 +1,7 @@
 """From events to the KPIs of a period, and of each shift in it."""
 
-from collections.abc import Callable
 from datetime import datetime
+from itertools import accumulate
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -55,11 +55,14 @@ def kpi_report(
     counted_s = np.where(takes_all & (windows_s == since_s), -np.inf, windows_s)
     in_shift = from_spans([(each.start_s, each.end_s) for each in shifts])
 
-    rows_of = _by_machine(events.rows)
+    rows_of, silence = _by_machine(events.rows), events.rows.clear()
+    serviced = {each.machine for each in shop.maintenance}
     histories, tallies, lost = [], {}, {}
     for machine in machines:
-        history = history_of(machine, rows_of(machine), shop, last_s)
-        plan = Plan(from_spans(working_spans(shop, machine, since_s, until_s)), bool(shop.shifts))
+        history = history_of(machine, rows_of.get(machine, silence), shop, last_s)
+        plan = Plan(in_shift, bool(shop.shifts))
+        if machine in serviced:
+            plan = plan._replace(is_working=from_spans(working_spans(shop, machine, since_s, until_s)))
         tallies[machine] = tally = tally_of(history, plan, windows_s, counted_s)
         lost[machine] = lost_by(history, plan, tally, since_s, until_s)
         histories.append(history)
@@ -96,12 +99,15 @@ def local_time(time_s: float, time_zone: str) -> str:
     return f"{datetime.fromtimestamp(time_s, ZoneInfo(time_zone)):%Y-%m-%d %H:%M}"
 
 
-def _by_machine(rows: pl.DataFrame) -> Callable[[str], pl.DataFrame]:
+def _by_machine(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """Most columns are empty in any one source, and are not copied."""
     empty = [pl.lit(None, column.dtype).alias(column.name) for column in rows if not column.count()]
     told = rows.select(column for column in rows if column.count())
-    parts, none = told.partition_by("machine", as_dict=True), told.clear()
-    return lambda machine: parts.pop((machine,), none).with_columns(empty)
+    parts = told.partition_by("machine", maintain_order=False)
+    whole, own = pl.concat(parts).with_columns(empty), {}
+    for part, end in zip(parts, accumulate(map(len, parts)), strict=True):
+        own[part["machine"][0]] = whole[end - len(part) : end]
+    return own
 
 
 def _machines(events: Events, shop: Shop) -> list[str]:

@@ -22,7 +22,7 @@ class Steps(NamedTuple):
 
     def integral(self, times_s: Floats) -> Floats:
         """Up to each of the times, which may have any shape. The last value must be 0."""
-        if not len(self.values):
+        if not self.values.any():
             return np.zeros_like(times_s)
         areas = np.cumsum(self.values[:-1] * np.diff(self.starts_s))
         return np.asarray(np.interp(times_s, self.starts_s, led_by(0, areas)))

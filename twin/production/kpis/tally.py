@@ -65,8 +65,10 @@ def tally_of(history: History, plan: Plan, windows_s: Floats, counted_s: Floats)
 
     def total(values: Floats) -> Floats:
         is_nan = np.isnan(values)
-        is_known = (sums(is_nan, bounds) == 0) & (is_counted | (stood_still & ~is_nan.all()))
-        return np.where(is_known, sums(np.where(is_nan, 0, values), bounds), np.nan)
+        is_known = is_counted | (stood_still & ~is_nan.all())
+        if is_nan.any():
+            is_known, values = is_known & (sums(is_nan, bounds) == 0), np.where(is_nan, 0, values)
+        return np.where(is_known, sums(values, bounds), np.nan)
 
     def ideal_s(parts: Floats) -> Floats:
         needs_none = ~np.isnan(cycle_s).all() & ~np.isnan(parts) & ((parts == 0) | ~is_timed)

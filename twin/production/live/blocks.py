@@ -1,7 +1,7 @@
 """Rows of events or readings in the site, as Parquet. A block never changes, and starts within one day."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -60,9 +60,9 @@ class Blocks(BlockTable):
     def __init__(self, database: Database) -> None:
         super().__init__(database, event_blocks)
 
-    def listed(self) -> list[Block]:
+    def listed(self, *conditions: sql.ColumnElement[bool]) -> list[Block]:
         """By their start."""
-        query = sql.select(_COLUMNS.id, _COLUMNS.log_id, _COLUMNS.first_s, _COLUMNS.events)
+        query = sql.select(_COLUMNS.id, _COLUMNS.log_id, _COLUMNS.first_s, _COLUMNS.events).where(*conditions)
         return [Block(*row) for row in self._database.read(query.order_by(_COLUMNS.first_s, _COLUMNS.id))]
 
     def span_s(self) -> tuple[float, float] | None:
@@ -82,7 +82,6 @@ class Blocks(BlockTable):
             if len(contents) == len(chosen):
                 return [(block, contents[block.id]) for block in chosen]
 
-    def drop_digests(self, days_s: set[float]) -> None:
-        days = [_COLUMNS.log_id == DIGEST, _COLUMNS.first_s >= min(days_s)]
-        with self._database.write() as connection:
-            connection.execute(event_blocks.delete().where(*days, _COLUMNS.first_s < max(days_s) + DAY_S))
+    def digests_of(self, days_s: Collection[float]) -> list[Block]:
+        among = _COLUMNS.first_s >= min(days_s), _COLUMNS.first_s < max(days_s) + DAY_S
+        return [each for each in self.listed(_COLUMNS.log_id == DIGEST, *among) if each.day_s in days_s]

@@ -3,12 +3,12 @@
 import polars as pl
 
 from twin.errors import InputError
+from twin.production.events import APART_S
 from twin.production.live.archive import EVENT_DAYS
 from twin.units import DAY_S
 
 AHEAD_S = 60.0
 LONGEST_STRETCH_DAYS = 31
-_APART_S = 1e-6
 
 
 def check_times(earliest_s: float, longest_s: float, now_s: float) -> None:
@@ -25,4 +25,4 @@ def arrivals(rows: pl.DataFrame, now_s: float) -> dict[float, float]:
     """For each time from a clock that runs ahead, that of its arrival. They keep their order."""
     times_s = rows["time"]
     ahead_s = times_s.filter(times_s > now_s + AHEAD_S).unique().sort()
-    return {time_s: now_s + at * _APART_S for at, time_s in enumerate(ahead_s)}
+    return {time_s: now_s + at * APART_S for at, time_s in enumerate(ahead_s)}

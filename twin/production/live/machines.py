@@ -189,7 +189,7 @@ class LiveMachines:
         past_revision, stored = self._archive.past_revision, len(self._arrived)
         days_s = {moment_s // DAY_S * DAY_S for moment_s in counted_s.values()}
         spelling = self._reporting.spelling(shop)
-        digests, whole = map(spelling.applied, self._archive.split(days_s.__contains__))
+        digests, whole = map(spelling.applied, self._archive.split(days_s.__contains__, with_expired=True))
         # What was stamped before the clock was set back would hide all that machines say now.
         is_ahead = pl.col("time") > now_s + 2 * AHEAD_S
         ahead_s = [rows.filter(is_ahead).select(pl.col("time").max()).item() for rows in (digests, whole)]

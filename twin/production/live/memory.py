@@ -7,9 +7,10 @@ import polars as pl
 
 from twin.production.events import SCHEMA
 from twin.production.kpis.counts import HAS_COUNT
-from twin.production.kpis.parts import parts_of
+from twin.production.kpis.parts import parts_of, with_products
+from twin.production.kpis.sequence import in_order
 from twin.production.live.state import Told, told_by
-from twin.production.live.thinning import closing, in_order, steadied, thinned
+from twin.production.live.thinning import closing, steadied, thinned
 from twin.production.shop import Shop
 
 LATEST_KEPT = 100
@@ -67,7 +68,7 @@ class Memory:
         if len(self._latest) > 2 * LATEST_KEPT * self._latest["machine"].n_unique():
             self._settle(now_s)
         both = pl.concat([self._closing, self._latest]).sort("machine", "time", maintain_order=True)
-        self.told = told_by(_with_products(both, self.shop), now_s)
+        self.told = told_by(with_products(both, self.shop), now_s)
         return len(timely) == len(rows)
 
     @property
@@ -119,9 +120,3 @@ class Memory:
         if self._thinned_size and len(self._older) > 2 * self._thinned_size:
             self._older, self._thinned_size = thinned(in_order(self._older), cuts_s), 0
         self._thinned_size = self._thinned_size or len(self._older)
-
-
-def _with_products(rows: pl.DataFrame, shop: Shop) -> pl.DataFrame:
-    products = {order.name: order.product for order in shop.orders}
-    ordered = pl.col("order").replace_strict(products, default=None, return_dtype=pl.String)
-    return rows.with_columns(product=pl.coalesce("product", ordered))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from twin.production.events import END_S, SCHEMA, STATES, State
-from twin.production.live.thinning import AFTER_SILENCE, HEARD_UNTIL_S, IS_CHANGE, IS_FIRST, WORK
+from twin.production.kpis.sequence import IS_FIRST
+from twin.production.live.thinning import AFTER_SILENCE, HEARD_UNTIL_S, IS_CHANGE, WORK
 
 
 class MachineNow(NamedTuple):

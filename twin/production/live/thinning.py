@@ -11,6 +11,7 @@ import polars as pl
 
 from twin.production.events import END_S, SCHEMA
 from twin.production.kpis.counts import COUNTERS, COUNTS, HAS_COUNT, IS_OTHER_COUNTER, PAUSE_S, counter_rises
+from twin.production.kpis.sequence import IS_FIRST
 
 WORK = ("product", "order", "step")
 _PAIRS = list(zip(COUNTS, COUNTERS, strict=True))
@@ -18,17 +19,8 @@ _PAIRS = list(zip(COUNTS, COUNTERS, strict=True))
 _TIME, _STATE, _ROW = pl.col("time"), pl.col("state"), pl.col("row")
 IS_CHANGE = pl.col("holds_s").is_null()
 HEARD_UNTIL_S = (_TIME + pl.col("silence_s")).fill_null(np.inf)
-IS_FIRST = pl.col("machine").ne_missing(pl.col("machine").shift())
 AFTER_SILENCE = IS_FIRST | (HEARD_UNTIL_S.shift() < _TIME)
 """Like all here, of rows that are `in_order`."""
-
-
-def in_order(rows: pl.DataFrame) -> pl.DataFrame:
-    """By machine, and then as the KPIs take them: by time, counts first, without repeats."""
-    told = [name for name in SCHEMA if name not in ("machine", "time") and rows[name].count()]
-    differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("time", *told))
-    counters_first = sorted(told, key=lambda name: name not in COUNTERS)
-    return rows.sort("machine", "time", ~HAS_COUNT, *counters_first).filter(IS_FIRST | differs)
 
 
 def steadied(rows: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from twin.access.acting import did
 from twin.errors import InputError, NotFound
 from twin.jobs.jobs import Job, JobKind, Jobs
-from twin.loop import Clock
 from twin.messages import parse
 from twin.production.carrying import carrying_s
 from twin.production.situation import Situation
@@ -66,7 +65,7 @@ def _known_trips(sketches: Sequence[Sketch]) -> KnownTrips | None:
 class WhatIfs:
     """Changed under the jobs' lock."""
 
-    def __init__(self, database: Database, jobs: Jobs, situations: Situations, clock: Clock) -> None:
+    def __init__(self, database: Database, jobs: Jobs, situations: Situations) -> None:
         self._database, self._jobs, self._situations = database, jobs, situations
         self._records = Records(database, schema.what_ifs, StoredWhatIf)
         self.revision = 0
