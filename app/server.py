@@ -20,6 +20,7 @@ from flask import Blueprint, Flask, Response, send_file
 from app.access import guard
 from app.api.access import access_routes
 from app.api.alarms import alarm_routes
+from app.api.attachments import attachment
 from app.api.comparison import comparison_routes
 from app.api.connections import connection_routes
 from app.api.core import api_routes, reply
@@ -38,7 +39,6 @@ from app.api.sources import source_routes
 from app.connectors.listener import Listener
 from app.connectors.mtconnect import Pollers
 from app.connectors.vda5050 import MasterControl
-from app.quick_start import LazyRule
 from app.sockets.feed import Feed
 from app.start_token import TOKEN_VARIABLE, operator_token
 from app.web.pulse_turns import make_pulses_take_turns
@@ -87,7 +87,6 @@ def web_application(
     twin: Twin, site: SiteInfo, token: str, publisher: "Publisher | None" = None
 ) -> tuple[Flask, Feed]:
     server = Flask(__name__, static_folder=None)
-    server.url_rule_class = LazyRule
     server.config["MAX_CONTENT_LENGTH"] = MAX_FILE_BYTES
     feed = Feed(server, twin, publisher)
     for blueprint in _blueprints(twin, site, feed):
@@ -103,9 +102,7 @@ def web_application(
 
         @server.get(SAMPLE_PATH)
         def download_sample() -> Response:
-            return Response(
-                sample_survey(), mimetype="text/csv", headers={"Content-Disposition": "attachment"}
-            )
+            return attachment(SAMPLE_PATH.lstrip("/"), sample_survey())
 
     guard(server, twin, site, token)
     return server, feed
@@ -141,6 +138,8 @@ def serve(
                 time.sleep(0.2)  # unlike a wait, this hears Ctrl+C on Windows too
                 if not http.serving:
                     sys.exit("The web server has failed.")
+                if twin.database.ousted:
+                    sys.exit(twin.database.ousted)
             http.pause(_away("A site is being imported."), BEFORE_IMPORT_S)
             application.extensions["socketio"].server.shutdown()
             return True

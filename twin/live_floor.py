@@ -2,8 +2,11 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 
+from twin.access.acting import changing
 from twin.fleet.dispatch import Dispatcher, at_once
 from twin.loop import Clock, Loop
 from twin.radio.model import RadioModel
@@ -20,12 +23,13 @@ from twin.tracking.presence import Presence
 from twin.tracking.tags import Tags
 
 STEP_S = 0.1
+STUCK_S = 1.0
 
 
 class LiveFloor:
     """Every method may be called from any thread. `presence` and `dispatcher` change only within `loop`."""
 
-    snapshot: Snapshot
+    _published: Snapshot
 
     def __init__(self, database: Database, models: ModelShelf, tags: Tags, clock: Clock) -> None:
         self._database, self._models, self._tags, self.clock = database, models, tags, clock
@@ -40,8 +44,33 @@ class LiveFloor:
         self._model: RadioModel | None = None
         self._misfit: str | None = None
         self._site_revision, self._ageing = 0, Ageing(clock)
+        self._holding = set[int]()
+        """The threads that are about to hold all robots."""
         self.loop = Loop(self.step, self._publish, STEP_S)
         self.load_model()
+
+    @property
+    def snapshot(self) -> Snapshot:
+        is_holding, now = bool(self._holding), self._published
+        if not is_holding:
+            return now
+        orders = {name: replace(order, may_move=False) for name, order in now.fleet.orders.items()}
+        return replace(now, fleet=replace(now.fleet, held=True, orders=orders))
+
+    def hold_robots(self) -> None:
+        """The snapshot shows it at once, even while the loop waits for the database."""
+        with changing():
+            self._holding.add(threading.get_ident())
+            try:
+                self.loop.call(lambda: self.dispatcher.hold(True))
+            finally:
+                self.republish()  # a hold that could not be stored stands too
+                self._holding.remove(threading.get_ident())
+
+    def hear_robots(self, command: Callable[[], None]) -> None:
+        """Whoever brings their reports must also tell them to stop, so a hold goes before a stuck report."""
+        with suppress(CancelledError):
+            self.loop.call(command, unless=lambda: bool(self._holding) and self.loop.lag_s > STUCK_S)
 
     def step(self) -> None:
         """Within the loop."""
@@ -108,7 +137,7 @@ class LiveFloor:
         return self._background.submit(work) if self.loop.thread.running else at_once(work)
 
     def _publish(self) -> None:
-        self.snapshot = Snapshot(
+        self._published = Snapshot(
             now_s=self.clock(),
             assets=self.presence.assets.snapshot(self._tags.naming),
             paths=self.presence.paths,

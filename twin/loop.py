@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -79,7 +79,10 @@ class Loop:
         """Since a step last ended well."""
         return time.monotonic() - self._stepped_s
 
-    def call(self, command: Callable[[], Result]) -> Result:
+    def call(self, command: Callable[[], Result], unless: Callable[[], bool] = lambda: False) -> Result:
+        """If `unless` comes true before the command's turn, it is dropped with a CancelledError."""
+        if unless():
+            raise CancelledError
         outcome: Future[Result] = Future()
         with changing():
             if self.thread.running:
@@ -87,6 +90,8 @@ class Loop:
                 while self.thread.running and not outcome.done():
                     with suppress(TimeoutError):
                         outcome.exception(self._period_s)
+                    if unless():
+                        outcome.cancel()
             if not outcome.done():  # the loop has not started, or has stopped without getting to it
                 with self._standing_in:
                     self._obey(command, outcome)
@@ -106,6 +111,8 @@ class Loop:
         self._stepped_s = time.monotonic()
 
     def _obey(self, command: Callable[[], Result], outcome: Future[Result]) -> None:
+        if not outcome.set_running_or_notify_cancel():
+            return
         try:
             result = command()
             self._publish()

@@ -230,7 +230,7 @@ class Twin:
                 self._dispatcher.hear(report, self.clock())
             self._presence.place(positions, self.clock(), overrule=True)
 
-        self._loop.call(hear)
+        self._live.hear_robots(hear)
 
     def lose_robot(self, robot_id: str, reason: str) -> None:
         self._loop.call(lambda: self._dispatcher.lose(robot_id, reason))

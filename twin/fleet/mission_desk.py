@@ -56,5 +56,8 @@ class MissionDesk:
         return mission
 
     def hold_robots(self, held: bool) -> None:
-        self._loop.call(lambda: self._dispatcher.hold(held))
+        if held:
+            self._live.hold_robots()
+        else:
+            self._loop.call(lambda: self._dispatcher.hold(False))
         did("held all robots" if held else "released the hold on all robots")
