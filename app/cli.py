@@ -1,8 +1,12 @@
 """The `floortwin` command. Commands import what they need when they run, so that help is quick."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -73,7 +77,21 @@ for command in (forecast.train, forecast.run):
 cli.add_typer(forecast_commands, name="forecast", no_args_is_help=True)
 
 
+def _tell_version(wanted: bool) -> None:
+    if wanted:
+        print(version("floortwin"))
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_tell_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    atexit.register(gc.freeze)  # or each command would end by walking all its modules for garbage
     with plain_errors():
         cli(prog_name="floortwin")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from app.commands.options import AsJson, takes_recipe_without_model, takes_survey_options
-from app.commands.terminal import tell_progress
+from app.commands.terminal import check_writable, tell_progress
 from twin.errors import InputError
 from twin.export import write_csv
 from twin.messages import parse
@@ -45,7 +45,7 @@ def compare(
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the results to this file.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train locators on a survey, and rank them on a test file or on places held out.
+    """Rank locators on a survey. They are tested on a file, or on places held out.
 
     Example: floortwin compare survey.csv --test walk.csv --model default --model mknn
     """
@@ -69,10 +69,9 @@ def compare(
     paths = [survey, test] if test else [survey]
     sources = [Source(name=path.name, options=options) for path in paths]
     setup, exam = prepare(paths, sources[:1], sources[1] if test else None, request)
-    if csv:
-        if csv.exists() and any(map(csv.samefile, paths)):
-            raise InputError(f"{csv} is one of the inputs. Give --csv another name.")
-        csv.touch()  # fail now, and not after minutes of work
+    check_writable(csv)
+    if csv and csv.exists() and any(map(csv.samefile, paths)):
+        raise InputError(f"{csv} is one of the inputs. Give --csv another name.")
     print(*setup.notes, sep="\n", file=sys.stderr)
 
     comparison = Comparison(setup=setup)

@@ -33,7 +33,7 @@ def kpis(
     by: Annotated[Literal["machine", "shift"], Option(help="Without shifts, each day is one.")] = "machine",
     as_json: AsJson = False,
 ) -> None:
-    """Print OEE and other KPIs, the largest losses and the bottleneck, from a machine log.
+    """Print OEE and other KPIs from a machine log. It names the largest losses and the bottleneck.
 
     Example: floortwin kpis log.csv --shop shop.xlsx --state 2=running --state 3=down --by shift
     """

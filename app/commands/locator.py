@@ -7,9 +7,11 @@ from typing import Annotated
 
 from typer import Option
 
+from app.commands.options import TwinUrl
+
 
 def locator(
-    url: Annotated[str, Option(help="The twin's address, or its start link with the token.")],
+    url: TwinUrl,
     mqtt: Annotated[
         str,
         Option(

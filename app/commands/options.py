@@ -21,6 +21,12 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 IntoSite = Annotated[str | None, Option(help="Store it in this site, which is made if missing.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
 Host = Annotated[str, Option(help="0.0.0.0 lets other machines connect.")]
+TwinUrl = Annotated[
+    str,
+    Option(
+        metavar="URL", envvar="FLOORTWIN_URL", help="The twin's address, or its start link with the token."
+    ),
+]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
 
 

@@ -49,6 +49,7 @@ def plan(
             add_plan_file(
                 database, file, read, options, floor and level_name(floor), building and level_name(building)
             )
+        print("The plan is stored in the site.", file=sys.stderr)
     if as_json:
         layers = [{"name": layer.name, "role": layer.role} for layer in read.layers]
         size = {"width_m": read.width_m, "height_m": read.height_m, "bounds": read.bounds}

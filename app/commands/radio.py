@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from app.commands.options import AsJson, IntoSite, takes_recipe, takes_survey_options
-from app.commands.terminal import content_of
+from app.commands.options import AsJson, IntoSite, TwinUrl, takes_recipe, takes_survey_options
+from app.commands.terminal import check_writable, content_of
 from twin.errors import InputError
 from twin.export import write_csv
 from twin.radio.reading.options import SurveyOptions
@@ -43,6 +43,7 @@ def train(
 
     if out and out.exists() and survey.exists() and out.samefile(survey):
         raise InputError(f"{out} is the survey itself. Give --out another name.")
+    check_writable(out)
     trained = train_on_file(survey, options, recipe)
     report, expected = trained.report, trained.expected
     for note in report.notes:
@@ -59,6 +60,8 @@ def train(
             file_ids = [add_path(database, survey)]
             stored = ModelShelf(database).add(trained, file_ids, load_floors(database), time.time())
         print(stored.outcome, file=sys.stderr)
+    elif not out:
+        print("The model is not kept: give --out or --site.", file=sys.stderr)
     if as_json:
         print(json.dumps({"survey": asdict(report), "expected_error": asdict(expected)}))
     elif trained.names_places:
@@ -97,7 +100,7 @@ def track(
     options: SurveyOptions,
     site: Annotated[str | None, Option(help="Keep tags out of the walls of this site's plans.")] = None,
 ) -> None:
-    """Follow each tag through a recording, and print a position a second, as CSV.
+    """Follow each tag through a recording. It prints a position a second, as CSV.
 
     Example: floortwin track hall.model walk.csv
     """
@@ -122,7 +125,7 @@ def track(
 def replay(
     readings: Readings,
     options: SurveyOptions,
-    url: Annotated[str, Option(help="The twin's address, or its start link with the token.")],
+    url: TwinUrl,
     speed: Annotated[float, Option(metavar="N", min=0.001, help="Times faster than recorded.")] = 1.0,
 ) -> None:
     """Send a recording to a running twin, as its devices would.

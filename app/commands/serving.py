@@ -15,13 +15,14 @@ from app.commands.options import Host, NoBrowser, Port
 @contextmanager
 def loading() -> Iterator[None]:
     """Loading makes many objects and no garbage, so the collector rests until the server wakes it."""
-    from app.logs import start_logging
-
-    start_logging()
     gc.disable()
     try:
+        from app.logs import start_logging
+        from app.memory import hand_back_freed_memory
         from app.quick_start import load_libraries
 
+        start_logging()
+        hand_back_freed_memory()
         load_libraries()
         yield
     finally:
@@ -42,7 +43,9 @@ def serve(
     mqtt: Annotated[
         str | None,
         Option(
-            metavar="URL", envvar="FLOORTWIN_MQTT", help="The robots' broker, as mqtts://user:password@host."
+            metavar="URL",
+            envvar="FLOORTWIN_MQTT",
+            help="The broker of devices, machines and robots, as mqtts://user:password@host.",
         ),
     ] = None,
     redis: Annotated[

@@ -28,7 +28,7 @@ def shop(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a shop's tables, and print each machine's load against its shift time.
+    """Check a shop's tables, or write an example of them. It prints each machine's load.
 
     Example: floortwin shop --template shop.xlsx; floortwin shop shop.xlsx
     """

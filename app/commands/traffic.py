@@ -96,7 +96,7 @@ def train(
     minutes: Annotated[float, Option(help="The longest that it may take.")] = Schooling().minutes,
     preset: Annotated[Preset, Option(help="The published ones differ in their learning rates.")] = "default",
     policy: PolicyFile = None,
-    seed: int = 0,
+    seed: Annotated[int, Option(help="Another seed perturbs the demand differently.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Train DDPG on perturbed copies of a scenario's demand.

@@ -43,10 +43,10 @@ def what_if(
     spread: Annotated[
         float, Option(help="Working times' standard deviation over their mean.")
     ] = USUAL.spread,
-    seed: int = USUAL.seed,
+    seed: Annotated[int, Option(help="The same seed gives the same result.")] = USUAL.seed,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate a shop with and without changes, which may be repeated and combined.
+    """Simulate a shop with and without changes. They may be repeated and combined.
 
     Example: floortwin what-if shop.xlsx --add-machine "FMC 2" --mix Bracket=1.5
     """
