@@ -27,8 +27,6 @@ import simple_websocket
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
 
-from benchmarks.running import TOKEN
-
 WIDTH_M, DEPTH_M = 120, 60
 AISLES_Y_M = range(3, DEPTH_M, 6)
 READINGS = 16
@@ -125,9 +123,11 @@ class Sender:
         hertz: float = 1.0,
         first_tag: int = 0,
     ) -> None:
+        from benchmarks.running import TOKEN  # here, or each sender would load Playwright
+
         context = multiprocessing.get_context("spawn")
         self._counts, self._started, self._stopping = context.Array("q", 2), context.Event(), context.Event()
-        load = Load(site, url, tags, door, batch, hertz, first_tag)
+        load = Load(site, url, TOKEN, tags, door, batch, hertz, first_tag)
         self._process = context.Process(
             target=_keep_sending, args=(load, self._counts, self._started, self._stopping), daemon=True
         )
@@ -151,6 +151,7 @@ class Sender:
 class Load(NamedTuple):
     site: Path
     url: str
+    token: str
     tags: int
     door: Door
     batch: int
@@ -160,7 +161,8 @@ class Load(NamedTuple):
 
 def _keep_sending(load: Load, counts: "SynchronizedArray[int]", started: Event, stopping: Event) -> None:
     scans, period_s = walking_scans(load.site, load.tags, load.first_tag), load.batch / load.tags / load.hertz
-    with {"http": _http, "socket": _socket, "mqtt": _mqtt}[load.door](urlsplit(load.url).netloc) as send:
+    opened = {"http": _http, "socket": _socket, "mqtt": _mqtt}[load.door]
+    with opened(urlsplit(load.url).netloc, load.token) as send:
         started.set()
         due_s = time.monotonic()
         while not stopping.is_set():
@@ -175,8 +177,8 @@ def _keep_sending(load: Load, counts: "SynchronizedArray[int]", started: Event, 
 
 
 @contextmanager
-def _http(address: str) -> Iterator[Send]:
-    headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
+def _http(address: str, token: str) -> Iterator[Send]:
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     with closing(http.client.HTTPConnection(address, timeout=60)) as connection:
 
         def send(body: bytes) -> bool:
@@ -188,9 +190,9 @@ def _http(address: str) -> Iterator[Send]:
 
 
 @contextmanager
-def _socket(address: str) -> Iterator[Send]:
+def _socket(address: str, token: str) -> Iterator[Send]:
     """Socket.IO's packets by hand, as its client would take more of the machine than the server does."""
-    url = f"ws://{address}/socket.io/?EIO=4&transport=websocket&token={TOKEN}"
+    url = f"ws://{address}/socket.io/?EIO=4&transport=websocket&token={token}"
     with closing(simple_websocket.Client.connect(url)) as socket:
 
         def ask(packet: str, answer: str) -> str:
@@ -206,8 +208,8 @@ def _socket(address: str) -> Iterator[Send]:
 
 
 @contextmanager
-def _mqtt(address: str) -> Iterator[Send]:
-    host, _, port = address.rpartition(":")
+def _mqtt(address: str, _: str) -> Iterator[Send]:
+    host, port = address.rsplit(":", 1)
     client = paho.Client(CallbackAPIVersion.VERSION2)
     client.connect(host, int(port), keepalive=3600)
 

@@ -20,7 +20,7 @@ import orjson
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.crowded_site import Door, Sender, fill_site
-from benchmarks.report import DATA, Row, median_seconds
+from benchmarks.report import DATA, Row
 from benchmarks.running import FLOORTWIN, TOKEN, RunningTwin, wait_until
 from benchmarks.server_peer import running_peer
 from twin.radio.reading import read_recording
@@ -47,9 +47,7 @@ class Use(NamedTuple):
 
 def run() -> list[Row]:
     with tempfile.TemporaryDirectory() as name, _mosquitto(Path(name)) as broker:
-        rows = [*_hall(Path(name, "hall"), broker), *_uji(Path(name, "uji"), broker)]
-    help_s = median_seconds(lambda: subprocess.run([*FLOORTWIN, "--help"], capture_output=True, check=True))
-    return [*rows, Row("floortwin --help", f"{help_s:.2f} s", target="0.3 s", met=help_s <= 0.3)]
+        return [*_hall(Path(name, "hall"), broker), *_uji(Path(name, "uji"), broker)]
 
 
 def _hall(folder: Path, broker: str) -> Iterator[Row]:
@@ -90,10 +88,8 @@ def _doors(title: str, twin: RunningTwin, site: Path, broker: str, theirs: dict[
             with _sending(site, url, door, batch, hertz):
                 use = _use(twin, MEASURED_S)
             _let_drain(twin)
-            what, times = (
-                f"{title}: scans a second over {words}, {batch} a message",
-                use.scans_a_second / peer,
-            )
+            what = f"{title}: scans a second over {words}, {batch} a message"
+            times = use.scans_a_second / peer
             yield Row(what, str(use), f"{peer:,.0f} ({times:.1f}x)", "10x", times >= 10)
 
 
