@@ -87,6 +87,7 @@ def test_a_hold_needs_no_disk_and_is_stored_later_but_a_release_does(database):
     with full_disk(database):
         with pytest.raises(Unavailable, match="are held, but that is not stored yet"):
             bench.twin.hold_robots(True)
+        assert not bench.twin.snapshot.fleet.orders["r1"].may_move
         with pytest.raises(Unavailable, match="are held, and stay so"):
             bench.twin.hold_robots(False)
         run_through_errors(bench, 0.1)
@@ -115,6 +116,47 @@ def test_a_fault_that_passes_while_nothing_can_be_stored_still_pauses_the_missio
     bench.twin.resume_mission(mission)
     bench.run(6)
     assert bench.state(mission) == ("done", "") and bench.twin.snapshot.fleet.robots["r1"].idle
+
+
+def test_an_order_that_is_given_up_while_nothing_can_be_stored_is_not_given_again(database):
+    bench = Bench(database)
+    mission, robot = bench.send((1, 5)), bench.robots[0]
+    bench.run(1)
+    stopped_at = robot.position
+    with full_disk(database):
+        bench.twin.receive_robot(robot.report().model_copy(update={"refusal": "cancelled by hand"}))
+        with pytest.raises(Unavailable):
+            bench.twin.step()
+        run_through_errors(bench, 1)
+    bench.run(1)
+    assert robot.position == stopped_at
+    assert bench.state(mission) == ("paused", "r1 gave up the order: cancelled by hand")
+
+
+def test_a_clock_that_is_set_forward_cuts_no_stop_short_and_hides_nobody_in_the_way(database):
+    bench = Bench(database, [("loading", (9, 5)), ("r1", (1, 1))])
+    bench.twin.receive_positions([PositionMessage(id="p", kind="person", x=1, y=2.5)])
+    loading = bench.send(stops=[{"at": (9, 4.5), "wait_s": 60}, {"at": (9, 1)}], robot="loading")
+    waiting = bench.send((1, 5), robot="r1")
+    bench.run(3)
+    stood_at = [robot.position for robot in bench.robots]
+    bench.now_s += 3600
+    bench.run(2)
+    assert [robot.position for robot in bench.robots] == stood_at
+    assert bench.state(loading) == ("driving", "At (9.0, 4.5)")
+    assert bench.state(waiting) == ("paused", "The twin has stood still, or its clock was set forward")
+
+
+def test_a_robot_that_is_lost_as_the_clock_is_set_back_can_be_resumed(database):
+    bench = Bench(database)
+    mission = bench.send((1, 3))
+    bench.run(1)
+    bench.now_s -= 3600
+    bench.twin.lose_robot("r1", "r1 is left alone")
+    bench.run(1)
+    bench.twin.resume_mission(mission)
+    bench.run(4)
+    assert bench.state(mission) == ("done", "")
 
 
 def test_a_clock_that_is_set_back_hides_no_silent_robot_and_holds_up_no_other(database):

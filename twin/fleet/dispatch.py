@@ -178,8 +178,8 @@ class Dispatcher:
     # Each step
 
     def step(self, assets: Assets, now_s: float) -> None:
-        self._now_s = self._supervisor.now_s = now_s
-        self._fleet = None
+        self._now_s, self._fleet = now_s, None
+        self._supervisor.keep_time(now_s)
         try:
             self._step(assets, now_s)
         except Exception:

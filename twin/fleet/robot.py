@@ -104,6 +104,12 @@ class Robot:
     def hear(self, report: RobotReport, now_s: float) -> None:
         self.report, self.heard_s, self.position = report, now_s, report.position or self.position
 
+    def shift_times(self, jump_s: float) -> None:
+        self.ordered_s += jump_s
+        self.distrusted_until_s += jump_s
+        if self.stays_until_s is not None:
+            self.stays_until_s += jump_s
+
     def watch_headway(self, held: bool, now_s: float) -> None:
         could_drive = self.order and self.way and not (held or self.hindrance or self.report.waiting)
         if not (could_drive and self.position):

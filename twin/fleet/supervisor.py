@@ -7,9 +7,12 @@ from twin.fleet.assignment import Verdict
 from twin.fleet.missions import ENDED, Mission, MissionState
 from twin.fleet.queue import MissionQueue
 from twin.fleet.robot import Robot
+from twin.store.assets import FRESH_S
 
 ACKNOWLEDGE_WITHIN_S = 10.0
 DISTRUST_S = 300.0
+LONGEST_STEP_S = 5.0
+LEAPT = "The twin has stood still, or its clock was set forward"
 
 
 class Supervisor:
@@ -19,7 +22,17 @@ class Supervisor:
         self, queue: MissionQueue, robots: Mapping[str, Robot], changed: Callable[[], None], now_s: float
     ) -> None:
         self._queue, self._robots, self._changed = queue, robots, changed
-        self.now_s = now_s
+        self._now_s = now_s
+
+    def keep_time(self, now_s: float) -> None:
+        """A clock that jumps makes no wait shorter, and none endless."""
+        jump_s, self._now_s = now_s - self._now_s, now_s
+        if 0 <= jump_s <= LONGEST_STEP_S:
+            return
+        for robot in self._robots.values():
+            robot.shift_times(jump_s)
+            if jump_s > FRESH_S and robot.way:  # whoever stood in its way now counts as gone
+                self.interrupt(robot, LEAPT)
 
     def carry_out(self, verdict: Verdict) -> None:
         mission, action, name, reason = verdict
@@ -48,18 +61,15 @@ class Supervisor:
                 robot.way = None
         elif robot.way:
             self._follow_order(robot, held)
-        if robot.mission and robot.stays_until_s is not None:
-            # The clock may have been set back.
-            robot.stays_until_s = min(robot.stays_until_s, self.now_s + robot.mission.stops_left[0].wait_s)
-            if self.now_s >= robot.stays_until_s:
-                self._leave_stop(robot)
+        if robot.stays_until_s is not None and self._now_s >= robot.stays_until_s:
+            self._leave_stop(robot)
 
     def write_up(self, robot: Robot, held: bool) -> bool:
         """Says whether it does something else than before."""
-        robot.watch_headway(held, self.now_s)
+        robot.watch_headway(held, self._now_s)
         activity, reason = robot.doing(held)
         timeline, mission_id = robot.logbook.timeline, robot.mission.id if robot.mission else None
-        robot.logbook.write(activity, mission_id, robot.report.position, self.now_s)
+        robot.logbook.write(activity, mission_id, robot.report.position, self._now_s)
         if mission_id:
             self._queue.explain(self._queue.get(mission_id), reason, robot.id)
         return robot.logbook.timeline is not timeline
@@ -70,7 +80,7 @@ class Supervisor:
             if robot.acknowledged:
                 self.interrupt(robot, f"{robot.id} has lost its order")
                 self.pause_missions(robot)
-            elif not held and self.now_s - robot.ordered_s > ACKNOWLEDGE_WITHIN_S:
+            elif not held and self._now_s - robot.ordered_s > ACKNOWLEDGE_WITHIN_S:
                 self._fail(robot, f"{robot.id} did not take the order")
             return
         robot.acknowledged = True
@@ -83,14 +93,14 @@ class Supervisor:
                 return
             robot.way = robot.order = None
             if arrived and robot.mission:
-                robot.stays_until_s = self.now_s + robot.mission.stops_left[0].wait_s
+                robot.stays_until_s = self._now_s + robot.mission.stops_left[0].wait_s
 
     def _leave_stop(self, robot: Robot) -> None:
         assert robot.mission
         mission = self._queue.get(robot.mission.id)
         mission = mission.changed(stops_reached=mission.stops_reached + 1)
         if not mission.stops_left:
-            mission = mission.changed(rounds_done=mission.rounds_done + 1, round_ended_s=self.now_s)
+            mission = mission.changed(rounds_done=mission.rounds_done + 1, round_ended_s=self._now_s)
             if mission.rounds_done == mission.rounds:
                 self.move(mission, MissionState.DONE)
                 robot.logbook.missions_done += 1
@@ -104,7 +114,9 @@ class Supervisor:
 
     def interrupt(self, robot: Robot, reason: str) -> None:
         """Stops the robot at once, and writes nothing. `pause_missions` does the rest."""
-        self._halt(robot)
+        robot.paused |= robot.order is not None or robot.station is not None
+        robot.leave_station()
+        robot.withdraw(self._now_s)
         robot.pausing = robot.pausing or reason
         self._changed()
 
@@ -126,24 +138,21 @@ class Supervisor:
             self.move(self._queue.get(robot.mission.id), MissionState.FAILED, reason)
         robot.leave_station()
 
-    def _halt(self, robot: Robot) -> None:
-        robot.paused |= robot.order is not None or robot.station is not None
-        robot.leave_station()
-        robot.withdraw(self.now_s)
-
     def _fail(self, robot: Robot, reason: str) -> None:
-        self._halt(robot)
-        robot.distrusted_until_s = self.now_s + DISTRUST_S
+        """If that cannot be stored, the mission is paused later. It must not simply be ordered again."""
+        self.interrupt(robot, reason)
+        robot.distrusted_until_s = self._now_s + DISTRUST_S
         self.give_up(robot, reason)
+        robot.pausing = ""
 
     def move(self, mission: Mission, state: MissionState, reason: str = "") -> Mission:
         """Take a mission to a state in which no robot drives it."""
         was_paused = mission.state == MissionState.PAUSED
-        ended_s = self.now_s if state in ENDED else None
+        ended_s = self._now_s if state in ENDED else None
         mission = self._queue.save(mission.changed(state=state, reason=reason, ended_s=ended_s))
         if robot := self._driver_of(mission):
             robot.mission = robot.stays_until_s = None
-            robot.withdraw(self.now_s)
+            robot.withdraw(self._now_s)
         elif was_paused and (robot := self._robots.get(mission.robot or "")):
             robot.paused &= self.has_paused_mission(robot)
             if robot.interrupted == mission.id:
