@@ -37,21 +37,22 @@ def demo(
     port: Port = 8050,
     no_browser: NoBrowser = False,
 ) -> None:
-    """Serve a simulated lab, or fill your own plan with simulated people, robots and machines.
+    """Serve a simulated lab. Or fill your own plan with simulated people, robots and machines.
 
     Example: floortwin demo --plan hall.dxf
     """
+    from twin.demo.first_start import compile_kernels, is_first_start
     from twin.jobs.children import Child
 
     with ExitStack() as stack:
-        # A first start compiles on both cores. On a later one, this child ends before the server answers.
-        compiler = stack.enter_context(Child(_compile))
+        compiler = stack.enter_context(Child(compile_kernels)) if is_first_start() else None
 
         from app import server
         from app.web.server import HttpServer
         from layouts.site import SiteInfo
         from twin.demo.plant_job import stage_plant_roads_or_upload
         from twin.demo.production import plant
+        from twin.demo.rehearsal import rehearse_tracking
         from twin.demo.simulation import STEP_S, Simulation
         from twin.demo.site import LAB, fill_demo_site
         from twin.loop import Repeater
@@ -62,31 +63,18 @@ def demo(
         database = (
             stack.enter_context(Database(site)) if site else _open_demo_site(plan or LAB, options, stack)
         )
+        if compiler:
+            rehearse_tracking()  # first, which leaves the child time to finish the routes
         radio = fill_demo_site(database, plan or LAB, options, time.time(), sensing)
         twin = Twin(database)
         twin.roads.prepare_demo(stage_plant_roads_or_upload, DEMO_ROADS_AFTER_S, DEMO_TRIAL_AFTER_S)
         info = SiteInfo(plan.stem if plan else "Demo lab", sample_survey=radio.sample_survey)
-        simulation = Simulation(twin, radio, None, robots, sensing, lambda: compiler.ended)
+        simulation = Simulation(twin, radio, None, robots, sensing, lambda: not compiler or compiler.ended)
         devices = [Repeater("simulation", simulation.step, STEP_S)]
         if not no_production:
             shop = plant.Plant(twin, database, len(simulation.world.robots), DEMO_PRODUCTION_AFTER_S)
             devices.append(Repeater("simulated production", shop.step, plant.STEP_S))
         server.serve(twin, info, http, not no_browser, devices)
-
-
-def _compile(_: object) -> None:
-    """Fills Numba's cache, in the order in which the server comes to need it."""
-    import numpy as np
-
-    from models.locating.motion import STEP, Tracks
-
-    Tracks().advance(np.zeros(0, STEP))
-
-    from twin.demo.rehearsal import rehearse_world
-    from twin.fleet.pilot.rehearsal import rehearse
-
-    rehearse_world()
-    rehearse()
 
 
 def _open_demo_site(plan: Path, options: PlanOptions, stack: ExitStack) -> "Database":

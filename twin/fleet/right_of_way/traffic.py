@@ -61,7 +61,7 @@ class RightOfWay:
         self._roster.hear(travellers, now_s)
         blockages = [*blockages, *self._roster.strays(self._routes.radius_m)]
         self._finder.begin_step(blockages, now_s)
-        is_alone, waiting_for = len(self._robots) == 1, {}
+        is_alone, waiting_for = len(self._robots) <= 1, {}
         if (is_alone and not blockages) or not self._preparing.locked():
             if not is_alone:
                 self._retime(now_s)
