@@ -87,6 +87,13 @@ def blocks(levels: int, copies: int = 1, last: str = "wall", label: str = "A") -
     return text.getvalue().encode()
 
 
+def _tangle(lines: int) -> str:
+    document = ezdxf.new("R2000", units=6)  # type: ignore[attr-defined]
+    document.modelspace().add_lwpolyline(np.random.default_rng(0).uniform(0, 100, (lines + 1, 2)))
+    document.write(text := io.StringIO())
+    return text.getvalue()
+
+
 def _ros(yaml: str = samples.ROS_YAML, picture: bytes = b"") -> bytes:
     return zipped({"map.yaml": yaml, "map.pgm": picture or samples.picture("PPM")})
 
@@ -174,6 +181,7 @@ OVERSIZED = {
     "blocks 40 deep": Oversized("DXF", partial(blocks, 40), "more than 32 deep"),
     "blocks that multiply": Oversized("DXF", partial(blocks, 20, 1000), "500,000 shapes"),
     "a long label, multiplied": Oversized("DXF", partial(blocks, 2, 300, label="x" * 50_000), "points"),
+    "lines that cross at random": Oversized("DXF", partial(_tangle, 1500), "layer '0', cross too often"),
     "a drawing 9 km wide": Oversized("DXF", partial(samples.drawing, 1, 9000), "2.5 to 1500 m"),
     "a map 10 km wide": Oversized(
         "ROS map", lambda: _ros(samples.ROS_YAML.replace("0.1\n", "100\n")), "5,000 m"

@@ -13,6 +13,7 @@ from twin.plan.dxf.frames import frame_parts
 from twin.plan.dxf.names import names_a_wall, role_from_layer_name
 from twin.plan.dxf.roles import outer_wall_layer, role_from_shapes
 from twin.plan.dxf.strokes import Hint, Sketch
+from twin.plan.dxf.tangles import require_untangled
 from twin.plan.footprint import building_footprint, hull_without_strays
 from twin.plan.model import Layer, Plan, Role
 from twin.plan.options import PlanOptions
@@ -37,6 +38,7 @@ class Layout:
 
     def plan(self, name: str, unit: str) -> Plan:
         self._set_centre_lines_aside()
+        require_untangled(self._strokes[self._real(Role.WALL, None) & (self._strokes.hints == Hint.NONE)])
         self._set_doors_aside()
         self._set_annotation_aside()
         self._guess_roles()

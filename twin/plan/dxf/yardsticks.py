@@ -19,7 +19,7 @@ def measure(strokes: Strokes) -> Yardsticks:
         return strokes[on_layers & np.isin(strokes.hints, (Hint.NONE, Hint.DOOR))]
 
     walls = next(choice for choice in (with_role(Role.WALL), with_role(None), strokes) if len(choice)).shapes
-    building = _size_without_strays(walls)
+    building = size_without_strays(walls)
     gaps, _ = gaps_to_parallels(walls)
     thin = gaps[gaps < building / 15]
     return Yardsticks(
@@ -33,7 +33,7 @@ def measure(strokes: Strokes) -> Yardsticks:
     )
 
 
-def _size_without_strays(shapes: Shapes) -> float:
+def size_without_strays(shapes: Shapes) -> float:
     centres = shapely.get_coordinates(shapely.centroid(shapely.envelope(shapes)))
     middle = np.quantile(centres, 0.5, axis=0, method="lower")
     distances = np.linalg.norm(centres - middle, axis=1)
