@@ -19,7 +19,7 @@ MOST_PIXELS_A_SIDE = 16_000
 def render_page(path: Path, page: int) -> tuple[Image.Image, int]:
     """One page in RGBA, and how many there are. PDFium has no limits of its own, so a child does it."""
     if path.stat().st_size > MAX_PDF_BYTES:
-        raise InputError(f"a PDF may have {MAX_PDF_BYTES >> 20} MB. Save the page with the plan on its own.")
+        raise InputError(f"a PDF may have {MAX_PDF_BYTES >> 20} MiB. Save the page with the plan on its own.")
     if (rendered := capped.capped(_rendered, path, page, MOST_PIXELS)) is None:
         raise InputError(
             f"drawing the page takes over {capped.MAX_MEMORY_BYTES / 1e9:g} GB or {capped.MAX_TIME_S} s, "

@@ -8,6 +8,8 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from pydantic import Field
+
 from twin.access.acting import changing, did
 from twin.errors import InputError
 from twin.levels import LevelName
@@ -33,7 +35,7 @@ class SampleRequest(Message):
     spot: Point
     floor: Floor = 0
     building: Floor | None = None
-    duration_s: float = DURATIONS_S[0]
+    duration_s: float = Field(default=DURATIONS_S[0], gt=0, le=max(DURATIONS_S))
     on_plan: bool = True
 
 

@@ -243,6 +243,8 @@ class Sender:
             if len(scans) == 1:
                 log.warning("Dropped a scan that the twin rejects: %s", text)
             return len(scans) == 1
+        if reply.status in (429, 503):
+            raise Outage(f"{host} answers {reply.status}: it cannot take scans just now. Keeping them.")
         if reply.status != 200 or '"accepted"' not in text:  # a guest network's login page says 200 too
             raise Outage(f"{host} answers {reply.status}, not as a twin. Check --url. Keeping the scans.")
         return True

@@ -43,7 +43,7 @@ OUTPUTS = {"iwlist": IWLIST, "iw": IW, "terse": TERSE, "table": TABLE}
         str,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\n\n"),
-        lambda text: text.replace(" ", "\xa0"),
+        lambda text: text.replace(" ", "\xa0") + "\0" * 4096,  # as a power cut leaves it
         lambda text: f"Sat Jan 31 14:05:09 UTC 2026\npi@cart:~ $ ./scan\n{text}pi@cart:~ $ ",
     ],
 )

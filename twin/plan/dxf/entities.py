@@ -36,8 +36,10 @@ LETTER_WIDTH = 0.8
 
 def entity_shapes(entity: DXFGraphic) -> Iterator[tuple[BaseGeometry, Floats]]:
     """Each shape, with its arc as in `Strokes.arcs`."""
-    is_dense = isinstance(entity, Spline) and len(entity.fit_points) > MOST_FIT_POINTS
-    path = from_vertices(entity.fit_points) if is_dense else make_path(entity)  # type: ignore[attr-defined]
+    if isinstance(entity, Spline) and len(entity.fit_points) > MOST_FIT_POINTS:
+        path = from_vertices(entity.fit_points, close=entity.closed)
+    else:
+        path = make_path(entity)
     parts = [_points(part) for part in (path.sub_paths() if path.has_sub_paths else [path])]
     parts = [points for points in parts if len(points) > 1 and (points != points[0]).any()]
     if entity.dxftype() in FILLS:

@@ -9,6 +9,7 @@ MAX_LINE_CHARACTERS = 4_000
 """The tools print a few hundred at most."""
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LOST_IN_A_POWER_CUT = re.compile(r"\0\0+")
 _FOUND_NOTHING = re.compile(r"\S+\s+No scan results\s*$")
 _FIRST_CELL = re.compile(r"\s*Cell 0*1 - ")
 _TERSE_ROW = re.compile(rf"(?:^|:)(?=..\\:){ADDRESS}(?::|\s*$)")
@@ -36,7 +37,7 @@ def _is_header(line: str) -> bool:
 
 def split_scans(text: str) -> list[list[Heard]]:
     """At least one scan, though it may have heard nothing. A ValueError says why there is none."""
-    text = _plain(text)
+    text = _plain(_LOST_IN_A_POWER_CUT.sub("", text))
     lines = text.split("\n")
     if len(longest := max(lines, key=len)) > MAX_LINE_CHARACTERS:
         number = lines.index(longest) + 1
