@@ -27,7 +27,6 @@ from twin.store.site_file import write_site
 MONDAY_S = 1_767_571_200.0
 MAP_PIXELS = 50
 ACCESS_POINTS = "receiver,x,y,floor\nHalle Süd,0.5,-1.25,0\nGate,12.5,3,0\nLoft,6,18.75,1\n"
-ORDERS = "order,product,quantity,due\nA-1,Gehäuse,120,2026-01-15 14:00\nA-2,Shaft,1500,2026-01-16 06:30\n"
 JOB_SHOP = "2 3 1.5\n2 2 1 4 2 5 1 3 7\n3 1 2 3 2 1 6 3 2 1 1 9\n"
 MOVINGAI = "type octile\nheight 4\nwidth 6\nmap\n@@@@@@\n@..T.@\n@....@\n@@@@@@\n"
 ROS_YAML = "image: map.pgm\nresolution: 0.1\norigin: [-1.5, -2.0, 0.0]\nnegate: 0\nfree_thresh: 0.196\n"

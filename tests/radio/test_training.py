@@ -13,7 +13,8 @@ from tests.models.published import rooms
 from twin.errors import InputError
 from twin.radio.reading import read_survey
 from twin.radio.recipe import MODEL_TITLES, ModelName, Recipe
-from twin.radio.training import fit, held_out_folds, train
+from twin.radio.splits import held_out_folds
+from twin.radio.training import fit, train
 
 
 @pytest.fixture(scope="module")

@@ -49,7 +49,7 @@ def error_map(model: RadioModel, floor: LevelName, plan: Plan | None) -> RadioMa
     places it grows with the distance to them, and `no_fix` marks where they are out of reach.
     """
     here = places_on(model, floor)
-    if not here.any() or _names_places(model):
+    if not here.any() or model.names_places:
         return None
     places = SurveyedPlaces(model.places.xy[here])
     grid = Grid.over(plan.footprint if plan else places.surroundings(places.reach_m), ERROR_CELLS)
@@ -66,10 +66,6 @@ def error_map(model: RadioModel, floor: LevelName, plan: Plan | None) -> RadioMa
     return grid.map_of(error_m + (gap_m - places.reach_m).clip(min=0), no_fix=~reached)
 
 
-def _names_places(model: RadioModel) -> bool:
-    return model.levels[0].place is not None
-
-
 def _confused_m(places: SurveyedPlaces, dbm: NDArray[np.float32], near: Grid) -> Floats:
     """The error at each place, as far as the radio map explains it. `dbm` is (places, radios)."""
     margin_db = np.nan_to_num(dbm[:, np.isfinite(dbm).any(axis=0)] - np.nanmin(dbm, initial=UNHEARD_DBM))
@@ -84,7 +80,7 @@ def _spread(model: RadioModel, at_places: Floats, floor: LevelName, plan: Plan |
     here = places_on(model, floor)
     values = at_places[here]
     heard = np.isfinite(values)
-    if not heard.any() or _names_places(model):
+    if not heard.any() or model.names_places:
         return None
     places = SurveyedPlaces(model.places.xy[here])
     area = SurveyedPlaces(places.xy[heard]).surroundings(places.reach_m)

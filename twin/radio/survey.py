@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from twin.levels import Level
+from twin.wording import counted
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,9 @@ class SurveyReport:
 
     @property
     def summary(self) -> str:
-        floors = "1 floor" if self.floors == 1 else f"{self.floors} floors"
         return (
-            f"{self.rows:,} rows: {self.scans:,} scans at {self.places:,} places on {floors}, "
-            f"with {self.transmitters:,} transmitters"
+            f"{counted(self.rows, 'row')}: {counted(self.scans, 'scan')} at {counted(self.places, 'place')} "
+            f"on {counted(self.floors, 'floor')}, with {counted(self.transmitters, 'transmitter')}"
         )
 
 

@@ -16,8 +16,6 @@ from twin.radio.recipe import MODEL_TITLES, Recipe
 from twin.radio.splits import held_out_folds
 from twin.radio.survey import Survey
 
-__all__ = ["fit", "held_out_folds", "train"]
-
 Progress = Callable[[float, str], None]
 """Is told the share of the work that is done, and the step under way."""
 

@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from twin.file_options import DayOrMonthFirst, DecimalMark, Encoding, SheetName
+
 
 class SurveyOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    sheet: str | None = Field(default=None, description="The workbook's sheet to read, by name.")
+    sheet: SheetName = None
     not_heard: float | None = Field(
         default=None,
         description="The number that the file writes for a transmitter that was not heard, such as -110.",
@@ -30,16 +32,9 @@ class SurveyOptions(BaseModel):
         default=None,
         description="What the numbers in the names of scan files are, such as x,y,scan for 3_2_1.txt.",
     )
-    date_order: Literal["dmy", "mdy"] | None = Field(
-        default=None, description="Whether 01/02/2026 has the day first (dmy) or the month first (mdy)."
-    )
-    decimal: Literal["point", "comma"] | None = Field(
-        default=None, description="The decimal mark, for numbers such as 1,234 that can be read both ways."
-    )
-    encoding: str | None = Field(
-        default=None,
-        description="The text encoding of a CSV file that is not UTF-8, such as cp1252 or utf-16.",
-    )
+    date_order: DayOrMonthFirst = None
+    decimal: DecimalMark = None
+    encoding: Encoding = None
     window_s: float | None = Field(
         default=None,
         ge=0.001,

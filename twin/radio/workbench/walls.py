@@ -8,7 +8,7 @@ import shapely
 
 from models.locating.readings import Floats, Indices
 from twin.plan.model import Plan, Role
-from twin.plan.shapes import single_parts
+from twin.plan.shapes import segments, single_parts
 
 RAYS = 720
 RAY_ANGLE = 2 * np.pi / RAYS
@@ -27,8 +27,7 @@ def wall_faces(plan: Plan) -> Floats:
     """(faces, 2 ends, xy)"""
     parts = single_parts(plan.shapes(Role.WALL))
     lines = np.concatenate([parts[shapely.get_dimensions(parts) == 1], shapely.get_rings(parts)])
-    corners, line = shapely.get_coordinates(shapely.simplify(lines, DETAIL_M), return_index=True)
-    return np.asarray(np.stack([corners[:-1], corners[1:]], axis=1)[line[:-1] == line[1:]])
+    return segments(shapely.simplify(lines, DETAIL_M))[0]
 
 
 class WallsAround:
