@@ -8,6 +8,7 @@ from shapely.geometry.base import BaseGeometry
 
 from twin.fleet.routes import ROBOT_RADIUS_M, Point, RouteError, RouteMap
 from twin.levels import LevelName
+from twin.site.floors import main_rooms
 from twin.snapshot import Snapshot
 
 MOST_CONCERNS = 6
@@ -55,11 +56,6 @@ def _why(routes: RouteMap, name: str, position: Point) -> str:
 
 @lru_cache(maxsize=2)
 def _main_rooms(routes: RouteMap) -> BaseGeometry:
-    """Each building's largest piece of free space."""
-    rooms = shapely.get_parts(routes.free_space)
-    rooms = rooms[np.argsort(-shapely.area(rooms))]
-    buildings = shapely.STRtree(shapely.get_parts(routes.plan.footprint))
-    room, building = buildings.query(shapely.point_on_surface(rooms), "intersects")
-    main = shapely.MultiPolygon(list(rooms[room[np.unique(building, return_index=True)[1]]]))
+    main = main_rooms(routes, routes.plan.footprint)
     shapely.prepare(main)
     return main

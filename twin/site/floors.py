@@ -83,13 +83,7 @@ class FloorPlan:
         return WeakValueDictionary()
 
     def reach_in(self, footprint: BaseGeometry) -> BaseGeometry:
-        """The largest connected area in which a robot can stand, of each building in the footprint."""
-        rooms = polygons_of(self.routes.free_space)
-        rooms = rooms[np.argsort(-shapely.area(rooms))]
-        room, building = shapely.STRtree(polygons_of(footprint)).query(
-            shapely.point_on_surface(rooms), "within"
-        )
-        return shapely.MultiPolygon(list(rooms[np.unique(room[np.unique(building, return_index=True)[1]])]))
+        return main_rooms(self.routes, footprint)
 
     @cached_property
     def planner(self) -> Planner:
@@ -159,6 +153,14 @@ class Floors:
             with suppress(InputError):  # a plan may have no room for a robot
                 start, goal = floor_plan.routes.random_points(np.random.default_rng(0), 2).tolist()
                 floor_plan.routes.route(tuple(start), tuple(goal))
+
+
+def main_rooms(routes: RouteMap, footprint: BaseGeometry) -> BaseGeometry:
+    """The largest connected area in which a robot can stand, of each building in the footprint."""
+    rooms, buildings = polygons_of(routes.free_space), shapely.STRtree(polygons_of(footprint))
+    rooms = rooms[np.argsort(-shapely.area(rooms))]
+    room, building = buildings.query(shapely.point_on_surface(rooms), "within")
+    return shapely.MultiPolygon(list(rooms[np.unique(room[np.unique(building, return_index=True)[1]])]))
 
 
 def _with_fences(plan: Plan, zones: Iterable[Zone]) -> Plan:
