@@ -5,6 +5,7 @@ import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from benchmarks.running import wait_until
@@ -13,6 +14,7 @@ from twin import live_floor
 from twin.errors import Busy, InputError, Unavailable
 from twin.loop import Loop
 from twin.messages import PositionMessage, RobotReport, ScanBatch, ScanMessage, parse
+from twin.radio import on_all_cores
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
 from twin.radio.shelf import ModelShelf
@@ -200,3 +202,9 @@ def test_a_command_that_the_stopping_loop_never_gets_to_is_still_run():
         wait_until(lambda: loop._commands.qsize() and loop.thread._stopping.is_set())
         go_on.set()
         assert outcome.result(60) == "done"
+
+
+def test_a_batch_that_is_located_in_parts_gets_the_same_fixes(bench, monkeypatch):
+    monkeypatch.setattr(on_all_cores, "CORES", 3)
+    model, scans = bench.twin.snapshot.model, [{}, *(rssi_at(n / 20, 5) for n in range(199))]
+    np.testing.assert_equal(on_all_cores.locate_on_all_cores(model, scans), model.locate_scans(scans))

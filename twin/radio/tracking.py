@@ -20,6 +20,7 @@ from twin.plan.model import Plan
 from twin.radio.inbox import Fix, Inbox, Sighting
 from twin.radio.model import RadioModel
 from twin.radio.odometer import NO_MILEAGE, Mileage, Odometer, has_odometry
+from twin.radio.on_all_cores import locate_on_all_cores
 from twin.radio.open_floor import Ground, ground_of
 from twin.radio.survey import Scan
 
@@ -194,7 +195,7 @@ class Tracker:
             steps["level"][rows], steps["radius_m"][rows] = level, radius_m
         heard = np.flatnonzero(wanted)
         if len(heard):
-            fixes = self._model.locate_scans([readings[row] for row in heard.tolist()])
+            fixes = locate_on_all_cores(self._model, [readings[row] for row in heard.tolist()])
             steps["fix"][heard] = fixes.xy[:, 0] + 1j * fixes.xy[:, 1]
             steps["level"][heard], steps["radius_m"][heard] = fixes.level, fixes.radius_m
         if mileages:
