@@ -8,6 +8,7 @@ from typing import Any
 
 from flask import Flask, request
 
+from app.api.inputs import MAX_JSON_BYTES
 from layouts.pulses import CALLBACKS
 from twin.errors import Busy
 
@@ -34,6 +35,7 @@ def make_pulses_take_turns(server: Flask) -> None:
     view, turns = server.view_functions[CALLBACKS], Turns(AT_ONCE, WAITING)
 
     def in_turn() -> Any:
+        request.max_content_length = MAX_JSON_BYTES  # and not a file's, as it is read whole
         if not (isinstance(body := request.get_json(), dict) and "calls" in body):
             return view()
         with turns.taking():

@@ -113,12 +113,13 @@ def test_a_sender_that_outruns_the_twin_is_held_back_and_not_queued(served, monk
             connection.send('42["scans",{"scans":[]}]' + " " * 2**20)
 
 
-def test_a_pulse_that_finds_no_turn_is_put_off(monkeypatch, tmp_path):
+def test_a_pulse_that_finds_no_turn_is_put_off_and_a_giant_call_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(pulse_turns, "AT_ONCE", 0)
     monkeypatch.setattr(pulse_turns, "WAITING", 0)
     with Served(tmp_path / "site") as served:
         url = f"{served.http.url}_dash-update-component?token={TOKEN}"
         answer = requests.post(url, json={"calls": []}, timeout=60)
+        assert requests.post(url, json=" " * 2**24, timeout=60).status_code == 413
     assert (answer.status_code, answer.headers["Retry-After"]) == (429, "1")
 
 
