@@ -12,6 +12,9 @@ Point = tuple[float, float]
 EventType = Literal["vehicle", "sensor", "light"]
 VEHICLE_KINDS = ("car", "lorry", "bus", "bicycle", "person", "rail", "ship", "other")
 LIGHT_COLOURS = ("red", "yellow", "green", "off")
+KMH_PER_M_S = 3.6
+STANDING_M_S = 0.1
+"""As SUMO counts waiting."""
 
 
 class Lane(NamedTuple):

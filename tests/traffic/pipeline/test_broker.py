@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twin.errors import InputError
+from twin.errors import Busy, InputError
 from twin.messages import MAX_BATCH, parse
 from twin.traffic.events import TrafficEvents, VehicleEvent
 from twin.traffic.live import LiveTraffic
@@ -124,7 +124,7 @@ def test_a_backlog_withholds_feedback_and_a_full_queue_refuses():
     flood = [VehicleEvent(**car(at_s=at_s)) for at_s in range(80_000)]
     broker.put_outside(flood[:20_000])
     broker.put_outside(flood[20_000:40_000])
-    with pytest.raises(InputError, match="full"):
+    with pytest.raises(Busy, match="full"):
         broker.put_outside(flood[40_000:60_000])
     assert broker.state.queues[0].dropped == 20_000
     for _ in range(3):

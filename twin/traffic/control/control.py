@@ -10,11 +10,11 @@ import numpy as np
 from models.signals.rights import RED
 from twin.traffic.control.junction import TAKEN_OVER, Junction, read_junction
 from twin.traffic.control.lights import EARLY_S, Lights
-from twin.traffic.control.limits import KMH, SpeedLimits
+from twin.traffic.control.limits import SpeedLimits
 from twin.traffic.control.rules import Actuated, MaxPressure, Rule, Wish
 from twin.traffic.control.sight import Lookout, Sight
 from twin.traffic.results import Controller
-from twin.traffic.state import Recommendation
+from twin.traffic.state import KMH_PER_M_S, Recommendation
 from twin.traffic.sumo import Sumo
 
 DECIDE_EVERY_S = 1.0
@@ -150,5 +150,5 @@ class Control:
         why = f"{standing} waiting, {served.sum() - standing} on the way"
         words = f"Give green to {streets}: {'it has waited long enough' if forced else why}."
         if slowed := [limit for lane in junction.lanes if (limit := self._limits.advised_m_s(lane))]:
-            words += f" Slow the traffic that is heading for red to {min(slowed) / KMH:.0f} km/h."
+            words += f" Slow the traffic that is heading for red to {min(slowed) * KMH_PER_M_S:.0f} km/h."
         return words

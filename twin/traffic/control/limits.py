@@ -1,10 +1,10 @@
 """Speed limits. The lowest of the law's, the operator's and the controller's holds."""
 
+from twin.traffic.state import KMH_PER_M_S
 from twin.traffic.sumo import Sumo
 
-KMH = 1 / 3.6
-SIGN_STEP_M_S = 5 * KMH
-LOWEST_ADVISED_M_S = 30 * KMH
+SIGN_STEP_M_S = 5 / KMH_PER_M_S
+LOWEST_ADVISED_M_S = 30 / KMH_PER_M_S
 
 
 class SpeedLimits:

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twin.traffic.control.junction import Junction
+from twin.traffic.state import STANDING_M_S
 from twin.traffic.sumo import Sumo
 
-STANDING_M_S = 0.1
-"""As SUMO counts waiting."""
 AT_THE_LINE_M = 30.0
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, get_args
 
-from twin.errors import InputError
+from twin.errors import Busy
 from twin.loop import Clock
 from twin.traffic.events import Event
 from twin.traffic.pipeline.orders import Step
@@ -71,7 +71,7 @@ class Broker:
         ):
             for each, batch in by_type.items():
                 self._queues[each].dropped += len(batch)
-            raise InputError("The broker's queue is full. Send these events again in a moment.")
+            raise Busy("The broker's queue is full. Send these events again in a moment.")
         count = 0
         for each, batch in by_type.items():
             news = self.outside[each].admit(batch, self._clock())

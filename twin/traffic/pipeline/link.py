@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from twin.jobs.children import Child, ChildDied
-from twin.traffic.pipeline.orders import Busy, Fault
+from twin.traffic.pipeline.orders import Fault, StillWorking
 from twin.traffic.pipeline.simulation import serve
 
 Hear = Callable[[Any], None]
@@ -24,7 +24,7 @@ class Link:
         self._listeners: deque[Hear] = deque()
         self._heard_s = time.monotonic()
         self._child: Child | None = None
-        self._closed = False
+        self.closed = False
         self.thread = threading.Thread(target=self._listen, name="road broker", daemon=True)
         self.thread.start()
 
@@ -44,7 +44,7 @@ class Link:
         self._orders.put(order)
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         if self._child:
             self._child.kill()
 
@@ -54,7 +54,7 @@ class Link:
                 with self._lock:
                     self._child = child
                 threading.Thread(target=self._speak, args=(child,), name="road reactor", daemon=True).start()
-                while not self._closed:
+                while not self.closed:
                     self._hear(child.receive(None))
         finally:
             self._orders.put(ChildDied)
@@ -67,18 +67,14 @@ class Link:
 
     def _hear(self, answer: object) -> None:
         with self._lock:
-            if self._closed:
+            if self.closed:
                 return
             self._heard_s = time.monotonic()
             if answer is ChildDied:
-                self._closed, answer = True, Fault("SUMO stopped unexpectedly.")
+                self.closed, answer = True, Fault("SUMO stopped unexpectedly.")
             if isinstance(answer, Fault):
                 self._listeners.clear()
                 self._on_fault(answer)
-            elif not isinstance(answer, Busy):
+            elif not isinstance(answer, StillWorking):
                 self._listeners.popleft()(answer)
             self._lock.notify_all()
-
-    @property
-    def closed(self) -> bool:
-        return self._closed

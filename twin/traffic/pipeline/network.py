@@ -8,10 +8,9 @@ from typing import Literal
 from sumolib.geomhelper import polyLength, positionAtShapeOffset
 
 from twin.traffic.pipeline.getters import ON_LANE, ON_LOOP, Ask
-from twin.traffic.state import Area, Fixture, Lane, RoadMap
+from twin.traffic.state import KMH_PER_M_S, Area, Fixture, Lane, RoadMap
 from twin.traffic.sumo import Sumo
 
-KMH = 3.6
 MAX_LANE_SENSORS = 200
 MAX_AREAS = 5000
 ROAD_CLASSES = frozenset({"passenger", "truck", "bus", "delivery", "taxi", "bicycle"})
@@ -51,7 +50,7 @@ def _lane(sumo: Sumo, lane: str, barred: frozenset[str]) -> Lane:
     edge = sumo.lane.getEdgeID(lane)
     road = "" if edge[0] == ":" else edge
     name = road and (sumo.edge.getStreetName(road) or road)
-    shape, limit_kmh = tuple(sumo.lane.getShape(lane)), sumo.lane.getMaxSpeed(lane) * KMH
+    shape, limit_kmh = tuple(sumo.lane.getShape(lane)), sumo.lane.getMaxSpeed(lane) * KMH_PER_M_S
     return Lane(lane, road, name, shape, sumo.lane.getWidth(lane), limit_kmh, _use(barred))
 
 

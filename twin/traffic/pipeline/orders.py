@@ -103,5 +103,5 @@ class Fault(NamedTuple):
     reason: str
 
 
-class Busy(NamedTuple):
+class StillWorking(NamedTuple):
     """A long order is still making progress."""

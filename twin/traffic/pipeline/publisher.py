@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from twin.traffic.pipeline import getters as get
-from twin.traffic.pipeline.network import KMH, RAIL_CLASSES, Network
+from twin.traffic.pipeline.network import RAIL_CLASSES, Network
 from twin.traffic.pipeline.orders import Resume, Step, Totals
-from twin.traffic.state import LIGHT_COLOURS, VEHICLE_KINDS, VEHICLE_ROW, Figures
+from twin.traffic.state import KMH_PER_M_S, LIGHT_COLOURS, STANDING_M_S, VEHICLE_KINDS, VEHICLE_ROW, Figures
 
-STANDING_M_S = 0.1
-SLOW_M_S = 10 / KMH
+SLOW_M_S = 10 / KMH_PER_M_S
 GAP_M = 2.5
 PERSON_LENGTH_M = 0.5
 REPORT_ALL_S = 30.0
@@ -186,7 +185,7 @@ def _rows(
     """SUMO's angles are degrees clockwise from north."""
     return b"".join(
         [
-            _pack_row(serial, x, y, math.radians(90 - angle), speed * KMH, length_m, kind)
+            _pack_row(serial, x, y, math.radians(90 - angle), speed * KMH_PER_M_S, length_m, kind)
             for (serial, length_m, kind, _), (x, y), angle, speed in zip(
                 traits, positions, angles, speeds, strict=True
             )

@@ -7,10 +7,10 @@ from twin.errors import InputError, NotFound
 from twin.traffic.control.control import Control
 from twin.traffic.pipeline import surges
 from twin.traffic.pipeline.closures import Closures
-from twin.traffic.pipeline.network import KMH, Network
+from twin.traffic.pipeline.network import Network
 from twin.traffic.pipeline.orders import Imposed, Wish
 from twin.traffic.pipeline.turns import Turns
-from twin.traffic.state import Lane, Measure, Recommendation
+from twin.traffic.state import KMH_PER_M_S, Lane, Measure, Recommendation
 from twin.traffic.sumo import Sumo
 
 
@@ -65,7 +65,7 @@ class Reactor:
     def _set_limits(self, lanes: Iterable[str]) -> None:
         """Of several limits on a lane, the latest holds."""
         limits = [each for each in self._in_force.values() if each.measure.kind == "limit"]
-        limits_m_s = {lane: each.amount / KMH for each in limits for lane in each.measure.lanes}
+        limits_m_s = {lane: each.amount / KMH_PER_M_S for each in limits for lane in each.measure.lanes}
         for lane in lanes:
             self.control.limit_lane(lane, limits_m_s.get(lane))
 

@@ -14,7 +14,6 @@ from twin.traffic.pipeline.getters import Reader, direct_reader
 from twin.traffic.pipeline.network import read_network
 from twin.traffic.pipeline.orders import (
     Address,
-    Busy,
     Fault,
     Imposed,
     Ready,
@@ -22,6 +21,7 @@ from twin.traffic.pipeline.orders import (
     Resume,
     Start,
     Step,
+    StillWorking,
     Wish,
 )
 from twin.traffic.pipeline.publisher import Publisher
@@ -65,7 +65,7 @@ class Simulation:
         self._save_at_s = resume.time_s + self.ready.step_s
         while self._publisher.time_s < resume.time_s:
             self.advance(feedback=True)
-            send(Busy())
+            send(StillWorking())
         self._reactor.catch_up(resume.time_s)
         present = self._sumo.vehicle.getIDList() + self._sumo.simulation.getPendingVehicles()
         for vehicle in resume.counted.intersection(present):

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from twin.traffic.pipeline.broker import Broker
-from twin.traffic.pipeline.network import KMH
 from twin.traffic.pipeline.orders import Address
 from twin.traffic.pipeline.picture import NO_MAP
-from twin.traffic.pipeline.publisher import STANDING_M_S
 from twin.traffic.pipeline.stream import Settings, Stream
-from twin.traffic.state import Figures, Traffic
+from twin.traffic.state import KMH_PER_M_S, STANDING_M_S, Figures, Traffic
 
 
 class Snapshots:
@@ -31,7 +29,7 @@ class Snapshots:
         vehicles = np.concatenate([picture.vehicles, outside["vehicle"].vehicles])
         figures = picture.figures
         if stream is None:
-            standing = int((vehicles["speed_kmh"] < STANDING_M_S * KMH).sum())
+            standing = int((vehicles["speed_kmh"] < STANDING_M_S * KMH_PER_M_S).sum())
             figures = Figures(queued=standing, on_road=len(vehicles))
         status, message = self._status(stream)
         return Traffic(
