@@ -1,11 +1,10 @@
 """A report's figures as a table: a row for each machine and for all, over the period and in each shift."""
 
-import io
 from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from twin.export import Rows, write_csv
+from twin.export import Rows
 from twin.production.events import STATES
 from twin.production.kpis.results import Kpis, OrderKpis, Period, Report
 
@@ -22,11 +21,6 @@ def report_table(report: Report) -> tuple[list[str], Rows]:
     """An empty shift is the whole period, an empty machine is all together, and an empty figure unknown."""
     zone = ZoneInfo(report.time_zone)
     return _HEADER, (row for each in (report.whole, *report.shifts) for row in _rows(each, zone))
-
-
-def report_csv(report: Report) -> str:
-    write_csv(stream := io.StringIO(), *report_table(report))
-    return stream.getvalue()
 
 
 def _rows(period: Period, zone: ZoneInfo) -> Iterator[list[object]]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TextIO
 from zoneinfo import ZoneInfo
 
-from twin.export import Rows, write_csv
+from twin.export import Rows
 from twin.production.schedules.plan import Operation
 from twin.production.shop import Shop
 
@@ -25,7 +24,3 @@ def schedule_table(shop: Shop, operations: Iterable[Operation]) -> tuple[tuple[s
         return each.machine, *times, *work, each.parts, each.setup_s / 60
 
     return HEADER, map(row, operations)
-
-
-def write_schedule(stream: TextIO, shop: Shop, operations: Iterable[Operation]) -> None:
-    write_csv(stream, *schedule_table(shop, operations))
