@@ -52,7 +52,7 @@ def test_running_work_stays_where_it_is(schedule):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["absent.txt"], "absent.txt: No such file"),
+        (["absent.txt"], "absent.txt: it cannot be read: No such file"),
         (["jobs.txt", "--goal", "energy"], "need a shop's tables"),
         (["jobs.txt", "--seconds", "nan"], "--seconds"),
         (["shop", "--start", "soon"], "--start soon: write a time as"),
