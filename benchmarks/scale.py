@@ -23,7 +23,7 @@ SIZES = 1, 10
 ASSETS, MISSIONS = 1_000, 20
 """At size 1."""
 SEARCH_S, RUNS = 3, 10
-SAMPLE_EVERY_S = 0.05
+SAMPLE_EVERY_S = 0.1
 LINEAR = 12
 """The most growth that ten times the input may bring, with room for noise."""
 LEAST_JUDGED_S = 0.25
@@ -166,13 +166,11 @@ def _cost(pid: int, work: Callable[[], object]) -> Cost:
 
 def _usage(pid: int) -> tuple[float, float]:
     """CPU seconds so far, and resident megabytes now."""
-    stats = {}
-    for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+    family, ticks, pages = [Path(f"/proc/{pid}")], 0, 0
+    for member in family:
         with suppress(OSError):  # it has just ended
-            stats[int(name)] = Path(f"/proc/{name}/stat").read_bytes().rpartition(b")")[2].split()
-    family = [pid]
-    for parent in family:
-        family += [child for child, stat in stats.items() if int(stat[1]) == parent]
-    ticks = sum(int(each) for member in family for each in stats[member][11:15])
-    pages = sum(int(stats[member][21]) for member in family)
+            stat = (member / "stat").read_bytes().rpartition(b")")[2].split()
+            ticks, pages = ticks + sum(map(int, stat[11:15])), pages + int(stat[21])
+            for listing in member.glob("task/*/children"):
+                family += [Path("/proc", child) for child in listing.read_text().split()]
     return ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE") / 2**20
