@@ -57,6 +57,8 @@ if TYPE_CHECKING:
 
 BEFORE_IMPORT_S, BEFORE_STOP_S = 5.0, 0.5
 """How long the requests that are under way may still take."""
+THREAD_TURN_S = 0.001
+"""A scan waits for the interpreter a dozen times on its way. Python's turns of 5 ms would add up."""
 
 log = logging.getLogger(__name__)
 
@@ -122,6 +124,7 @@ def serve(
     twin.snapshot.floors.prepare_routes()
     gc.freeze()  # or each full collection would pause the feed to walk every module
     gc.enable()
+    sys.setswitchinterval(THREAD_TURN_S)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     threads = [feed.thread, MasterControl(twin), Listener(twin), Pollers(twin), *devices]
