@@ -18,8 +18,8 @@ from twin.errors import Busy
 
 MAX_REQUESTS = 128
 """Under way at once, not counting sockets."""
-HEALTH_CHECK, FOR_HEALTH_CHECKS = b"GET /healthz ", 8
-"""These get some more, or a twin that is only busy would be taken for dead."""
+URGENT, FOR_URGENT = (b"GET /healthz ", b"PUT /api/v1/hold"), 16
+"""These get some more: a twin that is only busy must not be taken for dead, nor fail to hold its robots."""
 OF_A_PAGE, MAX_IN_LINE = re.compile(rb"GET /(?!api/|metrics|t/)|POST /_dash-"), 1_000
 """These wait for room, as a browser never asks again, and many screens may load their pages at once."""
 PEEK_BYTES = 16
@@ -36,17 +36,18 @@ BUSY = (
 
 
 class ClientSocket(socket.socket):
-    """Knows whether a thread is waiting for its client, and since when the client has moved little."""
+    """Knows how long a thread has waited for its client. The server's own work is not held against that."""
 
-    waiting = False
-    _since_s, _moved_bytes = 0.0, 0
+    _waiting_since_s: float | None = None
+    _waited_s, _moved_bytes = 0.0, 0
 
     def start_timing(self) -> None:
-        self._since_s, self._moved_bytes = time.monotonic(), 0
+        self._waited_s, self._moved_bytes = 0.0, 0
 
     @property
     def slow(self) -> bool:
-        return self.waiting and time.monotonic() - self._since_s > SLOW_S
+        since_s = self._waiting_since_s
+        return since_s is not None and self._waited_s + time.monotonic() - since_s > SLOW_S
 
     def recv_into(self, *arguments: Any, **options: Any) -> int:
         return self._timed(super().recv_into, *arguments, **options)
@@ -59,11 +60,12 @@ class ClientSocket(socket.socket):
             self.shutdown(socket.SHUT_RDWR)
 
     def _timed(self, move: Any, *arguments: Any, **options: Any) -> int:
-        self.waiting = True
+        self._waiting_since_s = began_s = time.monotonic()
         try:
             count: int = move(*arguments, **options)
         finally:
-            self.waiting = False
+            self._waiting_since_s = None
+        self._waited_s += time.monotonic() - began_s
         self._moved_bytes += count
         if self._moved_bytes >= SLOW_BYTES:
             self.start_timing()
@@ -143,8 +145,8 @@ class AdmittingServer(wsgi.Server):
         with self._admitting:
             if len(self.answering) < MAX_REQUESTS or self._cut_off_a_slow_one():
                 self._answer(conn)
-            elif (start := self._peek(conn)).startswith(HEALTH_CHECK):
-                if len(self.answering) >= MAX_REQUESTS + FOR_HEALTH_CHECKS:
+            elif (start := self._peek(conn)).startswith(URGENT):
+                if len(self.answering) >= MAX_REQUESTS + FOR_URGENT:
                     return False
                 self._answer(conn)
             elif OF_A_PAGE.match(start) and len(self._line) < MAX_IN_LINE:

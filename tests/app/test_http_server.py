@@ -1,6 +1,7 @@
 import socket
 import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -54,7 +55,7 @@ def served(monkeypatch):
         yield made
 
 
-def test_past_the_limit_a_program_is_told_to_come_back_a_page_waits_and_health_is_told(served, monkeypatch):
+def test_past_the_limit_a_program_is_put_off_a_page_waits_and_the_urgent_go_first(served, monkeypatch):
     monkeypatch.setattr(admission, "MAX_IN_LINE", 60)
     waiting = served.fill(b"GET /wait HTTP/1.1\r\nHost: a\r\n\r\n")
     for body in (b"", b"x" * 2**22):
@@ -65,6 +66,7 @@ def test_past_the_limit_a_program_is_told_to_come_back_a_page_waits_and_health_i
     wait_until(lambda: len(served.http._server._line) == 60)
     assert requests.get(served.http.url, timeout=60).status_code == 429
     assert requests.get(served.http.url + "healthz", timeout=60).ok
+    assert requests.put(served.http.url + "api/v1/hold", timeout=60).ok
     served.release.set()
     assert all(each.recv(12) == b"HTTP/1.1 200" for each in waiting)
     wait_until(lambda: served.post().text == "3")
@@ -90,6 +92,22 @@ def test_clients_that_stall_give_way_to_others(served, monkeypatch, sent):
     served.fill(sent)
     monkeypatch.setattr(admission, "SLOW_S", 0.05)
     wait_until(lambda: served.post().text == "3", 20)  # well before they would time out
+
+
+def test_a_client_is_slow_only_by_the_time_that_it_is_waited_for(monkeypatch):
+    def move(wait_s):
+        now_s[0] += wait_s
+        verdicts.append(client.slow)
+        return 1
+
+    now_s, verdicts = [0.0], []
+    monkeypatch.setattr(admission, "time", SimpleNamespace(monotonic=lambda: now_s[0]))
+    with admission.ClientSocket() as client:
+        client.start_timing()
+        now_s[0] += 60  # the server works
+        for _ in range(3):
+            client._timed(move, 0.4 * admission.SLOW_S)
+    assert verdicts == [False, False, True]
 
 
 def test_pulses_past_those_that_may_wait_are_refused_until_a_turn_ends():
