@@ -7,6 +7,7 @@ Only those go through Dash, whose requests then find their answers made already.
 import io
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -26,6 +27,13 @@ Call = dict[str, Any]
 Key = tuple[Role | None, str, bytes]
 
 
+def posted_call() -> Call:
+    with suppress(RecursionError):
+        if isinstance(body := request.get_json(), dict):
+            return body
+    raise BadRequest("A call is a JSON object, and not deeply nested.")
+
+
 class Pulses:
     """Takes the place of Dash's view of the callbacks. Any thread may call it."""
 
@@ -38,8 +46,12 @@ class Pulses:
         server.view_functions[CALLBACKS] = self._view
 
     def _view(self) -> Any:
-        if not isinstance(body := request.get_json(), dict):
-            raise BadRequest("A call is a JSON object.")
+        try:
+            return self._reply_to(posted_call())
+        except (LookupError, TypeError, AttributeError) as error:  # Dash checks nothing of a call's shape
+            raise BadRequest("No page of this twin makes that call. Load the page again.") from error
+
+    def _reply_to(self, body: Call) -> Any:
         if (now_s := self._clock()) >= self._stale_s:
             self._answers, self._stale_s = {}, now_s + FRESH_S
         if "calls" in body:

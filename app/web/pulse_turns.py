@@ -9,7 +9,7 @@ from typing import Any
 from flask import Flask, request
 
 from app.api.inputs import MAX_JSON_BYTES
-from layouts.pulses import CALLBACKS
+from layouts.pulses import CALLBACKS, posted_call
 from twin.errors import Busy
 
 AT_ONCE, WAITING = 2, 16
@@ -36,7 +36,7 @@ def make_pulses_take_turns(server: Flask) -> None:
 
     def in_turn() -> Any:
         request.max_content_length = MAX_JSON_BYTES  # and not a file's, as it is read whole
-        if not (isinstance(body := request.get_json(), dict) and "calls" in body):
+        if "calls" not in posted_call():
             return view()
         with turns.taking():
             return view()

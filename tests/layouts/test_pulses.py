@@ -68,6 +68,26 @@ def test_a_pulse_that_is_no_short_list_of_calls_is_refused(calls):
     assert Board().post({"calls": calls}).status_code == 400
 
 
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"output": "gone.children"},
+        {"output": []},
+        {"inputs": 3},
+        {"outputs": "x"},
+        {"state": [{"id": "word", "property": "title", "value": 2**70}]},
+        {"state": [{"id": "word", "property": "title", "value": "\ud800"}]},
+    ],
+)
+def test_a_call_that_no_page_makes_is_refused(wrong):
+    assert Board().post({"calls": [call("busy") | wrong]}).status_code == 400
+
+
+@pytest.mark.parametrize("body", ["{}", "[]", "[" * 5000 + "]" * 5000], ids=["empty", "list", "deep"])
+def test_a_body_that_is_no_call_is_refused(body):
+    assert Board()._client.post(CALLBACKS, data=body, content_type="application/json").status_code == 400
+
+
 def test_a_browser_keeps_only_the_files_of_this_edition():
     add_files(server := Flask(__name__))
     client, address = server.test_client(), f"/styles.css?edition={edition()}"
