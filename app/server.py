@@ -43,10 +43,10 @@ from app.sockets.feed import Feed
 from app.start_token import TOKEN_VARIABLE, operator_token
 from app.web.pulse_turns import make_pulses_take_turns
 from app.web.server import HttpServer
-from layouts.guide.steps import GUIDE_PATH, is_empty
+from layouts.guide.steps import is_empty
 from layouts.radio.health import SCANNER_PATH
 from layouts.shell import add_pages
-from layouts.site import SiteInfo
+from layouts.site import GUIDE_PATH, SiteInfo
 from layouts.surveys import SAMPLE_PATH
 from twin.loop import Repeater
 from twin.store.files import MAX_FILE_BYTES

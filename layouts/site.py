@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+GUIDE_PATH = "/set-up"
+
 
 @dataclass(frozen=True)
 class SiteInfo:

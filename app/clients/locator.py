@@ -19,13 +19,13 @@ from app.connectors.mqtt import BrokerClient
 from app.connectors.plain import SCANS_FILTER, scans, shared
 from twin.devices.connections import Broker
 from twin.devices.sources import LONGEST_REASON
-from twin.errors import InputError, Unavailable
+from twin.errors import Busy, InputError, Unavailable
 from twin.loop import Repeater
 from twin.messages import MAX_ERRORS, ScanMessage
 from twin.radio.model import RadioModel
 from twin.radio.names import heard_readings, heard_snr, snr_readings
 
-ROUND_S = 0.1
+ROUND_S, ROUND_WHILE_OUT_S = 0.1, 1.0
 SCANS_A_POST = 1_000
 
 log = logging.getLogger(__name__)
@@ -46,10 +46,30 @@ class Worker(Repeater):
 
     def stop(self) -> None:
         super().stop()
-        if self.client:
-            self.client.stop()
+        self._leave()
 
     def _step(self) -> None:
+        messages, failure = self._arrived(), None
+        for start in range(0, len(messages) or bool(self._refusals or not self.client), SCANS_A_POST):
+            try:
+                self._hand_over(messages[start : start + SCANS_A_POST])
+            except InputError as error:
+                failure = error
+                if isinstance(error, Unavailable):
+                    break
+        if failure:
+            if not self._is_heard():
+                self._leave()  # or its share would be lost for as long as this lasts
+            raise Unavailable(str(failure))  # which is logged as one line, and once
+
+    def _is_heard(self) -> bool:
+        try:
+            self._hand_over([])
+        except InputError as error:
+            return isinstance(error, Busy)
+        return True
+
+    def _arrived(self) -> list[ScanMessage]:
         arrivals, dropped = self._backlog.take()
         if dropped:
             self._refuse(TOO_FAST, dropped.total())
@@ -64,16 +84,7 @@ class Worker(Repeater):
                     )
                 except InputError as error:
                     self._refuse(str(error), 1)
-        failure = None
-        for start in range(0, len(messages) or bool(self._refusals), SCANS_A_POST):
-            try:
-                self._hand_over(messages[start : start + SCANS_A_POST])
-            except InputError as error:
-                failure = error
-                if isinstance(error, Unavailable):
-                    break
-        if failure:
-            raise Unavailable(str(failure))  # which is logged as one line, and once
+        return messages
 
     def _refuse(self, reason: str, messages: int) -> None:
         reason = reason[:LONGEST_REASON]
@@ -108,9 +119,14 @@ class Worker(Repeater):
         fixes = (next(found) if is_whole else None for is_whole in whole)
         return [fix if fix and math.isfinite(sum(fix)) else None for fix in fixes]
 
-    def _join(self, group: str) -> None:
+    def _leave(self) -> None:
         if self.client:
             self.client.stop()
+        self._group, self.client, self.period_s = "", None, ROUND_WHILE_OUT_S
+
+    def _join(self, group: str) -> None:
+        self._leave()
+        self.period_s = ROUND_S
         new_session = functools.partial(BacklogSession, lasting_id="", backlog=self._backlog)
         self._group, self.client = group, BrokerClient(self._broker, [shared(group)], new_session)
         self.client.start()

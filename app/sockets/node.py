@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import orjson
@@ -10,6 +9,7 @@ import requests
 from flask import Flask
 from werkzeug import Request, Response
 
+from app.clients.remote import api_address, new_session
 from app.sockets.audience import Audience, Subscription
 from app.sockets.relay import Subscriber
 from app.sockets.transport import socket_server
@@ -34,9 +34,7 @@ class Node:
     """A WSGI application. Only WebSockets are served, so that a proxy may send a viewer to any node."""
 
     def __init__(self, twin_url: str, redis_url: str) -> None:
-        if urlsplit(twin_url).scheme not in ("http", "https"):
-            raise InputError("Give the twin's address as http://host:8050.")
-        self._check_url = f"{twin_url.rstrip('/')}/api/v1/feed"
+        self._check_url = f"{api_address(twin_url)}/feed"
         self._application = Flask(__name__, static_folder=None)
         self._queue = Subscriber(redis_url, lambda frame: self._audience.show(frame))
         server = socket_server(self._application, client_manager=self._queue, transports=["websocket"])
@@ -80,7 +78,7 @@ class Node:
 
     def _refusal_of(self, proof: Proof) -> Response | None:
         try:
-            with requests.Session() as session:
+            with new_session() as session:
                 session.trust_env = False  # no proxy is to see the token, and no .netrc to replace it
                 answer = session.get(
                     self._check_url,

@@ -3,8 +3,9 @@
 from dash import Dash, dcc, html, remount
 from dash.development.base_component import Component
 
-from layouts.guide.steps import GUIDE_PATH, is_live, next_of, steps
+from layouts.guide.steps import is_live, next_of, steps
 from layouts.parts import add_live_part, live_part, notice
+from layouts.site import GUIDE_PATH
 from twin.twin import Twin
 
 

@@ -10,9 +10,7 @@ from twin.radio.retraining import KIND as SURVEY_JOB
 from twin.radio.shelf import ModelState
 from twin.snapshot import Snapshot
 from twin.twin import Twin
-from twin.wording import counted
-
-GUIDE_PATH = "/set-up"
+from twin.wording import counted, listed
 
 
 class Link(NamedTuple):
@@ -52,7 +50,7 @@ def _plan_and_scale(twin: Twin) -> tuple[Step, Step]:
     scale = Step("Scale", False, "Say how large the plan is, in metres.", Link("Open the plan", "./plan"))
     if drawings:
         plan = Step(
-            "Plan", True, f"{_listed([each.name for each in drawings])}.", Link("Open the plan", "./plan")
+            "Plan", True, f"{listed([each.name for each in drawings], 3)}.", Link("Open the plan", "./plan")
         )
     if unfinished := next((each for each in drawings if each.stored.problem), None):
         words = f"{unfinished.name} is not in use yet. Check its unit, scale and crop."
@@ -62,7 +60,7 @@ def _plan_and_scale(twin: Twin) -> tuple[Step, Step]:
     elif plans:
         sizes = [f"{each.width_m:,.1f} × {each.height_m:,.1f}\N{NO-BREAK SPACE}m" for each in plans]
         scale = Step(
-            "Scale", True, f"The building measures {_listed(sizes)}.", Link("Check the size", "./plan")
+            "Scale", True, f"The building measures {listed(sizes, 3)}.", Link("Check the size", "./plan")
         )
     return plan, scale
 
@@ -121,11 +119,7 @@ def _live(twin: Twin) -> Step:
     if now.model and twin.sampling.recent_tags() and not now.misfit:
         words = (
             "No tag has been located yet. If that lasts, the receivers go by other names in scans than in "
-            f"the survey, which has {_listed(list(now.model.radios))}."
+            f"the survey, which has {listed(list(now.model.radios), 3)}."
         )
         return Step("Live", False, words, floor)
     return Step("Live", False, "Tags appear on the plan with their next readings.", floor)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -13,12 +13,15 @@ import pytest
 from paho.mqtt import client as paho
 from werkzeug.serving import make_server
 
+from app.clients.locator import Worker
+from app.clients.remote import RemoteTwin
 from app.clients.replay import replay
 from app.connectors.buffered_client import BufferedClient
 from app.connectors.listener import Listener
 from benchmarks.running import FLOORTWIN, wait_until
 from tests.bench import rssi_at, survey_csv
 from twin.devices.sources import SCANS_TOPIC, Source
+from twin.errors import Unavailable
 from twin.radio.model import RadioModel
 from twin.radio.reading.options import SurveyOptions
 from twin.radio.recipe import Recipe
@@ -95,6 +98,24 @@ def test_workers_share_the_scans_follow_a_new_model_and_outlive_one_of_them(
     wait_until(lambda: twin.sources.report(SCANS).refused == 2)
     workers[1].terminate()
     assert (workers[1].wait(60), len(twin.snapshot.assets.ids), twin.deeds.revision) == (0, 93, deeds)
+
+
+def test_a_worker_gives_its_share_back_while_the_twin_does_not_hear_it(plant, url, mosquitto, monkeypatch):
+    def cut_off(*_):
+        raise Unavailable("No twin answers.")
+
+    broker, remote = mosquitto(), RemoteTwin(f"{url}/set-up?token={plant.operator}", patience_s=0)
+    plant.twin.connections.set_broker(broker.url)
+    device, worker = broker.client(), Worker(remote, plant.twin.connections.status.broker)
+    scan = json.dumps({"tag": "cart", "rssi": rssi_at(2, 4)})
+    worker.start()
+    try:
+        with monkeypatch.context() as meanwhile:
+            meanwhile.setattr(remote, "post", cut_off)
+            wait_until(lambda: device.publish(SCANS_TOPIC, scan) and not worker.client)
+        wait_until(lambda: device.publish(SCANS_TOPIC, scan) and plant.twin.intake.scans_taken)
+    finally:
+        worker.stop()
 
 
 def test_overload_is_a_429_on_every_route_and_a_replay_waits_it_out(plant, url, monkeypatch):

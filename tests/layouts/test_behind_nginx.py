@@ -8,9 +8,11 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from app.clients.remote import RemoteTwin
 from benchmarks.running import TOKEN, wait_until
 from layouts.navigation import PAGES, SECTIONS
 from tests.programs import free_port, running
+from twin.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 TEMPORARY = " ".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
@@ -87,6 +89,16 @@ def test_nothing_leaves_the_prefix_behind_nginx(root, browser, choose_file, tmp_
     log = tmp_path / "floortwin.log"
     wait_until(lambda: '"/twin/t/TOKEN/v2/providers/locations" 20' in log.read_text())
     assert TOKEN not in log.read_text()
+
+
+def test_a_command_trusts_the_private_ca_that_it_is_told_of(root, tmp_path, monkeypatch):
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    with RemoteTwin(f"{root}?token={TOKEN}", 0) as twin, pytest.raises(InputError, match="SSL_CERT_FILE"):
+        twin.get("assets")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "floortwin.crt"))
+    with RemoteTwin(f"{root}?token={TOKEN}", 0) as twin:
+        assert twin.get("assets") == b'{"assets":[]}'
 
 
 def test_every_address_on_a_page_counts_from_its_base():
