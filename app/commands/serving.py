@@ -2,14 +2,20 @@
 
 import gc
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from app.commands.options import Host, NoBrowser, Port
+from twin.errors import Unavailable
+
+if TYPE_CHECKING:
+    from twin.store.database import Database
+    from twin.twin import Twin
 
 
 @contextmanager
@@ -74,7 +80,7 @@ def serve(
         name = "" if "://" in site else Path(site).stem
         last_import = None
         while True:  # each import ends one twin, and the next starts on what it brought
-            twin = Twin(database)
+            twin = Twin(database) if last_import is None else _next_twin(database)
             twin.transfer.replaceable, twin.transfer.last_import = True, last_import
             if mqtt:
                 twin.connections.set_broker(mqtt)
@@ -87,3 +93,14 @@ def serve(
             del twin
             gc.unfreeze()
             gc.collect()  # before the server freezes what is left
+
+
+def _next_twin(database: "Database") -> "Twin":
+    """The database may have gone away during an import. Meanwhile, requests get a 503."""
+    from twin.twin import Twin
+
+    while not database.ousted:
+        with suppress(Unavailable):
+            return Twin(database)
+        time.sleep(1)
+    sys.exit(database.ousted)

@@ -2,9 +2,11 @@ import os
 import signal
 import traceback
 from contextlib import ExitStack, suppress
+from types import SimpleNamespace
 
 import pytest
 
+from app.commands import serving
 from app.server import web_application
 from benchmarks.running import wait_until
 from layouts.site import SiteInfo
@@ -70,6 +72,20 @@ def test_a_restart_of_the_database_is_a_503_that_passes_and_the_lock_is_taken_ag
         wait_until(lambda: stores(database, 1))
         assert (bench.send((2, 2)), database.trouble) == (before + 1, "")
     assert "can be written again" in caplog.text and PASSWORD not in caplog.text
+
+
+def test_the_twin_after_an_import_waits_for_a_database_that_has_gone_away(postgresql, monkeypatch):
+    def sleep(_):
+        if not waits:
+            postgresql.start()
+        waits.append(wait_until(lambda: holder_of(postgresql, url)))
+
+    waits = []
+    monkeypatch.setattr(serving, "time", SimpleNamespace(sleep=sleep))
+    with Database(url := postgresql.new_site()) as database:
+        add_room(database)
+        postgresql.stop()
+        assert serving._next_twin(database).snapshot.floors.plan_of(0) and waits
 
 
 @pytest.mark.parametrize("other_stays", [True, False])

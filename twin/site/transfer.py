@@ -5,15 +5,17 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import sqlalchemy as sql
+
 from twin.access.acting import Actor, Role, current, did, require
 from twin.access.deeds import Deeds
 from twin.devices.connections import Connections
-from twin.errors import InputError, NotFound
+from twin.errors import InputError, NotFound, Unavailable
 from twin.fleet.state import Fleet
 from twin.jobs.jobs import Job, JobKind, Jobs, Progress
 from twin.site import handover
@@ -99,6 +101,7 @@ class Transfer:
                 raise InputError("No site has been uploaded and checked yet.")
             if fleet.orders and not fleet.held:
                 raise InputError("Robots are driving. Hold all robots first.")
+            self._database.read(sql.select(1))  # a twin is not stopped for a database that is away
             did(f"confirmed the import of {self.checked.name}")
             self._confirmed_by, self.confirmed = current.get(), True
 
@@ -112,7 +115,9 @@ class Transfer:
         except InputError as error:
             return Outcome(str(error), None)
         if self._confirmed_by:
-            Deeds(self._database, time.time).add(self._confirmed_by, [f"imported the site from {name}"])
+            with suppress(Unavailable):  # it is imported all the same
+                deeds = Deeds(self._database, time.time)
+                deeds.add(self._confirmed_by, [f"imported the site from {name}"])
         return Outcome(f"{name} is the site now. {handover.import_words(self._database)}", time.time())
 
     def waiting_robots(self) -> list[str]:
