@@ -43,7 +43,7 @@ class LiveFloor:
         self._floors = load_floors(database)
         self._model: RadioModel | None = None
         self._misfit: str | None = None
-        self._site_revision, self._ageing = 0, Ageing(clock)
+        self._site_revision, self._ageing = 0, Ageing(database, clock)
         self._holding = set[int]()
         """The threads that are about to hold all robots."""
         self.loop = Loop(self.step, self._publish, STEP_S)

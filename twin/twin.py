@@ -33,6 +33,7 @@ from twin.site.drawings import Drawings
 from twin.site.places import Places
 from twin.site.transfer import Transfer
 from twin.snapshot import Snapshot
+from twin.store.ageing import Ageing
 from twin.store.database import Database
 from twin.store.replacing import rewrite_backups
 from twin.tracking.intake import Intake
@@ -42,6 +43,7 @@ from twin.tracking.presence import clean_scan
 from twin.tracking.stopped_clocks import StoppedClocks
 from twin.tracking.tags import TagChange, Tags
 from twin.traffic.roads import Roads
+from twin.units import HOUR_S
 from twin.watch.alarms import Alarms
 from twin.watch.equipment import EquipmentWatch
 from twin.watch.zones import ZoneWatch
@@ -115,6 +117,7 @@ class Twin:
             Repeater("placing of posted scans", self.posted_survey.step, PLACE_POSTED_S),
             Repeater("forgetting of passers-by", self.overheard.expire, WATCH_S),
             Repeater("following of machines", self.editor.follow_tables, WATCH_S),
+            Repeater("remembering of the time", Ageing(database, clock).remember, HOUR_S),
             self.production.thread,
         ]
 

@@ -11,6 +11,7 @@ from twin.access.acting import Actor, Role
 from twin.access.deeds import KEPT_DAYS
 from twin.access.tokens import Tokens, cookie_of, digest_of
 from twin.messages import PositionMessage
+from twin.store.ageing import DOUBTED_S
 from twin.tracking.tags import TagChange
 
 SOMEONE = Actor("Someone", Role.OPERATOR)
@@ -145,8 +146,10 @@ def test_the_log_is_bounded_in_length_and_age(plant, monkeypatch):
     deeds = plant.twin.deeds
     deeds.add(SOMEONE, ["a", "b", "c", "d" * 999])
     assert [words for _, words in plant.log()] == ["d" * 300, "c", "b"]
-    plant.bench.now_s += KEPT_DAYS * 86_400 + 1
+    late_s = plant.bench.now_s = plant.bench.now_s + KEPT_DAYS * 86_400 + 1
     assert plant.log() == []
-    deeds.add(SOMEONE, ["e"])
-    plant.bench.now_s = 0
-    assert [words for _, words in plant.log()] == ["e"]
+    for now_s, stored in (late_s, ["e", "d" * 300, "c"]), (late_s + DOUBTED_S, ["e", "e"]):
+        plant.bench.now_s = now_s
+        deeds.add(SOMEONE, ["e"])
+        plant.bench.now_s = 0
+        assert [words for _, words in plant.log()] == stored

@@ -9,6 +9,8 @@ from twin.errors import Unavailable
 from twin.history import backlog, views
 from twin.history.history import Kept
 from twin.plan.read import read_plan
+from twin.store.ageing import Ageing
+from twin.units import DAY_S
 
 
 def walked_m(walks):
@@ -117,3 +119,12 @@ def test_a_clock_that_leaps_ahead_and_comes_back_deletes_nothing(database):
     for after_s in (3e7, 3600, -3e7):
         yard.report({}, after_s)
     assert yard.story() == [(1, 1, 0)]
+
+
+def test_a_clock_that_is_far_ahead_at_the_start_is_doubted_for_a_day_across_restarts(database):
+    def believed_s(at_s):
+        (ageing := Ageing(database, lambda: at_s)).remember()
+        return ageing.now_s()
+
+    moments_s = [1e9, 2e9, 2e9 + DAY_S / 2, 2e9 + DAY_S]
+    assert list(map(believed_s, moments_s)) == [1e9, 1e9, 1e9, 2e9 + DAY_S]

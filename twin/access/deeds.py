@@ -9,9 +9,11 @@ import sqlalchemy as sql
 from twin.access.acting import Actor, Role, acting
 from twin.loop import Clock
 from twin.store import schema
+from twin.store.ageing import Ageing
 from twin.store.database import Database
 from twin.store.records import Record, Records
 from twin.tracking.naming import Naming
+from twin.units import DAY_S
 
 MAX_DEEDS = 20_000
 KEPT_DAYS = 365
@@ -30,7 +32,7 @@ class Deeds:
     """Every method may be called from any thread."""
 
     def __init__(self, database: Database, clock: Clock) -> None:
-        self._database, self._clock = database, clock
+        self._database, self._clock, self._ageing = database, clock, Ageing(database, clock)
         self._records = Records(database, schema.deeds, Deed)
         self.revision = 0
 
@@ -41,14 +43,16 @@ class Deeds:
                 plain = " ".join(each.encode(errors="replace").decode().split())[:MAX_WORDS_LENGTH]
                 deed = self._records.add(Deed(time_s=now_s, who=actor.name, role=actor.role, words=plain))
                 connection.execute(table.delete().where(table.c.id <= deed.id - MAX_DEEDS))
-            oldest_kept = sql.select(table.c.id).where(self._kept()).order_by(table.c.id).limit(1)
+            oldest_kept = (
+                sql.select(table.c.id).where(_kept(self._ageing.now_s())).order_by(table.c.id).limit(1)
+            )
             connection.execute(table.delete().where(table.c.id < oldest_kept.scalar_subquery()))
         self.revision += 1
 
     def search(self, text: str, naming: Naming, limit: int = MAX_DEEDS) -> list[Deed]:
         """Newest first: those that hold every word of the text. A hidden name is neither shown nor found."""
         columns, wanted = schema.deeds.c, text.casefold().split()
-        query = sql.select(columns.id, columns.record).where(self._kept()).order_by(columns.id.desc())
+        query = sql.select(columns.id, columns.record).where(_kept(self._clock())).order_by(columns.id.desc())
         people = [tag for tag in naming.tags.values() if naming.hides(tag.asset)]
         hidden = _any_of(name for tag in people for name in (tag.asset, tag.name))
 
@@ -72,9 +76,10 @@ class Deeds:
                     self._records.save(deed.changed(words=pattern.sub(ERASED, deed.words)))
         self.revision += 1
 
-    def _kept(self) -> sql.ColumnElement[bool]:
-        time_s: sql.ColumnElement[float] = schema.deeds.c.record["time_s"].as_float()
-        return time_s >= self._clock() - KEPT_DAYS * 86_400
+
+def _kept(now_s: float) -> sql.ColumnElement[bool]:
+    time_s: sql.ColumnElement[float] = schema.deeds.c.record["time_s"].as_float()
+    return time_s >= now_s - KEPT_DAYS * DAY_S
 
 
 def _any_of(names: Iterable[str]) -> re.Pattern[str]:

@@ -63,7 +63,7 @@ class History:
         shop: Callable[[], Shop] = Shop,
     ) -> None:
         self._database, self._snapshot, self.tags, self._clock = database, snapshot, tags, clock
-        self._shop, self._ageing = shop, Ageing(clock)
+        self._shop, self._ageing = shop, Ageing(database, clock)
         self._started_s, self._is_mended = clock(), False
         self._blocks, self._recorder, self._backlog = Blocks(database), Recorder(self._started_s), Backlog()
         self._recording, self._tidying = threading.Lock(), threading.Lock()

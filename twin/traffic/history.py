@@ -28,7 +28,7 @@ class StoredFigures(NamedTuple):
 
 class History:
     def __init__(self, database: Database, clock: Clock) -> None:
-        self._database, self._clock, self._ageing = database, clock, Ageing(clock)
+        self._database, self._clock, self._ageing = database, clock, Ageing(database, clock)
         self._written_s = -math.inf
         self._last_moment: tuple[str | None, float] | None = None
 

@@ -36,7 +36,7 @@ class Alarms:
 
     def __init__(self, database: Database, tags: Tags, clock: Clock) -> None:
         self._database, self._tags, self._clock = database, tags, clock
-        self._ledger, self._ageing = Ledger(database), Ageing(clock)
+        self._ledger, self._ageing = Ledger(database), Ageing(database, clock)
         self._simulated = bool(database.setting("simulated"))
         self.switched_off = frozenset[str](database.setting(SWITCHED_OFF) or ())
         self._lock = threading.RLock()

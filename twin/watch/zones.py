@@ -66,7 +66,7 @@ class ZoneWatch:
         for (asset_id, zone_id), entered_s in under_way.items():
             self._entered_s.setdefault(zone_id, {})[asset_id] = entered_s
         self._started_s = self._stepped_s = clock()
-        self._ageing, self._pruned_s, self._failed_s = Ageing(clock), -math.inf, -math.inf
+        self._ageing, self._pruned_s, self._failed_s = Ageing(database, clock), -math.inf, -math.inf
         self._ids: tuple[str, ...] | None = None
         self._grouped: tuple[object, ...] = ()
         self._groups = np.zeros(0, object)

@@ -22,7 +22,7 @@ from twin.production.live.thinning import steadied, thinned
 from twin.store.ageing import Ageing
 from twin.store.blocks import unpacked
 from twin.store.database import Database
-from twin.units import DAY_S
+from twin.units import DAY_S, HOUR_S
 
 EVENT_DAYS, MOST_EVENTS = 400, 50_000_000
 READING_DAYS, MOST_READINGS = 30, 20_000_000
@@ -30,14 +30,14 @@ READING_DAYS, MOST_READINGS = 30, 20_000_000
 DIGEST_DAYS, MOST_DIGESTED = 5 * 366, 2_000_000
 """The same for the digests of days whose events have gone."""
 FULL_BLOCK, MOST_SMALL_BLOCKS = 50_000, 16
-UPKEEP_EVERY_S, DIGESTING_S = 3600, 0.2
+UPKEEP_EVERY_S, DIGESTING_S = HOUR_S, 0.2
 
 
 class EventArchive:
     def __init__(self, database: Database, clock: Clock, counted_s: Callable[[], Iterable[float]]) -> None:
         """`counted_s` gives the moments at which stock was last counted."""
         self._database, self._clock, self._blocks = database, clock, Blocks(database)
-        self._tidying, self._ageing, self._counted_s = threading.Lock(), Ageing(clock), counted_s
+        self._tidying, self._ageing, self._counted_s = threading.Lock(), Ageing(database, clock), counted_s
         self._tidy_at: tuple[int, float] | None = None
         self.revision = 0
         self.past_revision = 0
