@@ -14,11 +14,12 @@ from werkzeug.wsgi import ClosingIterator
 
 from twin.access.acting import INCLUDES, Actor, Role, acting
 from twin.access.tokens import START_TOKEN_NAME, Token, Tokens, cookie_of, digest_of
+from twin.units import DAY_S
 
 TOKEN_KEY, PATH_SECRET_KEY = "floortwin.token", "floortwin.path_secret"
 """In the WSGI environment."""
 OPEN_PATH = "/healthz"
-COOKIE_LASTS_S = 400 * 24 * 3600  # the most that browsers allow
+COOKIE_LASTS_S = 400 * DAY_S  # the most that browsers allow
 HEADERS = [
     ("Cache-Control", "private"),  # an answer depends on who asks, and by which address
     # Dash and Plotly need inline code. What this policy is for is that no page reaches another host.

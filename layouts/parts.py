@@ -37,9 +37,9 @@ def for_admins(part: Component) -> Component:
     return _hidden_unless(Role.ADMIN, part)
 
 
-def _hidden_unless(role: Role, part: Any) -> Any:
+def _hidden_unless(role: Role, part: Component) -> Component:
     if not may(role):
-        part.hidden = True
+        part.hidden = True  # type: ignore[attr-defined]
     return part
 
 

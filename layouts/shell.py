@@ -33,7 +33,8 @@ log = logging.getLogger(__name__)
 class Pages(Dash):
     def interpolate_index(self, *_: Any, **parts: Any) -> str:
         parts["favicon"] = f'<base href="{escape(request.script_root)}/">{head()}'
-        return str(super().interpolate_index(**parts)).replace("<html>", '<html lang="en">', 1)
+        page: str = super().interpolate_index(**parts)  # type: ignore[no-untyped-call]
+        return page.replace("<html>", '<html lang="en">', 1)
 
 
 def add_pages(server: Flask, twin: Twin, site: SiteInfo) -> None:

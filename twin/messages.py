@@ -19,6 +19,7 @@ from pydantic import (
 
 from twin.errors import InputError
 from twin.levels import level_name
+from twin.units import DAY_S
 
 MAX_BATCH = 20_000
 MAX_READINGS = 2_000
@@ -68,7 +69,7 @@ Moment = Annotated[datetime, AfterValidator(_in_a_zone)]
 Angle = Annotated[float, Field(allow_inf_nan=False, ge=-7, le=7)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Words = Annotated[str, StringConstraints(max_length=500)]
-Wait = Annotated[float, Field(ge=0, le=24 * 3600)]
+Wait = Annotated[float, Field(ge=0, le=DAY_S)]
 Priority = Literal["low", "normal", "high"]
 Rounds = Annotated[int, Field(ge=1, le=10**6)] | Literal["endless"]
 Place = Annotated[

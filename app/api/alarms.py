@@ -15,6 +15,7 @@ from twin.access.acting import Role
 from twin.messages import Message
 from twin.plan.places import Zone
 from twin.twin import Twin
+from twin.units import DAY_S
 from twin.watch.alarm import Alarm, Watch
 from twin.watch.alarms import MOST_IN_HISTORY, alarm_json
 from twin.watch.faults import FAULTS
@@ -37,7 +38,7 @@ WEBHOOK = Shape("Webhook", set=bool, last=(Shape("WebhookDelivery", Delivery), N
 
 
 class Period(Message):
-    period_s: float = 86_400
+    period_s: float = DAY_S
 
 
 class Latest(Message):

@@ -19,6 +19,7 @@ from twin.errors import InputError
 from twin.export import write_csv
 from twin.messages import parse
 from twin.plan.options import PlanOptions
+from twin.units import HOUR_S
 
 if TYPE_CHECKING:
     from twin.production.schedules.plan import Schedule
@@ -135,7 +136,7 @@ def _print_shop_schedule(shop: "Shop", first_come: "Schedule", best: "Schedule",
 
 
 def _figures(schedule: "Schedule") -> str:
-    hours = f"makespan {schedule.makespan_s / 3600:,.1f} h, lateness {schedule.lateness_s / 3600:,.1f} h"
+    hours = f"makespan {schedule.makespan_s / HOUR_S:,.1f} h, lateness {schedule.lateness_s / HOUR_S:,.1f} h"
     return f"{hours}, energy {schedule.energy_kwh:,.1f} kWh"
 
 

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from app.commands.options import AsJson
 from twin.errors import InputError
+from twin.units import HOUR_S
 from twin.wording import counted
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ def _print_load(load: "Load", zone: ZoneInfo) -> None:
     width = max(len("Machine"), *(len(each.machine) for each in load.machines))
     print(f"{'Machine':<{width}}{'Shift (h)':>11}{'Work (h)':>10}{'Only here (h)':>15}{'Load':>7}")
     for each in load.machines:
-        hours = f"{each.shift_s / 3600:>11.1f}{each.work_s / 3600:>10.1f}{each.own_work_s / 3600:>15.1f}"
+        shift_h, work_h, own_h = (span_s / HOUR_S for span_s in (each.shift_s, each.work_s, each.own_work_s))
+        hours = f"{shift_h:>11.1f}{work_h:>10.1f}{own_h:>15.1f}"
         share = "-" if each.share is None else f"{each.share:.0%}"
         print(f"{each.machine:<{width}}{hours}{share:>7}{'  overloaded' * (each.work_s > each.shift_s)}")

@@ -19,12 +19,12 @@ from twin.devices.sources import Link
 from twin.errors import InputError, Unavailable
 from twin.loop import Repeater
 from twin.messages import PositionMessage, ScanMessage
+from twin.production.events import APART_S
 from twin.tracking.intake import NoRoom
 from twin.twin import Twin
 
 ROUND_S = 0.05
 """What arrives within one is stored in one write."""
-APART_S = 1e-6
 READINGS_AT_ONCE = 2_000
 """They take far more memory than their JSON."""
 

@@ -21,6 +21,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from app.connectors.buffered_client import BufferedClient
 from twin.devices.connections import Broker, BrokerState
+from twin.units import DAY_S
 
 KEEPALIVE_S = 5
 ANSWER_WITHIN_S = 10.0
@@ -30,7 +31,7 @@ MAX_PACKET_BYTES = 8 * 2**20
 MAX_UNREAD_BYTES = 64 * 2**20
 MAX_UNREAD_A_TOPIC = 10
 BOOKKEEPING_BYTES = 1024
-SESSION_KEPT_S = 24 * 3600
+SESSION_KEPT_S = DAY_S
 MAX_UNACKNOWLEDGED = 10_000
 
 log = logging.getLogger(__name__)

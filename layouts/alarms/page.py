@@ -11,9 +11,10 @@ from layouts.parts import add_live_part, clicked_row, field, figure, live_part, 
 from layouts.site import SiteInfo
 from twin.access.acting import Role, may
 from twin.twin import Twin
+from twin.units import DAY_S, HOUR_S, WEEK_S
 from twin.watch.alarms import HISTORY_DAYS, MOST_IN_HISTORY
 
-SHELF_S = {"15 min": 900, "1 h": 3600, "8 h": 8 * 3600, "1 day": 86_400, "7 days": 7 * 86_400}
+SHELF_S = {"15 min": 900, "1 h": HOUR_S, "8 h": 8 * HOUR_S, "1 day": DAY_S, "7 days": WEEK_S}
 HISTORY_SHOWN = 30
 RATE = (
     "Alarms raised or raised again in the last ten minutes, without the shelved. ISA-18.2 aims at about one "

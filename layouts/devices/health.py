@@ -12,6 +12,7 @@ from layouts.parts import PULSE, data, icon, notice
 from twin.devices.connections import BrokerState
 from twin.devices.sources import Refused, Source, SourceReport
 from twin.twin import Twin
+from twin.units import HOUR_S
 
 CALM_STATES = (BrokerState.NONE, BrokerState.CONNECTING, BrokerState.CONNECTED)
 RECENT_S = 600
@@ -31,7 +32,7 @@ def health(report: SourceReport, now_s: float, zone: ZoneInfo, by_broker: bool) 
 
     def when(time_s: float) -> str:
         moment = datetime.fromtimestamp(time_s, zone)
-        return f"{moment:%H:%M:%S %Z}" if now_s - time_s < 12 * 3600 else f"{moment:%d %b %H:%M %Z}"
+        return f"{moment:%H:%M:%S %Z}" if now_s - time_s < 12 * HOUR_S else f"{moment:%d %b %H:%M %Z}"
 
     def refusal(each: Refused) -> Component:
         times = f"{each.times:,} times, last at" if each.times > 1 else "at"

@@ -26,6 +26,7 @@ from twin.production.actions import SUGGESTING_JOB, Action, Search
 from twin.production.schedules.proposal import Wish
 from twin.production.what_if.results import MEANINGS, Measure
 from twin.twin import Twin
+from twin.units import HOUR_S
 
 HOW = (
     "The mean difference from the shop as it is, with its 95% confidence interval. It comes from simulated "
@@ -61,7 +62,7 @@ def change_words(measure: Measure, change: Interval) -> tuple[str, str]:
 def age_words(seconds: float) -> str:
     if seconds < 60:
         return "just now"
-    return f"{seconds // 60:.0f} min ago" if seconds < 7200 else f"{seconds // 3600:,.0f} h ago"
+    return f"{seconds // 60:.0f} min ago" if seconds < 7200 else f"{seconds // HOUR_S:,.0f} h ago"
 
 
 def card(action: Action) -> Component:

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 from twin.production.kpis.periods import moment_s
 from twin.production.shop import Shop
+from twin.units import HOUR_S
 
 
 def clock_words(shop: Shop, time_s: float, with_year: bool = False) -> str:
@@ -19,7 +20,7 @@ def duration_parts(seconds: float) -> tuple[str, str]:
         return f"{seconds:.0f}", "s"
     if abs(seconds) < 7200:
         return f"{seconds / 60:.1f}".removesuffix(".0"), "min"
-    return f"{seconds / 3600:,.1f}".removesuffix(".0"), "h"
+    return f"{seconds / HOUR_S:,.1f}".removesuffix(".0"), "h"
 
 
 def duration_words(seconds: float) -> str:

@@ -11,6 +11,7 @@ from twin.errors import InputError
 from twin.tracking.overheard import EXPIRES_S, Stranger, tag_key
 from twin.tracking.tags import TagChange
 from twin.twin import Twin
+from twin.wording import listed
 
 MOST_SHOWN = 20
 STEP_DB = 10
@@ -58,7 +59,7 @@ def matching(strangers: list[Stranger], search: str | None) -> list[Stranger]:
 
 def _option(stranger: Stranger) -> dict[str, Any]:
     (nearest, dbm), *others = stranger.rssi.items()
-    also = ", ".join(name for name, _ in others[:2]) + (f" and {len(others) - 2} more" if others[2:] else "")
+    also = listed([name for name, _ in others], 2)
     cells = [
         html.Strong(stranger.id),
         html.Span([f"At {nearest}", html.Small(f", also {also}" if others else "")]),

@@ -22,15 +22,16 @@ from layouts.parts import (
 from layouts.production.times import duration_words
 from twin.store.assets import FRESH_S
 from twin.twin import Twin
+from twin.units import DAY_S, HOUR_S, WEEK_S
 from twin.watch.zones import Occupancy, Occupant
 
 CHOSEN = Input("zone-chosen", "data")
 PERIODS_S = {
-    "Last hour": 3600,
-    "Last 8 h": 8 * 3600,
-    "Last day": 86_400,
-    "Last 7 days": 7 * 86_400,
-    "Last 30 days": 30 * 86_400,
+    "Last hour": HOUR_S,
+    "Last 8 h": 8 * HOUR_S,
+    "Last day": DAY_S,
+    "Last 7 days": WEEK_S,
+    "Last 30 days": 30 * DAY_S,
 }
 MOST_OCCUPANTS = 30
 COLUMNS = {

@@ -83,7 +83,7 @@ def test_a_chosen_page_of_a_tiff_is_read(tmp_path):
         (vector_pdf("", TWO_ROOMS), 3, "no page 3: it has 2"),
         (vector_pdf(""), 1, "blank"),
         (b"%PDF-1.4 and no more", 1, "damaged"),
-        (vector_pdf(TWO_ROOMS) + bytes(2**20), 1, "may have 1 MB"),
+        (vector_pdf(TWO_ROOMS) + bytes(2**20), 1, "may have 1 MiB"),
     ],
     ids=["page", "blank", "damaged", "large"],
 )

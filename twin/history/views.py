@@ -16,13 +16,14 @@ from twin.history.history import History
 from twin.history.rows import FINEST_S, GAP_S, LONGEST_SILENCE_S, STARTS, STEPS_S, STILL_S, bucket
 from twin.history.selection import Selection
 from twin.messages import Kind
+from twin.units import DAY_S
 
 MOST_SUMMED, MOST_REPLAYED, MOST_DRAWN, MOST_SEARCHED = 1_000_000, 100_000, 50_000, 20_000_000
 FEW_ASSETS, FEW_ARE_QUICKER = 10, 4
 SMALLEST_CELL_CM, MOST_CELLS = 50, 12_000
 MOST_STRETCHES, SHORTEST_STRETCH = 12, 40
 MOST_BARS = 120
-LONGEST_REPLAYED_S = 86_400
+LONGEST_REPLAYED_S = DAY_S
 
 
 class Distance(NamedTuple):

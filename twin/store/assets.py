@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from twin.levels import Level, LevelName
 from twin.messages import Kind
 from twin.tracking.naming import Naming
+from twin.units import DAY_S
 
 MAX_ASSETS = 50_000
 """Robots and described tags are taken beyond it."""
@@ -18,7 +19,7 @@ MAX_LEVELS = 1_000
 """That positions may name. Those of the model are always taken."""
 FRESH_S = 30.0
 """An asset heard this recently counts as seen. Android scans only about this often."""
-FORGET_AFTER_S = 24 * 3600.0
+FORGET_AFTER_S = DAY_S
 PASSING_S = 60.0
 """An asset that was heard for no longer than this was perhaps only passing, or a name that changes."""
 

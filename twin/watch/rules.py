@@ -16,11 +16,12 @@ from twin.messages import Kind, Name
 from twin.plan.places import Zone
 from twin.store.assets import FORGET_AFTER_S, KINDS, Assets
 from twin.store.records import Record
+from twin.units import DAY_S, HOUR_S
 from twin.watch.alarm import Priority, Report, Watch
 
 LOST_S = 300.0
 """A person who has been silent for so long has gone. Things stay where they were last heard."""
-Delay = Annotated[float, Field(ge=0, le=3600)]
+Delay = Annotated[float, Field(ge=0, le=HOUR_S)]
 
 
 class RuleKind(StrEnum):
@@ -44,7 +45,7 @@ class Usual(NamedTuple):
 USUAL = {
     RuleKind.FORBIDDEN: Usual("Entry forbidden", Priority.HIGH, 0, 10, None),
     RuleKind.TOO_MANY: Usual("Too many", Priority.MEDIUM, 10, 30, (0, 50_000), "assets"),
-    RuleKind.TOO_LONG: Usual("Too long", Priority.LOW, 0, 10, (1, 365 * 86_400), "s"),
+    RuleKind.TOO_LONG: Usual("Too long", Priority.LOW, 0, 10, (1, 365 * DAY_S), "s"),
     RuleKind.NEAR_ROBOT: Usual("Person near a robot", Priority.HIGH, 2, 15, (0.1, 50), "m", needs_zone=False),
     RuleKind.SILENT: Usual(
         "Tag gone silent", Priority.LOW, 0, 10, (5, FORGET_AFTER_S / 2), "s", needs_zone=False
@@ -176,7 +177,7 @@ class Scene:
 
 
 def _duration(seconds: float) -> str:
-    for size_s, unit in ((3600, "h"), (60, "min")):
+    for size_s, unit in ((HOUR_S, "h"), (60, "min")):
         if seconds % size_s == 0:
             return f"{seconds / size_s:,.0f} {unit}"
     return f"{seconds:,.10g} s"

@@ -9,10 +9,11 @@ from layouts.parts import figure, icon, notice
 from layouts.production.kpis import measures
 from layouts.production.kpis.measures import UNKNOWN, Measure
 from layouts.production.times import duration_words
+from twin.production.kpis.flags import FULL_SPEED
 from twin.production.kpis.results import Flag, Kpis, OrderKpis, Period, Report
+from twin.wording import listed
 
 MOST_FLAGS, MOST_NAMED = 30, 8
-_FULL_SPEED = 1.0005
 _FACTORS = (measures.OEE, measures.AVAILABILITY, measures.EFFECTIVENESS, measures.QUALITY)
 
 
@@ -34,7 +35,10 @@ def flags(report: Report) -> list[Component]:
     machines = defaultdict[tuple[bool, str], list[str]](list)
     for flag in report.flags:
         machines[_is_doubt(flag, report.whole), flag.message].append(flag.machine)
-    lines = [(is_doubt, f"{_listed(names)}: {message}") for (is_doubt, message), names in machines.items()]
+    lines = [
+        (is_doubt, f"{listed(names, MOST_NAMED)}: {message}")
+        for (is_doubt, message), names in machines.items()
+    ]
     doubts = [text for is_doubt, text in lines if is_doubt]
     notes = [*doubts[3:], *_silence(report.whole), *(text for is_doubt, text in lines if not is_doubt)]
     more = [f"And {len(notes) - MOST_FLAGS:,} more."] if len(notes) > MOST_FLAGS else []
@@ -45,7 +49,7 @@ def flags(report: Report) -> list[Component]:
 
 def _is_doubt(flag: Flag, period: Period) -> bool:
     """A single shift may pass 100% just because a lot was counted after its start."""
-    is_too_fast = (period.machines[flag.machine].effectiveness or 0) > _FULL_SPEED
+    is_too_fast = (period.machines[flag.machine].effectiveness or 0) > FULL_SPEED
     return flag.kind == "counts disagree" or (flag.kind == "over 100%" and is_too_fast)
 
 
@@ -57,15 +61,10 @@ def _silence(period: Period) -> list[str]:
     return [f"The state is unknown for {duration_words(unknown_s)}, {share}. That is in no figure."]
 
 
-def _listed(names: list[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def _tile(measure: Measure, figures: Kpis | OrderKpis, *beside: Component) -> Component:
     number, unit = measure.written(figures) or (UNKNOWN, "")
     value: list[Component | str] = [number if unit else html.Span(number, className="kpi-word")]
-    if measure in _FACTORS and unit and getattr(figures, measure.field) > _FULL_SPEED:
+    if measure in _FACTORS and unit and getattr(figures, measure.field) > FULL_SPEED:
         value.insert(0, icon("exclamation-triangle"))
     return figure(measure.title, html.Span(value), unit, measure.how, *beside)
 

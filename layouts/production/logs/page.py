@@ -30,6 +30,7 @@ from twin.production.kpis.logs.options import LogOptions
 from twin.production.kpis.logs.shelf import KIND, Logs, StoredLog
 from twin.production.shop import Shop
 from twin.twin import Twin
+from twin.wording import listed
 
 MOST_NAMED = 8
 _FOR_OPENING = ("sheet", "encoding")
@@ -69,8 +70,7 @@ def log_card(log: StoredLog, shop: Shop) -> Component:
     span_s = log.span_s or (0, 0)
     span = " to ".join(clock_words(shop, each, with_year=True) for each in span_s)
     machines = sorted(log.machines, key=in_name_order)
-    more = f" and {len(machines) - MOST_NAMED:,} more" if len(machines) > MOST_NAMED else ""
-    held = f"{log.survey.contents.rows:,} rows. Machines: {', '.join(machines[:MOST_NAMED])}{more}."
+    held = f"{log.survey.contents.rows:,} rows. Machines: {listed(machines, MOST_NAMED)}."
     kpis = dcc.Link(
         [icon("bar-chart-line"), "See its KPIs"],
         f"./production/kpis{address_of(span_s)}",

@@ -80,7 +80,6 @@ def sketch_of(document: Drawing) -> Sketch:
 
 class BlockReader:
     def __init__(self, document: Drawing) -> None:
-        self._document = document
         self._spellings = {layer.dxf.name.casefold(): layer.dxf.name for layer in document.layers}
         self._frozen = {layer.dxf.name for layer in document.layers if layer.is_frozen()}
         self._hidden = self._frozen | {layer.dxf.name for layer in document.layers if layer.is_off()}

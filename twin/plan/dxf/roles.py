@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from twin.plan.dxf.solids import SMALLEST_ROOM_M2
 from twin.plan.dxf.strokes import Strokes
 from twin.plan.footprint import building_footprint
 from twin.plan.model import Role
@@ -20,7 +21,6 @@ from twin.plan.shapes import (
     touch_any,
 )
 
-SMALLEST_ROOM_M2 = 3.0
 LARGEST_MACHINE_M2 = 150.0
 FURNITURE_M = 2.5
 WALL_REACH_M = 0.3

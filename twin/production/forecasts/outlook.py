@@ -8,12 +8,13 @@ from pydantic import BaseModel, ConfigDict, computed_field
 from twin.production.forecasts.forecasting import Reason
 from twin.production.forecasts.options import Kind
 from twin.production.what_if.wear import ComingFailure
+from twin.units import HOUR_S
 from twin.wording import listed
 
 HEALTHY_SHARE, WORN_SHARE = 0.9, 0.25
 """Of the horizon."""
 HIGH_RISK = 0.25
-RISK_SPAN_S = 8 * 3600
+RISK_SPAN_S = 8 * HOUR_S
 """A risk does not say when, so a simulation spreads it over a shift, or over a step if that is longer."""
 
 Status = Literal["forecast", "stopped", "waiting", "stale", "lacking", "foreign"]

@@ -12,7 +12,7 @@ from twin.production.kpis.tally import Tally, ratio
 from twin.production.shop import Shop
 from twin.wording import listed
 
-_FULL_SPEED = 1.0005
+FULL_SPEED = 1.0005
 """Anything less is shown as 100.0%."""
 
 
@@ -63,7 +63,7 @@ def flags_of(history: History, tally: Tally, shop: Shop, since_s: float) -> Iter
 def _carried_in(history: History, tally: Tally, since_s: float) -> float:
     """The parts of a lot that the period's start cut through, if they explain a speed above the ideal."""
     running_s, ideal_s = tally.state_s[0, RUNNING], tally.ideal_s[0]
-    if not ideal_s > _FULL_SPEED * running_s > 0:
+    if not ideal_s > FULL_SPEED * running_s > 0:
         return 0
     made = pl.col("made")
     lot = history.parts.rows.filter(pl.col("time") > since_s, pl.col("began_s") < since_s, made > 0).head(1)
@@ -74,8 +74,8 @@ def _carried_in(history: History, tally: Tally, since_s: float) -> float:
 def _too_fast(history: History, tally: Tally) -> str | None:
     running_s, ideal_s, timed = tally.state_s[0, RUNNING], tally.ideal_s[0], tally.timed[0]
     effectiveness = ratio(tally.ideal_s, tally.state_s[:, RUNNING])
-    if not effectiveness[0] > _FULL_SPEED:
-        if shifts := int((effectiveness[1:] > _FULL_SPEED).sum()):
+    if not effectiveness[0] > FULL_SPEED:
+        if shifts := int((effectiveness[1:] > FULL_SPEED).sum()):
             return (
                 f"Shifts with an effectiveness over 100%: {shifts}. Parts count when they are reported, so "
                 "some were probably made in the shift before, or one product's ideal cycle is too long."

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from twin.production.events import STATES
 from twin.production.kpis.report import local_time
 from twin.production.kpis.results import Kpis, OrderKpis, Period, Report, Timeline
+from twin.units import HOUR_S
 
 STRIP_WIDTH = 80
 _LINES_SHOWN = 10
@@ -144,4 +145,4 @@ def _duration(seconds: float | None) -> str:
         return "?"
     if seconds < 120:
         return f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / HOUR_S:,.1f} h"

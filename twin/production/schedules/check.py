@@ -12,6 +12,7 @@ from twin.production.calendar import working_spans
 from twin.production.schedules.plan import Operation, Schedule
 from twin.production.shop import Shop
 from twin.production.standing import LotToMake, Standing, lots_to_make
+from twin.units import HOUR_S
 
 SLACK_S = 0.002
 """Schedules are made in whole milliseconds."""
@@ -38,7 +39,7 @@ def violations(
         faults += _machine_faults(lots, standing.set_up_for.get(machine.name), timesheet, queue)
         running_s = sum(_times_s(lots, each)[1] for each in queue)
         idle_s = timesheet.worked_s(end_s) - running_s
-        energy_kwh += (running_s * machine.running_kw + idle_s * machine.idle_kw) / 3600
+        energy_kwh += (running_s * machine.running_kw + idle_s * machine.idle_kw) / HOUR_S
     return faults + list(_wrong_figures(shop, schedule, end_s - standing.now_s, energy_kwh))
 
 
@@ -165,7 +166,7 @@ def _wrong_figures(shop: Shop, schedule: Schedule, makespan_s: float, energy_kwh
     for name, stated, true, slack in (
         ("makespan", schedule.makespan_s, makespan_s, SLACK_S),
         ("lateness", schedule.lateness_s, lateness_s, slack_s),
-        ("energy", schedule.energy_kwh, energy_kwh, slack_s * power_kw / 3600),
+        ("energy", schedule.energy_kwh, energy_kwh, slack_s * power_kw / HOUR_S),
     ):
         if abs(stated - true) > slack:
             yield f"The {name} is {true:g}, not {stated:g}."

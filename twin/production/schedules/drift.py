@@ -6,6 +6,7 @@ from twin.production.schedules.following import Ahead
 from twin.production.schedules.proposal import Proposal
 from twin.production.shop import Shop
 from twin.production.standing import Standing
+from twin.units import HOUR_S
 from twin.wording import listed
 
 LEAST_SLIP_S = 300
@@ -40,7 +41,7 @@ def drift(proposal: Proposal, ahead: Ahead, shop: Shop, standing: Standing) -> I
         yield f"It was made before the {_named(changed)} changed."
     first_end_s = min((queue[0].end_s for queue in ahead.queues.values()), default=standing.now_s)
     if (behind_s := standing.now_s - first_end_s) > slip_s:
-        behind = f"{behind_s / 60:.0f} min" if behind_s < 7200 else f"{behind_s / 3600:,.0f} h"
+        behind = f"{behind_s / 60:.0f} min" if behind_s < 7200 else f"{behind_s / HOUR_S:,.0f} h"
         yield f"Work that should have ended {behind} ago is not done."
 
 

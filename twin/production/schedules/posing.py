@@ -12,10 +12,10 @@ from twin.production.calendar import working_spans
 from twin.production.schedules.plan import MOST_OPERATIONS, Goal, Operation, Schedule
 from twin.production.shop import Machine, Shop
 from twin.production.standing import LotToMake, Standing, lots_to_make
-from twin.units import DAY_S
+from twin.units import DAY_S, HOUR_S
 
 TICKS_A_SECOND = 1000
-GOAL_UNITS = (TICKS_A_SECOND, TICKS_A_SECOND, TICKS_A_SECOND * 3600)
+GOAL_UNITS = (TICKS_A_SECOND, TICKS_A_SECOND, TICKS_A_SECOND * HOUR_S)
 """What the solver counts for a second of makespan or lateness, and for a kilowatt hour."""
 FIRST_HORIZON_S = 28 * DAY_S
 LONGEST_S = 5 * 365 * DAY_S

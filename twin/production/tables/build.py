@@ -18,6 +18,7 @@ from twin.production.tables.settings import ShopSettings
 from twin.production.tables.sheet import Names, Note, Sheet
 from twin.production.tables.vocabulary import AMOUNTS, KW_IN, METRES_IN
 from twin.tables import Table
+from twin.units import HOUR_S
 from twin.wording import listed
 
 
@@ -190,7 +191,7 @@ def _maintenance(sheet: Sheet, machines: Names, dating: Dating, origins: Origins
             continue
         if (end_s := ends_s[row]) is None:
             ends_s[row] = start_s + length_s
-        elif length_s > end_s - start_s + 3600 and end_s > start_s:  # an hour for rounding or a clock change
+        elif length_s > end_s - start_s + HOUR_S and end_s > start_s:  # for rounding or a clock change
             raise sheet.error(row, "duration", "is longer than the time from the start to the end.")
     named = [machines.spelling(name) for name in sheet.texts("machine")]
     return origins.make_each(Maintenance, sheet, machine=named, start_s=starts_s, end_s=ends_s)

@@ -7,6 +7,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from twin.production.shop import Shop
+from twin.units import HOUR_S
 
 Kind = Literal["machines", "routings", "products", "orders", "materials", "shifts", "maintenance", "settings"]
 Cell = str | float | date | time | None
@@ -26,7 +27,7 @@ _HEADINGS: dict[Kind, str] = {
     "settings": "Setting, Value",
 }
 HEADINGS = {kind: tuple(names.split(", ")) for kind, names in _HEADINGS.items()}
-_SECONDS_IN_COLUMN = {"(min)": 60, "(h)": 3600}
+_SECONDS_IN_COLUMN = {"(min)": 60, "(h)": HOUR_S}
 
 
 def rows_of(shop: Shop) -> dict[Kind, Rows]:
@@ -35,7 +36,7 @@ def rows_of(shop: Shop) -> dict[Kind, Rows]:
         "machines": [
             (
                 *(each.name, *(each.position or (None, None)), each.floor, each.buffer),
-                *(each.running_kw, each.idle_kw, _in(each.mtbf_s, 3600), _in(each.mttr_s, 60)),
+                *(each.running_kw, each.idle_kw, _in(each.mtbf_s, HOUR_S), _in(each.mttr_s, 60)),
             )
             for each in shop.machines
         ],
@@ -56,7 +57,7 @@ def rows_of(shop: Shop) -> dict[Kind, Rows]:
             for each in shop.orders
         ],
         "materials": [
-            (each.name, each.on_hand, each.delivery, _in(each.delivery_every_s, 3600))
+            (each.name, each.on_hand, each.delivery, _in(each.delivery_every_s, HOUR_S))
             for each in shop.materials
         ],
         "shifts": [(each.name, _days(each.days), each.start, each.end) for each in shop.shifts],

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from twin.production.tables.rows import Kind
 from twin.tables import Heading
+from twin.units import DAY_S, HOUR_S, WEEK_S
 
 
 def _units(sizes: dict[str, float]) -> dict[str, float]:
@@ -18,9 +19,9 @@ SECONDS_IN = _units(
         "ms": 0.001,
         "s sec secs second seconds": 1,
         "min mins minute minutes": 60,
-        "h hr hrs hour hours": 3600,
-        "d day days": 86_400,
-        "wk week weeks": 7 * 86_400,
+        "h hr hrs hour hours": HOUR_S,
+        "d day days": DAY_S,
+        "wk week weeks": WEEK_S,
     }
 )
 KW_IN = _units({"kw kilowatt kilowatts": 1, "w watt watts": 0.001})

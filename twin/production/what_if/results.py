@@ -7,6 +7,7 @@ from twin.intervals import Interval
 from twin.production.shop import Part
 from twin.production.what_if.changes import Change
 from twin.production.what_if.trial import Trial
+from twin.units import HOUR_S
 
 Measure = Literal[
     "good_per_hour",
@@ -38,13 +39,13 @@ MEANINGS: dict[Measure, Meaning] = {
     "good_per_hour": Meaning("Throughput", "parts/h", 1, more_is_better=True),
     "good_parts": Meaning("Good parts", "parts", 1, more_is_better=True),
     "on_time_share": Meaning("Orders on time", "%", 100, more_is_better=True),
-    "flow_time_s": Meaning("Release to finish", "h", 1 / 3600),
-    "lead_time_s": Meaning("Lead time", "h", 1 / 3600),
+    "flow_time_s": Meaning("Release to finish", "h", 1 / HOUR_S),
+    "lead_time_s": Meaning("Lead time", "h", 1 / HOUR_S),
     "work_in_progress": Meaning("Work in progress", "parts", 1),
     "kwh_per_good_part": Meaning("Energy for a good part", "kWh", 1),
     "scrap_share": Meaning("Scrap", "%", 100),
     "robot_wait_s": Meaning("Wait for a robot", "s", 1),
-    "repair_s": Meaning("Time under repair", "h", 1 / 3600),
+    "repair_s": Meaning("Time under repair", "h", 1 / HOUR_S),
 }
 
 

@@ -15,6 +15,7 @@ from twin.radio.reading.options import SurveyOptions
 from twin.radio.reading.strength import USUAL_FLOORS_DBM, Tally
 from twin.radio.reading.vocabulary import Hint, hint_of
 from twin.tables import Column
+from twin.wording import listed
 
 _SILENCES = (0, NOT_HEARD_MARK, BLUETOOTH_UNAVAILABLE, -150, 200, -200, 255, -255, 999, -999, -9999)
 _STRONGEST_DBM = -10.0
@@ -33,7 +34,7 @@ class SignalColumns:
 
 def quoted(columns: list[Column]) -> str:
     names = [repr(column.name) if column.name else "one with no name" for column in columns]
-    return ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
+    return listed(names, 12)
 
 
 def find_signals(layout: Layout, options: SurveyOptions, *, is_survey: bool) -> SignalColumns:

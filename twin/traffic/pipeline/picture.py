@@ -19,6 +19,7 @@ from twin.traffic.state import (
     Recommendation,
     RoadMap,
 )
+from twin.units import HOUR_S
 
 NO_MAP = RoadMap((), (), (), (), ())
 HISTORY_EVERY_S = 10.0
@@ -92,7 +93,7 @@ class Picture:
         if not self.history:
             return now
         then_s, then = self.history[-min(len(self.history), round(THROUGHPUT_OVER_S / HISTORY_EVERY_S))]
-        per_h = (now.arrived - then.arrived) * 3600 / max(self.time_s - then_s, HISTORY_EVERY_S)
+        per_h = (now.arrived - then.arrived) * HOUR_S / max(self.time_s - then_s, HISTORY_EVERY_S)
         return now._replace(throughput_per_h=per_h)
 
     def instances(self, event_type: EventType, after: int) -> Iterator[Instance]:

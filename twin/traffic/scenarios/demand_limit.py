@@ -5,6 +5,7 @@ from contextlib import suppress
 from twin.errors import InputError
 from twin.traffic.scenarios.markup import Attributes
 from twin.traffic.scenarios.options import Configuration, seconds
+from twin.units import HOUR_S
 
 MAX_TRAVELLERS = 2_000_000
 SINGLE = {"vehicle", "trip", "person", "container"}
@@ -57,4 +58,4 @@ def _rate_per_s(flow: Attributes) -> float | None:
         return float(period[4:-1]) if period.startswith("exp(") else 1 / seconds(period)
     if "probability" in flow:
         return float(flow["probability"])
-    return next((float(flow[name]) / 3600 for name in HOURLY_RATES if name in flow), None)
+    return next((float(flow[name]) / HOUR_S for name in HOURLY_RATES if name in flow), None)

@@ -12,11 +12,12 @@ from twin.errors import InputError
 from twin.traffic.scenarios.markup import Attributes, read_xml
 from twin.traffic.scenarios.programs import SUMO_HOME, run_program
 from twin.traffic.scenarios.sources import Sources
+from twin.units import DAY_S, HOUR_S
 
 MAX_ELEMENTS = 5_000
-MAX_DURATION_S = 48 * 3600
+MAX_DURATION_S = 48 * HOUR_S
 MIN_STEP_S = 0.01
-DEFAULT_DURATION_S = 3600
+DEFAULT_DURATION_S = HOUR_S
 
 INPUTS = ("net-file", "additional-files", "route-files", "weight-files")
 SECTIONS = {
@@ -88,7 +89,7 @@ def read_configuration(sources: Sources, path: PurePosixPath) -> Configuration:
     if not 0 < end_s - begin_s <= MAX_DURATION_S:
         raise InputError(
             f"{path.name} runs from {begin_s:g} s to {end_s:g} s. "
-            f"It must end after it begins, and within {MAX_DURATION_S // 3600} hours."
+            f"It must end after it begins, and within {MAX_DURATION_S // HOUR_S} hours."
         )
     if number("step-length", 1) < MIN_STEP_S:
         raise InputError(f"{path.name}: step-length must be at least {MIN_STEP_S} s.")
@@ -98,7 +99,7 @@ def read_configuration(sources: Sources, path: PurePosixPath) -> Configuration:
 def seconds(text: str) -> float:
     """SUMO's times: seconds, h:m:s or d:h:m:s."""
     parts = text.split(":")
-    total = sum(float(part) * unit for part, unit in zip(parts[::-1], (1, 60, 3600, 86400), strict=False))
+    total = sum(float(part) * unit for part, unit in zip(parts[::-1], (1, 60, HOUR_S, DAY_S), strict=False))
     if len(parts) not in (1, 3, 4) or not math.isfinite(total):
         raise ValueError(f"'{text}' is not a time")
     return total

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from twin import wording
 from twin.radio.reading.raw.output import is_tool_output
 from twin.tables.rows import Source
 from twin.tables.workbook import is_workbook
@@ -38,8 +39,7 @@ class Folder:
 
 
 def listed(names: list[PurePosixPath] | list[str]) -> str:
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(repr(str(name)) for name in names[:5]) + more
+    return wording.listed([repr(str(name)) for name in names], 5)
 
 
 def open_folder(path: Path, encoding: str | None) -> Folder | None:
