@@ -27,7 +27,7 @@ from benchmarks.running import FLOORTWIN, TOKEN, RunningTwin, launch_browser, pi
 
 TAGS, PROBES = 2000, 20
 """Probes are tags that scan only when they are timed."""
-TIMED_S, SETTLING_S, CROWDED_S = 18, 4, 12
+TIMED_S, SETTLING_S, CROWDED_S = 18, 4, 60
 UPLOAD_BYTES = 200 * 10**6
 # A probe's age falls in the first frame that holds its scan. The task after the canvas is drawn is the paint.
 TIME_NEXT_SCAN = """async (id) => {

@@ -29,6 +29,10 @@ SHORT_RETENTIONS = {
     "twin.watch.visits.VISIT_DAYS": 1,
 }
 """Machine events keep theirs, as the shop's stock and progress are counted from them."""
+SITE_BYTES = {
+    "sqlite": "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()",
+    "postgresql": "SELECT pg_database_size(current_database())",
+}
 PILOTED_HOURS = 3
 SETTLED_DAY, FLAT_MB = 3, 25.0
 STUCK = Lulls(stood_s=300.0, fruitless_s=HOUR_S)
@@ -73,11 +77,12 @@ def stint(demo: SteppedDemo, seconds: float) -> Stint:
     began_s, missions_before = twin.clock(), twin.snapshot.fleet.missions_done
     lulls = demo.run(seconds)
     report = twin.production.reports.of((began_s, twin.clock())).report
-    size = sql.text("SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()")
+    with demo.database.one_moment() as connection:
+        site_bytes = connection.execute(sql.text(SITE_BYTES[connection.dialect.name])).scalar_one()
     states = demo.database.read(sql.text("SELECT state FROM missions UNION ALL SELECT state FROM jobs"))
     return Stint(
         memory_mb=_usage(os.getpid()).memory_mb,
-        site_mb=demo.database.read(size)[0][0] / 1e6,
+        site_mb=site_bytes / 1e6,
         missions=twin.snapshot.fleet.missions_done - missions_before,
         parts=(report and report.whole.orders.finished_parts) or 0,
         lulls=lulls,
