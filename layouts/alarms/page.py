@@ -13,6 +13,7 @@ from twin.access.acting import Role, may
 from twin.twin import Twin
 from twin.units import DAY_S, HOUR_S, WEEK_S
 from twin.watch.alarms import HISTORY_DAYS, MOST_IN_HISTORY
+from twin.wording import counted
 
 SHELF_S = {"15 min": 900, "1 h": HOUR_S, "8 h": 8 * HOUR_S, "1 day": DAY_S, "7 days": WEEK_S}
 HISTORY_SHOWN = 30
@@ -46,23 +47,15 @@ def tiles(twin: Twin) -> list[Component]:
     active = twin.alarms.active()
     waiting, standing = sum(not each.acknowledged for each in active), sum(each.stands for each in active)
     return [
-        figure(
-            "Unacknowledged",
-            f"{waiting:,}",
-            "alarms",
-            "Nobody has acknowledged them, whether they stand or not.",
-        ),
-        figure(
-            "Standing", f"{standing:,}", "alarms", "Their cause is still there. The shelved are not counted."
-        ),
-        figure(
-            "Shelved",
-            f"{len(twin.alarms.shelved()):,}",
-            "alarms",
-            "Kept quiet for a time, after which they return.",
-        ),
+        _count("Unacknowledged", waiting, "Nobody has acknowledged them, whether they stand or not."),
+        _count("Standing", standing, "Their cause is still there. The shelved are not counted."),
+        _count("Shelved", len(twin.alarms.shelved()), "Kept quiet for a time, after which they return."),
         figure("Rate", f"{twin.alarms.rate():,}", "in 10 min", RATE),
     ]
+
+
+def _count(title: str, alarms: int, meaning: str) -> Component:
+    return figure(title, *counted(alarms, "alarm").split(), meaning)
 
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:

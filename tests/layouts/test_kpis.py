@@ -39,6 +39,15 @@ def test_a_log_is_mapped_by_clicks_and_shows_the_worked_example(start, visit, ch
     expect(page.locator(".kpi-table")).to_contain_text("Mon 5 Jan 06:00")
 
 
+def test_machines_that_share_a_doubt_are_named_in_one_line(start, visit, tmp_path):
+    rows = [f"M{number},2026-01-05 06:00,2026-01-05 07:00,running,9000,1" for number in range(10)]
+    log = "\n".join(["machine,start,end,state,total count,ideal cycle s", *rows])
+    twin = start("serve", tmp_path / "site")
+    assert twin.ended(f"jobs/{twin.call('PUT', 'logs/fast.csv', data=log).json()['job']}")["state"] == "done"
+    page = visit(twin, "/production/kpis?period=everything")
+    expect(page.locator("#kpi-flags")).to_contain_text("M0, M1, M2, M3, M4, M5, M6, M7 and 2 more: ")
+
+
 @pytest.mark.parametrize(
     ("message", "words"),
     [

@@ -42,8 +42,8 @@ def flags(report: Report) -> list[Component]:
     doubts = [text for is_doubt, text in lines if is_doubt]
     notes = [*doubts[3:], *_silence(report.whole), *(text for is_doubt, text in lines if not is_doubt)]
     more = [f"And {len(notes) - MOST_FLAGS:,} more."] if len(notes) > MOST_FLAGS else []
-    listed = html.Ul([html.Li(each) for each in (*notes[:MOST_FLAGS], *more)])
-    folded = html.Details([html.Summary(f"Notes on the data ({len(notes):,})"), listed], className="panel")
+    items = html.Ul([html.Li(each) for each in (*notes[:MOST_FLAGS], *more)])
+    folded = html.Details([html.Summary(f"Notes on the data ({len(notes):,})"), items], className="panel")
     return [*([folded] if notes else []), *(notice(text, "warning") for text in doubts[:3])]
 
 

@@ -114,7 +114,9 @@ def tiles(stored: StoredSchedule) -> list[Component]:
     for goal, how in HOW.items():
         own, usual = value_of(stored.figures, goal), value_of(stored.first_come, goal)
         beside = f"First come: {' '.join(amount(goal, usual))}"
-        if usual and own != usual:
+        if usual and own >= 3 * usual:
+            beside += f", so {own / usual:,.0f} times as much"
+        elif usual and own != usual:
             beside += f", so {abs(own / usual - 1):.1%} {'less' if own < usual else 'more'}"
         shown.append(tile(goal.capitalize(), amount(goal, own), f"{how} {FIRST_COME}", beside))
     late, value = stored.figures.late_orders, value_of(stored.figures, stored.goal)
