@@ -17,6 +17,8 @@ ACCENT, TEAL, VIOLET, MUTED, FAINT, INK, WARNING, DANGER, SURFACE, LINE, ON_ACCE
     f"rgb(1, 2, {number})" for number in range(1, 12)
 )
 CLEAR = "rgba(0, 0, 0, 0)"
+ROOMY = {"l": 72, "t": 44, "b": 48}
+"""Margins for a chart with many marks: Plotly draws it again each time that labels make it widen one."""
 
 
 def chart(figure_id: str, figure: Figure, label: str) -> Component:

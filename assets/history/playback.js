@@ -2,7 +2,7 @@
 import { fetchTracks, tellProblem } from "./fetching.js";
 
 // In seconds of playing, so the faster it goes, the longer and coarser a stretch is.
-const [TRAIL_S, STRETCH_S, FETCH_AHEAD_S] = [6, 30, 10];
+const [TRAIL_S, STRETCH_S, PAUSED_STRETCH_S, FETCH_AHEAD_S] = [6, 30, 4, 10];
 const MOST_TRAIL_POINTS = 8;
 
 /** `shown` has the period and the filter: see layouts/history/page.py. */
@@ -55,7 +55,8 @@ async function keepFetched() {
   if (holds(timeS) && lasts && stretch.speed === speed) return;
   isFetching = true;
   try {
-    const fetched = await fetchTracks("replay", shown.filter, timeS - TRAIL_S * speed, timeS + STRETCH_S * speed);
+    const aheadS = isPlaying ? STRETCH_S : PAUSED_STRETCH_S;
+    const fetched = await fetchTracks("replay", shown.filter, timeS - TRAIL_S * speed, timeS + aheadS * speed);
     if (shown === playback.shown) playback.stretch = { ...fetched, speed };
   } catch (problem) {
     playback.isPlaying = false;

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import shapely
 
-from layouts.charts import ACCENT, DANGER, INK, SURFACE, WARNING, Figure, Trace, figure
+from layouts.charts import ACCENT, DANGER, INK, ROOMY, SURFACE, WARNING, Figure, Trace, figure
 from layouts.figures import picture
 from layouts.plan_shapes import plan_shapes
 from models.locating.readings import Floats
@@ -93,6 +93,7 @@ def _on_plan(traces: list[Trace], xy: Floats, plan: Plan | None) -> Figure:
         "",
         xaxis=both | {"range": x_range},
         yaxis=both | {"range": y_range, "scaleanchor": "x"},
+        margin=ROOMY | {"r": 20, "b": 32},
         dragmode="zoom",
         images=[picture(plan.backdrop.png, plan.backdrop.bounds)] if plan and plan.backdrop else [],
         shapes=plan_shapes(plan, "between") if plan else [],

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from layouts.charts import ACCENT, FAINT, INK, MUTED, ON_ACCENT, Figure, axis, figure, plain
+from layouts.charts import ACCENT, FAINT, INK, MUTED, ON_ACCENT, ROOMY, Figure, axis, figure, plain
 from twin.radio.comparing.results import Confusion, Located, Scores, SurveySize
 
 MOST_NUMBERED_LABELS = 15
 LONGEST_TICK = 22
 LONGEST_PAUSE_SHARE = 0.2
+MOST_MOMENTS = 400
+"""More would only cover each other."""
 
 
 def error_cdf(curves: Mapping[str, Sequence[tuple[float, float]]]) -> Figure:
@@ -43,11 +45,12 @@ def against_time(located: Located) -> Figure:
     ):
         moments, title, kind = [1000 * time_s for time_s in located.time_s], "Time (UTC)", "date"
     # Marks and not lines, as several devices may have walked at once.
-    both = {"x": moments, "mode": "markers", "hovertemplate": "%{y:.2f} m"}
+    drawn = slice(None, None, (len(moments) - 1) // MOST_MOMENTS + 1)
+    both = {"x": moments[drawn], "mode": "markers", "hovertemplate": "%{y:.2f} m"}
     traces = [
         both
         | {
-            "y": y,
+            "y": y[drawn],
             "yaxis": y_axis,
             "name": name,
             "legendgroup": name,
@@ -61,7 +64,8 @@ def against_time(located: Located) -> Figure:
         for y_axis, y in (("y2", upper_y), ("y", lower_y))
     ]
     upper = axis("x (m)") | {"domain": [0.54, 1]}
-    return figure(traces, title, "y (m)", xaxis={"type": kind}, yaxis={"domain": [0, 0.46]}, yaxis2=upper)
+    axes = {"xaxis": {"type": kind}, "yaxis": {"domain": [0, 0.46]}, "yaxis2": upper}
+    return figure(traces, title, "y (m)", margin=ROOMY, **axes)
 
 
 def confusion_matrix(confusion: Confusion) -> Figure:
