@@ -56,6 +56,7 @@ def run() -> Iterator[Row]:
             page.set_viewport_size({"width": 1600, "height": 900})
             usable_s[path] = page.evaluate(GO_TO, path)
             faults |= dict(_views(page, path))
+        twin.check_log()
     slowest = max(usable_s, key=usable_s.__getitem__)
     times = f"median {statistics.median(usable_s.values()):.2f} s; {slowest} {usable_s[slowest]:.2f} s"
     yield Row(f"First opening of {len(PAGES)} pages, until no callback is under way", times)

@@ -72,6 +72,11 @@ class RunningTwin:
     def log(self) -> str:
         return self._log.read_text()
 
+    def check_log(self) -> None:
+        """A page that fails is quick, and has no faults to be found."""
+        if "Traceback" in self.log():
+            raise RuntimeError(self.log())
+
     def call(self, method: str, route: str, **options: Any) -> requests.Response:
         return self.session.request(method, f"{self.url}/api/v1/{route}", timeout=60, **options)
 

@@ -1,6 +1,7 @@
 """The demo left alone: for a simulated week, for hours with the pilot, and as a real process on Linux."""
 
 import os
+import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from unittest.mock import patch
 
 import sqlalchemy as sql
 
+from app.memory import hand_back_freed_memory
 from benchmarks.report import Row
 from benchmarks.running import RunningTwin, wait_until
 from benchmarks.stepped_demo import TRUE_PACE, Lulls, Pace, SteppedDemo, stepped_demo
@@ -35,6 +37,8 @@ SITE_BYTES = {
 }
 PILOTED_HOURS = 3
 SETTLED_DAY, FLAT_MB = 3, 25.0
+SAMPLES = 20
+"""Of the memory, in a stint. One alone swings by 30 MB with what Polars has freed and not yet handed back."""
 STUCK = Lulls(stood_s=300.0, fruitless_s=HOUR_S)
 SETTLES_WITHIN_S, IDLE_S, FAST_ROADS_S = 900.0, 60.0, 120.0
 
@@ -67,6 +71,7 @@ class Usage(NamedTuple):
 
 def run() -> Iterator[Row]:
     """The real process comes last, when the rest has filled Numba's cache."""
+    hand_back_freed_memory()  # as the server does
     for row in chain(week(), piloted_hours(), idle()):
         print(f"{row.what}: {row.ours}{' (MISSED)' * (row.met is False)}", file=sys.stderr)
         yield row
@@ -75,17 +80,20 @@ def run() -> Iterator[Row]:
 def stint(demo: SteppedDemo, seconds: float) -> Stint:
     twin = demo.twin
     began_s, missions_before = twin.clock(), twin.snapshot.fleet.missions_done
-    lulls = demo.run(seconds)
+    lulls, memory_mb = [], []
+    for _ in range(SAMPLES):
+        lulls.append(demo.run(seconds / SAMPLES))
+        memory_mb.append(_usage(os.getpid()).memory_mb)
     report = twin.production.reports.of((began_s, twin.clock())).report
     with demo.database.one_moment() as connection:
         site_bytes = connection.execute(sql.text(SITE_BYTES[connection.dialect.name])).scalar_one()
     states = demo.database.read(sql.text("SELECT state FROM missions UNION ALL SELECT state FROM jobs"))
     return Stint(
-        memory_mb=_usage(os.getpid()).memory_mb,
+        memory_mb=statistics.median(memory_mb),
         site_mb=site_bytes / 1e6,
         missions=twin.snapshot.fleet.missions_done - missions_before,
         parts=(report and report.whole.orders.finished_parts) or 0,
-        lulls=lulls,
+        lulls=Lulls(*map(max, *lulls)),
         failed=sum(state == "failed" for (state,) in states),
     )
 
