@@ -73,7 +73,6 @@ def run(frames: int = 100_000, changes: int = 500) -> list[Row]:
         page.add_init_script(RECORD_FRAMES)
         page.goto(f"{twin.url}/kiosk?dwell=3600&token={TOKEN}")
         page.locator("[data-at] [data-stop=roads]").wait_for(timeout=120_000)
-        page.wait_for_function("recorded.length === 50")
         rows = [
             growth(f"{changes:,} changes of stop", page, tour, changes),
             growth(f"{frames:,} frames", page, feed, frames),
@@ -132,6 +131,8 @@ def browse(page: Page, changes: int) -> None:
 
 
 def feed(page: Page, frames: int) -> None:
+    page.evaluate("recorded.length = 0")  # those of the demo's first seconds lack its machines
+    page.wait_for_function("recorded.length === 50")
     for _ in range(frames // FRAMES_A_BATCH):
         page.evaluate(FEED_FRAMES, FRAMES_A_BATCH)
 
