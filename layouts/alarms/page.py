@@ -55,7 +55,8 @@ def tiles(twin: Twin) -> list[Component]:
 
 
 def _count(title: str, alarms: int, meaning: str) -> Component:
-    return figure(title, *counted(alarms, "alarm").split(), meaning)
+    number, unit = counted(alarms, "alarm").split()
+    return figure(title, number, unit, meaning)
 
 
 def add_callbacks(app: Dash, twin: Twin, site: SiteInfo) -> None:
