@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import sqlalchemy as sql
 
-from app.memory import hand_back_freed_memory
+from app.memory import TRIM_S, hand_back_freed_memory
 from benchmarks.report import Row
 from benchmarks.running import RunningTwin, wait_until
 from benchmarks.stepped_demo import TRUE_PACE, Lulls, Pace, SteppedDemo, stepped_demo
@@ -38,13 +38,16 @@ SITE_BYTES = {
 PILOTED_HOURS = 3
 SETTLED_DAY, FLAT_MB = 3, 25.0
 SAMPLES = 20
-"""Of the memory, in a stint. One alone swings by 30 MB with what Polars has freed and not yet handed back."""
+"""Of the memory, in a stint. Each includes much of what Polars has freed in the last 1.5 s."""
+REST_S = TRIM_S + 1
+"""After which both allocators have handed back what was freed."""
 STUCK = Lulls(stood_s=300.0, fruitless_s=HOUR_S)
 SETTLES_WITHIN_S, IDLE_S, FAST_ROADS_S = 900.0, 60.0, 120.0
 
 
 class Stint(NamedTuple):
-    memory_mb: float
+    busy_mb: float
+    rested_mb: float
     site_mb: float
     missions: int
     parts: float
@@ -55,7 +58,8 @@ class Stint(NamedTuple):
     def row(self, what: str) -> Row:
         stood_s, fruitless_s = self.lulls
         figures = (
-            f"memory {self.memory_mb:.0f} MB, site {self.site_mb:.1f} MB, {self.parts:,.0f} parts finished, "
+            f"memory {self.busy_mb:.0f} MB at work and {self.rested_mb:.0f} MB after a rest, "
+            f"site {self.site_mb:.1f} MB, {self.parts:,.0f} parts finished, "
             f"{self.missions:,} missions at most {fruitless_s / 60:.0f} min apart, "
             f"robot stood {stood_s:.0f} s at most, {self.failed} failed missions or jobs"
         )
@@ -77,7 +81,7 @@ def run() -> Iterator[Row]:
         yield row
 
 
-def stint(demo: SteppedDemo, seconds: float) -> Stint:
+def stint(demo: SteppedDemo, seconds: float, rest_s: float = REST_S) -> Stint:
     twin = demo.twin
     began_s, missions_before = twin.clock(), twin.snapshot.fleet.missions_done
     lulls, memory_mb = [], []
@@ -88,8 +92,10 @@ def stint(demo: SteppedDemo, seconds: float) -> Stint:
     with demo.database.one_moment() as connection:
         site_bytes = connection.execute(sql.text(SITE_BYTES[connection.dialect.name])).scalar_one()
     states = demo.database.read(sql.text("SELECT state FROM missions UNION ALL SELECT state FROM jobs"))
+    time.sleep(rest_s)
     return Stint(
-        memory_mb=statistics.median(memory_mb),
+        busy_mb=statistics.median(memory_mb),
+        rested_mb=_usage(os.getpid()).memory_mb,
         site_mb=site_bytes / 1e6,
         missions=twin.snapshot.fleet.missions_done - missions_before,
         parts=(report and report.whole.orders.finished_parts) or 0,
@@ -116,11 +122,11 @@ def week(days: int = 7) -> Iterator[Row]:
             stints.append(stint(demo, DAY_S))
             yield stints[-1].row(f"Day {day}")
     settled, last, span = stints[SETTLED_DAY - 1], stints[-1], f"from day {SETTLED_DAY} to day {days}"
-    grown_mb, daily_mb = (
-        last.memory_mb - settled.memory_mb,
-        (last.site_mb - settled.site_mb) / (days - SETTLED_DAY),
-    )
-    yield Row(f"Memory, {span}", f"{grown_mb:+.0f} MB", "", f"under {FLAT_MB:.0f} MB", grown_mb < FLAT_MB)
+    grown = {"at work": last.busy_mb - settled.busy_mb, "after a rest": last.rested_mb - settled.rested_mb}
+    for when, grown_mb in grown.items():
+        target = f"under {FLAT_MB:.0f} MB"
+        yield Row(f"Memory {when}, {span}", f"{grown_mb:+.0f} MB", "", target, grown_mb < FLAT_MB)
+    daily_mb = (last.site_mb - settled.site_mb) / (days - SETTLED_DAY)
     yield Row(
         f"The site, {span}",
         f"{daily_mb:+.2f} MB a day, which would be {daily_mb * EVENT_DAYS:.0f} MB "
