@@ -10,7 +10,7 @@ from tests.bench import Bench, add_room, room, rssi_at, survey_csv
 from twin.demo import simulation
 from twin.editing import editor as editing
 from twin.editing.blank import BlankFloor
-from twin.editing.things import Change, Kind, Thing
+from twin.editing.things import STATIONS, ZONES, Change, Kind, Thing
 from twin.errors import InputError, NotFound
 from twin.fleet.routes import NoRoute
 from twin.messages import ScanMessage
@@ -213,6 +213,17 @@ def test_routes_edit_undo_and_explain(bench):
     ]:
         assert cause in client.post("/api/v1/editor/steps", json={"now": thing}).json["error"]
     assert bench.twin.editor.things_on(0) == []
+
+
+@pytest.mark.parametrize("kind", [*STATIONS, *ZONES, Kind.MACHINE])
+def test_a_name_that_its_keeper_refuses_is_explained_and_changes_nothing(bench, kind):
+    shape = {"outline": [(7, 4), (8, 5)]} if kind in ZONES else {"points": [(7, 4)]}
+    with pytest.raises(InputError, match="NUL"):
+        add(bench, kind, name="a\0b", **shape)
+    thing = made(add(bench, kind, name="ab", **shape))
+    with pytest.raises(InputError, match="NUL"):
+        change(bench, thing, name="a\0b")
+    assert bench.twin.editor.things_on(0) == [thing]
 
 
 def test_a_prediction_is_stale_while_walls_or_access_points_differ(bench, monkeypatch):

@@ -2,7 +2,8 @@
 
 from twin.editing.things import Change, Kind, Thing
 from twin.errors import InputError
-from twin.plan.places import Station, StationKind, Zone, ZoneKind
+from twin.messages import parse
+from twin.plan.places import Station, Zone
 from twin.radio.names import transmitter_key
 from twin.radio.siting import Siting
 from twin.radio.workbench.path_loss import AccessPoint
@@ -26,8 +27,8 @@ def change_station(places: Places, change: Change) -> Thing | None:
     if (now := change.now) is None:
         places.remove_station(change.thing.id)
         return None
-    fields = now.model_dump(include={"id", "name", "floor", "wait_s"})
-    station = Station(kind=StationKind(now.kind), position=now.points[0], **fields)
+    fields = now.model_dump(mode="json", include={"kind", "id", "name", "floor", "wait_s"})
+    station = parse(Station, fields | {"position": now.points[0]})
     if change.was:
         return thing_of(places.change_station(station))
     return thing_of(places.add_station(station, keep_id=now.id != 0))
@@ -37,8 +38,8 @@ def change_zone(places: Places, change: Change) -> Thing | None:
     if (now := change.now) is None:
         places.remove_zone(change.thing.id)
         return None
-    zone = Zone(
-        kind=ZoneKind(now.kind), **now.model_dump(include={"id", "name", "floor", "outline", "speed_m_s"})
+    zone = parse(
+        Zone, now.model_dump(mode="json", include={"kind", "id", "name", "floor", "outline", "speed_m_s"})
     )
     if change.was:
         return thing_of(places.change_zone(zone))
